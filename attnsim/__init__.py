@@ -1,0 +1,1 @@
+"""Check, cost and co-simulate FPGA attention kernels with open tools."""

@@ -1,0 +1,155 @@
+"""The edge of a design: its arguments, the pins that carry them, and one call's data.
+
+Every stage exchanges an argument as bytes in its C++ memory layout. So the binding, csim and cosim
+need agree on nothing else, and RTL can be compared with the native run byte for byte.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Field:
+    """A member of a struct, such as the `last` of an AXI-Stream packet."""
+
+    name: str
+    offset_bytes: int
+    bits: int
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A parameter of the top function. A return value is the written scalar `ap_return`.
+
+    A word is one C++ element. It takes `word_bytes` in memory, little-endian, and its low
+    `word_bits` count. A vector word holds `lanes` numbers, each in `word_bytes / lanes` bytes.
+    """
+
+    name: str
+    kind: Literal["scalar", "memory", "stream"]
+    word_bytes: int
+    word_bits: int
+    #: As a binding file spells it (`float32`, `uint8`, `ap_fixed<16,5>`); None where unknown.
+    format: str | None = None
+    lanes: int = 1
+    #: Declared extents in words, outermost first. A pointer's first extent is None.
+    shape: tuple[int | None, ...] = ()
+    reads: bool = True
+    writes: bool = False
+    #: A struct's members. An AXI-Stream packet has `data`, which `format` then describes.
+    fields: tuple[Field, ...] = ()
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Register:
+    """A value at a byte offset behind `s_axi_<bundle>_*`, low word first."""
+
+    bundle: str
+    offset: int
+    bits: int
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A value on plain wires. An output is sampled while `valid` is high, or else at done."""
+
+    input: str | None = None
+    output: str | None = None
+    valid: str | None = None
+
+
+@dataclass(frozen=True)
+class AxiMaster:
+    """A buffer behind `m_axi_<bundle>_*`, whose address goes to `base`; None means address 0."""
+
+    bundle: str
+    base: Register | Pin | None
+
+
+@dataclass(frozen=True)
+class Split:
+    """How one dimension of an array is spread over `factor` banks."""
+
+    kind: Literal["block", "cyclic"]
+    factor: int
+
+
+@dataclass(frozen=True)
+class MemoryPort:
+    """An array behind `<bank>_address0` or `<bank>_Addr_A` and their kin.
+
+    `splits` has one entry for each extent of the argument, or none when there is one bank. Banks
+    are listed row-major, and each is row-major over extents of `ceil(extent / factor)`.
+    """
+
+    banks: tuple[str, ...]
+    splits: tuple[Split, ...] = ()
+    protocol: Literal["ap_memory", "bram"] = "ap_memory"
+
+
+@dataclass(frozen=True)
+class StreamPort:
+    """Words in order behind `<prefix>_TDATA` or `<prefix>_dout` and their kin."""
+
+    prefix: str
+    protocol: Literal["axis", "ap_fifo"]
+
+
+Port = Register | Pin | AxiMaster | MemoryPort | StreamPort
+
+
+@dataclass(frozen=True)
+class Rtl:
+    """A design in Verilog, with all that a bench needs to call it."""
+
+    top: str
+    folder: Path
+    #: In compile order, relative to `folder`, which also holds any `$readmemh` data.
+    files: tuple[str, ...]
+    arguments: tuple[Argument, ...]
+    ports: Mapping[str, Port]
+    #: Start and done are bits of a register, the `ap_start` and `ap_done` pins, or absent.
+    control: Register | Literal["pins", "none"]
+    clock: str = "ap_clk"
+    reset: str = "ap_rst_n"
+    reset_active_low: bool = True
+    #: Written by attnsim's compiler, so its `hw/` modules may be swapped for their fast twins.
+    generated: bool = False
+
+
+@dataclass(frozen=True)
+class MemoryModel:
+    """What stands behind each m_axi bundle, for reads and for writes alike.
+
+    A read's first beat comes `latency_cycles` after its address, and a write's response as long
+    after its last beat. Beats move at one a cycle, or slower where `bytes_per_cycle` demands it.
+    """
+
+    latency_cycles: int
+    bytes_per_cycle: float
+
+
+@dataclass(frozen=True)
+class Call:
+    """One start-to-done run. Calls in a list follow each other with no reset between."""
+
+    #: Every argument's bytes. Outputs hold poison; an output stream's give its expected length.
+    buffers: Mapping[str, bytes]
+    #: Byte ranges `(start, stop)` that the kernel may write, by argument. The rest is read-only.
+    writable: Mapping[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
+    #: Arguments that keep what the call before left in them, such as a KV cache.
+    carried: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a call left in its writable arguments, and the cycles that it took in RTL."""
+
+    buffers: Mapping[str, bytes]
+    cycles: int | None = None

@@ -1,0 +1,58 @@
+"""What attnsim tells a user, and the errors that carry it. Each error has its own exit status."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One finding: `message` names the cause, and `hint` says what to change."""
+
+    severity: Severity
+    code: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+    hint: str | None = None
+
+    def __str__(self) -> str:
+        place = "".join(f"{part}:" for part in (self.file, self.line) if part is not None)
+        text = f"{place} {self.message}".lstrip()
+        return f"{text}\n  {self.hint}" if self.hint else text
+
+
+class AttnsimError(Exception):
+    """A failure that is explained by its diagnostics, the first of which is the cause."""
+
+    exit_status = 3
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        file: str | None = None,
+        line: int | None = None,
+        hint: str | None = None,
+        more: tuple[Diagnostic, ...] = (),
+    ) -> None:
+        self.diagnostics = (Diagnostic("error", code, message, file, line, hint), *more)
+        super().__init__(str(self.diagnostics[0]))
+
+
+class KernelError(AttnsimError):
+    """The kernel cannot be built, or cannot be run to a verdict."""
+
+    exit_status = 1
+
+
+class UsageError(AttnsimError):
+    """An option, a settings file or the machine's set-up is wrong."""
+
+    exit_status = 2
+
+
+class InternalError(AttnsimError):
+    """attnsim is at fault."""

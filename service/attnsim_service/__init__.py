@@ -1,0 +1,1 @@
+"""The attnsim job service and dashboard."""
