@@ -1,0 +1,74 @@
+// hls::stream: a FIFO, known by its address. The compiler and csim supply the five calls below.
+//
+// Kernels define macros such as T and N before they include us, so these headers use reserved names.
+#ifndef ATTNSIM_HLS_STREAM_H
+#define ATTNSIM_HLS_STREAM_H
+
+extern "C" {
+void __attnsim_stream_read(void* __stream, void* __value, unsigned long __bytes);
+void __attnsim_stream_write(void* __stream, const void* __value, unsigned long __bytes);
+bool __attnsim_stream_empty(const void* __stream);
+bool __attnsim_stream_full(const void* __stream);
+unsigned __attnsim_stream_size(const void* __stream);
+}
+
+namespace hls {
+
+template <typename _Tp, int _Depth = 0>
+class stream;
+
+template <typename _Tp>
+class stream<_Tp, 0> {
+ public:
+  using value_type = _Tp;
+
+  stream() = default;
+  stream(const char*) {}
+  stream(const stream&) = delete;
+  stream& operator=(const stream&) = delete;
+
+  bool empty() const { return __attnsim_stream_empty(this); }
+  bool full() const { return __attnsim_stream_full(this); }
+  unsigned size() const { return __attnsim_stream_size(this); }
+
+  void read(_Tp& __value) { __attnsim_stream_read(this, __builtin_addressof(__value), sizeof(_Tp)); }
+  _Tp read() {
+    _Tp __value;
+    __attnsim_stream_read(this, __builtin_addressof(__value), sizeof(_Tp));
+    return __value;
+  }
+  void write(const _Tp& __value) {
+    __attnsim_stream_write(this, __builtin_addressof(__value), sizeof(_Tp));
+  }
+
+  bool read_nb(_Tp& __value) {
+    if (empty()) return false;
+    read(__value);
+    return true;
+  }
+  bool write_nb(const _Tp& __value) {
+    if (full()) return false;
+    write(__value);
+    return true;
+  }
+
+  void operator>>(_Tp& __value) { read(__value); }
+  void operator<<(const _Tp& __value) { write(__value); }
+
+  void set_name(const char*) {}
+
+ private:
+  // Never touched: it gives each stream of an array its own address, and tells the word's size.
+  alignas(_Tp) unsigned char __storage[sizeof(_Tp)];
+};
+
+template <typename _Tp, int _Depth>
+class stream : public stream<_Tp, 0> {
+ public:
+  stream() = default;
+  stream(const char*) {}
+};
+
+}  // namespace hls
+
+#endif
