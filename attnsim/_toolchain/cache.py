@@ -1,0 +1,56 @@
+"""Folders that are made once and shared between runs and processes."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from attnsim._diagnostics import UsageError
+from attnsim._toolchain.folders import make_once, user_cache_dir
+from attnsim._toolchain.job import current_job, running
+from attnsim._toolchain.tools import toolchain_id
+
+
+def cache_dir() -> Path:
+    """Where builds and results are kept. Anything in it may be deleted between runs."""
+    moved = os.environ.get("ATTNSIM_CACHE")
+    folder = Path(moved).expanduser().absolute() if moved else user_cache_dir()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(
+            "setup",
+            f"cannot make the cache folder {folder}: {error.strerror}",
+            hint="Set ATTNSIM_CACHE to a folder that you can write to.",
+        ) from None
+    return folder
+
+
+def digest(parts: Iterable[object]) -> str:
+    """Hash bytes as they are, a file by its name and content, and anything else by its `repr`."""
+    total = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, Path) and part.is_file():
+            data = part.name.encode() + b"\0" + part.read_bytes()
+        else:
+            data = part if isinstance(part, bytes) else repr(part).encode()
+        total.update(len(data).to_bytes(8, "little"))
+        total.update(data)
+    return total.hexdigest()
+
+
+def cached_build(name: str, key_parts: Iterable[object], build: Callable[[Path], None]) -> Path:
+    """The folder that `build` filled for this key and toolchain, building it if need be.
+
+    `build` runs outside the sandbox, in the folder's final place, so give it no user's code.
+    """
+    folder = cache_dir() / "builds" / f"{name}-{digest([toolchain_id(), *key_parts])[:20]}"
+
+    def build_trusted() -> None:
+        folder.mkdir()
+        with running(replace(current_job(), sandbox=False)):
+            build(folder)
+
+    make_once(folder, build_trusted)
+    return folder
