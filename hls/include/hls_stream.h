@@ -23,7 +23,7 @@ class stream<_Tp, 0> {
   using value_type = _Tp;
 
   stream() = default;
-  stream(const char*) {}
+  constexpr stream(const char*) : __storage(typename _Storage::_Nothing()) {}
   stream(const stream&) = delete;
   stream& operator=(const stream&) = delete;
 
@@ -59,14 +59,20 @@ class stream<_Tp, 0> {
 
  private:
   // Never touched: it gives each stream of an array its own address, and tells the word's size.
-  alignas(_Tp) unsigned char __storage[sizeof(_Tp)];
+  // The empty alternative lets a constexpr constructor leave it uninitialised.
+  union _Storage {
+    struct _Nothing {} __nothing;
+    alignas(_Tp) unsigned char __bytes[sizeof(_Tp)];
+    _Storage() = default;
+    constexpr explicit _Storage(_Nothing) : __nothing() {}
+  } __storage;
 };
 
 template <typename _Tp, int _Depth>
 class stream : public stream<_Tp, 0> {
  public:
   stream() = default;
-  stream(const char*) {}
+  constexpr stream(const char* __name) : stream<_Tp, 0>(__name) {}
 };
 
 }  // namespace hls
