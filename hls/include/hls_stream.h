@@ -25,7 +25,6 @@ class stream<_Tp, 0> {
   stream() = default;
   constexpr stream(const char*) : __storage(typename _Storage::_Nothing()) {}
   stream(const stream&) = delete;
-  stream& operator=(const stream&) = delete;
 
   bool empty() const { return __attnsim_stream_empty(this); }
   bool full() const { return __attnsim_stream_full(this); }
@@ -58,6 +57,9 @@ class stream<_Tp, 0> {
   void set_name(const char*) {}
 
  private:
+  // Declared rather than deleted: clang would copy an initial value into a plain-data local.
+  stream& operator=(const stream&);
+
   // Never touched: it gives each stream of an array its own address, and tells the word's size.
   // The empty alternative lets a constexpr constructor leave it uninitialised.
   union _Storage {
