@@ -1,0 +1,165 @@
+"""A worker: it runs one job of each lane at a time, and recovers the jobs of silent workers."""
+
+import logging
+import signal
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+from typing import TypeVar
+
+from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+
+from attnsim_service._queue import durable
+from attnsim_service._queue.attempt import Attempt, Evaluator, Task
+from attnsim_service._queue.lifecycle import JobQueue, error_report
+from attnsim_service._store import files, workers
+from attnsim_service._store.database import Row
+
+T = TypeVar("T")
+
+_log = logging.getLogger("attnsim.worker")
+_TOUCH_S = 0.25
+_LONG_STAGES = ("cosim", "synth")
+
+
+class Worker:
+    def __init__(self, queue: JobQueue, evaluate: Evaluator, *, sandbox: bool) -> None:
+        self._id = uuid.uuid4().hex[:12]
+        self._queue = queue
+        self._limits = queue.limits
+        self._evaluate = evaluate
+        self._sandbox = sandbox
+        self._stopping = threading.Event()
+        self._running = 0
+        self._running_changed = threading.Condition()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def run(self) -> None:
+        """Work until `stop`, then hand the running jobs back.
+
+        Their threads stay parked, since DBOS would take a return for a finished job. So the
+        caller must then end the process with `os._exit`.
+        """
+        self._beat()
+        durable.consume(self._queue.database, self._id, self._take)
+        _log.info("worker %s is ready", self._id)
+        silence_s = self._limits.silence_seconds
+        last_beat = recover_from = time.monotonic()
+        while not self._stopping.is_set():
+            try:
+                self._beat()
+                now = time.monotonic()
+                if now - last_beat > silence_s:
+                    # After an outage all workers look dead. Give the others time to speak.
+                    recover_from = now + silence_s
+                last_beat = now
+                if now >= recover_from:
+                    self._recover()
+            except DBAPIError as error:
+                _log.warning("the database does not answer: %s", error.orig)
+            self._stopping.wait(min(silence_s / 5, 2))
+
+        with self._running_changed:
+            self._running_changed.wait_for(lambda: self._running == 0, timeout=10)
+        with suppress(DBAPIError), self._queue.database.write() as connection:
+            workers.forget(connection, self._id)
+
+    def _beat(self) -> None:
+        with self._queue.database.write() as connection:
+            workers.beat(connection, self._id, self._limits.silence_seconds)
+
+    def _recover(self) -> None:
+        # In this order, as a worker announces itself before it takes a job.
+        busy = durable.busy_workers()
+        with self._queue.database.read() as connection:
+            silent = busy - {worker.id for worker in workers.alive(connection)}
+        if silent:
+            _log.warning("recovering the jobs of worker %s", ", ".join(sorted(silent)))
+            durable.recover(silent)
+        self._queue.reclaim_abandoned()
+
+    def _take(self, job_id: str) -> None:
+        with self._running_changed:
+            self._running += 1
+        try:
+            if not self._stopping.is_set():
+                self._run_job(job_id)
+        finally:
+            with self._running_changed:
+                self._running -= 1
+                self._running_changed.notify()
+        if self._stopping.is_set():
+            threading.Event().wait()
+
+    def _run_job(self, job_id: str) -> None:
+        job = _patiently(partial(self._queue.start, job_id, self._id))
+        if job is None:
+            return
+        _log.info("job %s: %s, attempt %d", job.id, job.name, job.attempts)
+        try:
+            with closing(Attempt(_patiently(partial(self._task, job)))) as attempt:
+                conclude = self._follow(job, attempt)
+            _patiently(conclude)
+        except Exception as error:
+            _log.exception("job %s failed", job.id)
+            message = f"the worker failed: {type(error).__name__}"
+            _patiently(self._ending(job, "internal", message, our_fault=True))
+
+    def _task(self, job: Row) -> Task:
+        with self._queue.database.read() as connection:
+            sources = files.sources(connection, job.number)
+        options = {**job.options, "sandbox": self._sandbox}
+        return Task(self._evaluate, sources, options, self._limits.artifact_bytes)
+
+    def _follow(self, job: Row, attempt: Attempt) -> Callable[[], None]:
+        """Watch an attempt until it ends or must be ended, and give what is then to be done."""
+        queue, limits = self._queue, self._limits
+        started = last_in_short_stage = time.monotonic()
+        while not attempt.wait(_TOUCH_S) and not self._stopping.is_set():
+            now = time.monotonic()
+            if now - started > limits.job_seconds:
+                message = limits.explain("job_seconds", "the job took too long")
+                return self._ending(job, "timeout", message)
+            if attempt.memory_bytes() > limits.job_memory_bytes:
+                message = limits.explain("job_memory_bytes", "the job took too much memory")
+                return self._ending(job, "limit", message)
+            if not attempt.progress or attempt.progress["stage"] not in _LONG_STAGES:
+                last_in_short_stage = now
+            overstays = job.lane == "short" and now - last_in_short_stage > limits.short_job_seconds
+            # A database that is restarting need not cost a running job its work.
+            with suppress(OperationalError, InterfaceError):
+                if not queue.touch(job, attempt.progress):
+                    return lambda: None
+                if overstays and queue.keeps_short_jobs_waiting():
+                    return partial(queue.requeue, job, "long", counts_as_attempt=False)
+
+        if self._stopping.is_set():
+            return partial(queue.hand_back, job)
+        if attempt.result is not None:
+            return partial(queue.finish, job, attempt.result.report, attempt.result.outputs)
+        if attempt.exit_code in (-signal.SIGKILL, -signal.SIGTERM):
+            return partial(queue.requeue, job, job.lane, counts_as_attempt=True)
+        message = f"attnsim crashed on this job, with exit code {attempt.exit_code}"
+        return self._ending(job, "internal", message, our_fault=True)
+
+    def _ending(
+        self, job: Row, code: str, message: str, *, our_fault: bool = False
+    ) -> Callable[[], None]:
+        return partial(
+            self._queue.finish, job, error_report(code, message, our_fault=our_fault), {}
+        )
+
+
+def _patiently(action: Callable[[], T]) -> T:
+    """Wait out a database that is restarting."""
+    while True:
+        try:
+            return action()
+        except (OperationalError, InterfaceError) as error:
+            _log.warning("the database does not answer: %s", error.orig)
+            time.sleep(1)

@@ -1,0 +1,1 @@
+"""The database. It holds everything, files included, so workers need share nothing else."""

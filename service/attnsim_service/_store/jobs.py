@@ -1,0 +1,79 @@
+"""Adding jobs and looking them up."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from attnsim_service._store.database import Now, Row, upsert
+from attnsim_service._store.schema import UNFINISHED, jobs, runs
+
+
+def add(connection: sa.Connection, **columns: Any) -> Row | None:
+    """Insert a job, unless one has its id already."""
+    insert = upsert(connection, jobs).values(created_at=Now(), **columns)
+    job = connection.execute(insert.on_conflict_do_nothing().returning(jobs)).first()
+    if job is not None and job.run is not None:
+        connection.execute(
+            upsert(connection, runs)
+            .values(name=job.run, origin=job.origin, jobs=1, updated_at=Now())
+            .on_conflict_do_update(
+                index_elements=["name", "origin"],
+                set_={"jobs": runs.c.jobs + 1, "updated_at": Now()},
+            )
+        )
+    return job
+
+
+def find(connection: sa.Connection, job_id: str, *, lock: bool = False) -> Row | None:
+    query = jobs.select().where(jobs.c.id == job_id)
+    return connection.execute(query.with_for_update(key_share=True) if lock else query).first()
+
+
+def update(connection: sa.Connection, job: Row, **columns: Any) -> None:
+    connection.execute(jobs.update().where(jobs.c.number == job.number).values(**columns))
+
+
+def page(
+    connection: sa.Connection,
+    equal: Mapping[str, object],
+    *,
+    before: int | None = None,
+    limit: int,
+) -> Sequence[Row]:
+    """The newest jobs whose columns have the given values. A value of None matches all."""
+    query = jobs.select().filter_by(**{k: v for k, v in equal.items() if v is not None})
+    if before is not None:
+        query = query.where(jobs.c.number < before)
+    return connection.execute(query.order_by(jobs.c.number.desc()).limit(limit)).all()
+
+
+def in_state(connection: sa.Connection, state: str, limit: int | None = None) -> Sequence[Row]:
+    """Queued or running jobs, in the order in which they are served."""
+    order = (jobs.c.priority.desc(), jobs.c.queued_at, jobs.c.number)
+    query = jobs.select().where(jobs.c.state == state).order_by(*order).limit(limit)
+    return connection.execute(query).all()
+
+
+def count_queued(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> int:
+    query = sa.select(sa.func.count()).where(jobs.c.state == "queued", *conditions)
+    return connection.execute(query).scalar_one()
+
+
+def position(connection: sa.Connection, job: Row) -> int | None:
+    """A queued job's place in its lane, where 1 is next."""
+    if job.state != "queued":
+        return None
+    order = sa.tuple_(-jobs.c.priority, jobs.c.queued_at, jobs.c.number)
+    ahead = order < sa.tuple_(-job.priority, job.queued_at, job.number)
+    return 1 + count_queued(connection, jobs.c.lane == job.lane, ahead)
+
+
+def count_by_state(connection: sa.Connection) -> dict[str, int]:
+    counts = dict.fromkeys((*UNFINISHED, "done", "failed", "cancelled"), 0)
+    query = sa.select(jobs.c.state, sa.func.count()).group_by(jobs.c.state)
+    return counts | {state: count for state, count in connection.execute(query)}
+
+
+def newest_runs(connection: sa.Connection, limit: int) -> Sequence[Row]:
+    return connection.execute(runs.select().order_by(runs.c.updated_at.desc()).limit(limit)).all()

@@ -1,0 +1,29 @@
+"""Which workers are alive."""
+
+import os
+import socket
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from attnsim_service._store.database import Now, Row, upsert
+from attnsim_service._store.schema import workers
+
+
+def beat(connection: sa.Connection, worker_id: str, silence_s: float) -> None:
+    alive_until = Now() + silence_s
+    connection.execute(
+        upsert(connection, workers)
+        .values(id=worker_id, host=socket.gethostname(), pid=os.getpid(), alive_until=alive_until)
+        .on_conflict_do_update(index_elements=["id"], set_={"alive_until": alive_until})
+    )
+
+
+def alive(connection: sa.Connection) -> Sequence[Row]:
+    return connection.execute(workers.select().where(workers.c.alive_until > Now())).all()
+
+
+def forget(connection: sa.Connection, worker_id: str) -> None:
+    """Drop a worker that is known to have ended, along with any that fell silent."""
+    gone = (workers.c.id == worker_id) | (workers.c.alive_until < Now())
+    connection.execute(workers.delete().where(gone))
