@@ -1,0 +1,34 @@
+"""How source files are named to the user."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+
+
+class Places:
+    """Names files from the kernel's own folder, so a report reads the same wherever it ran."""
+
+    def __init__(self, main: Path) -> None:
+        self.main = main.name
+        self._folder = main.absolute().parent
+        self._user_files: set[str] = set()
+
+    def add_user_files(self, files: Iterable[str]) -> None:
+        self._user_files.update(os.path.normpath(file) for file in files)
+
+    def is_users(self, file: str) -> bool:
+        return os.path.normpath(file) in self._user_files
+
+    def show(self, file: str) -> str:
+        path = Path(os.path.normpath(file))
+        return (
+            str(path.relative_to(self._folder)) if path.is_relative_to(self._folder) else path.name
+        )
