@@ -1,0 +1,3 @@
+from attnsim._cli import main
+
+main(prog_name="attnsim")

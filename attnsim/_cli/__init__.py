@@ -1,0 +1,51 @@
+"""The `attnsim` command. Each subcommand is a module, imported only when it is asked for."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from attnsim._diagnostics import AttnsimError
+from attnsim._faults import internal_error
+
+#: Each module has a click command named `command`, unless `:name` follows.
+COMMANDS = {
+    "doctor": "attnsim._cli.doctor",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, name = COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(module), name or "command")
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            click.echo("attnsim: interrupted", err=True)
+            sys.exit(130)
+        except Exception as error:
+            explained = error if isinstance(error, AttnsimError) else internal_error(error)
+            for diagnostic in explained.diagnostics:
+                click.echo(f"{diagnostic.severity}: {diagnostic}", err=True)
+            sys.exit(explained.exit_status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="attnsim")
+def main() -> None:
+    """Check, cost and co-simulate FPGA attention kernels with open tools.
+
+    Exit status: 0 passed; 1 the kernel is wrong or cannot be built; 2 bad usage or settings;
+    3 attnsim's own fault.
+    """

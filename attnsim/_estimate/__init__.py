@@ -1,0 +1,1 @@
+"""Cycles, clock and resources, from the schedule that also becomes the Verilog."""
