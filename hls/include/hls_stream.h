@@ -4,6 +4,8 @@
 #ifndef ATTNSIM_HLS_STREAM_H
 #define ATTNSIM_HLS_STREAM_H
 
+#include "detail/inline.h"
+
 extern "C" {
 void __attnsim_stream_read(void* __stream, void* __value, unsigned long __bytes);
 void __attnsim_stream_write(void* __stream, const void* __value, unsigned long __bytes);
@@ -12,6 +14,7 @@ bool __attnsim_stream_full(const void* __stream);
 unsigned __attnsim_stream_size(const void* __stream);
 }
 
+__ATTNSIM_INLINE_BEGIN
 namespace hls {
 
 template <typename _Tp, int _Depth = 0>
@@ -78,5 +81,6 @@ class stream : public stream<_Tp, 0> {
 };
 
 }  // namespace hls
+__ATTNSIM_INLINE_END
 
 #endif

@@ -1,0 +1,205 @@
+// Operators on any mix of ap_int, ap_fixed, references to their bits, and C's own numbers.
+#ifndef ATTNSIM_DETAIL_AP_OPERATORS_H
+#define ATTNSIM_DETAIL_AP_OPERATORS_H
+
+#include "ap_word.h"
+
+__ATTNSIM_INLINE_BEGIN
+// Argument-dependent lookup finds these, since every operand of ours derives from a class in here.
+namespace __ap {
+
+template <class _Tp>
+using _IfOurs = _If<_FormatOf<_Tp>::__kind != __native>;
+
+// The floating-point type, where it meets one of ours.
+template <class _Left, class _Right>
+using _RealOf =
+    _If<(__is_floating_point(_Left) && __is_number<_Right>) ||
+            (__is_floating_point(_Right) && __is_number<_Left>),
+        __remove_cv(_Either<__is_floating_point(_Left), _Left, _Right>)>;
+
+// An operand, with its point moved to where `_To` has it.
+template <class _To, class _Tp>
+constexpr typename _To::_Raw __align(const _Tp& __x) {
+  return __raise<_To::__width, _To::__sign, _To::__fraction - _FormatOf<_Tp>::__fraction>(
+      __bits_of(__x));
+}
+
+#define __ATTNSIM_ALIGNED(_Op, _Result)                                                        \
+  template <class _Left, class _Right, class _To = typename _ResultsOf<_Left, _Right>::_Result> \
+  constexpr typename _To::_Number operator _Op(const _Left& __x, const _Right& __y) {          \
+    return {_FromBits(), typename _To::_Raw(__align<_To>(__x) _Op __align<_To>(__y))};         \
+  }
+__ATTNSIM_ALIGNED(+, _Sum)
+__ATTNSIM_ALIGNED(-, _Difference)
+__ATTNSIM_ALIGNED(&, _Logic)
+__ATTNSIM_ALIGNED(|, _Logic)
+__ATTNSIM_ALIGNED(^, _Logic)
+#undef __ATTNSIM_ALIGNED
+
+template <class _Left, class _Right, class _To = typename _ResultsOf<_Left, _Right>::_Product>
+constexpr typename _To::_Number operator*(const _Left& __x, const _Right& __y) {
+  using _Raw = typename _To::_Raw;
+  return {_FromBits(), _Raw(__bits_of(__x)) * _Raw(__bits_of(__y))};
+}
+
+template <class _Left, class _Right, class _All = _ResultsOf<_Left, _Right>>
+constexpr typename _All::_Quotient::_Number operator/(const _Left& __x, const _Right& __y) {
+  using _To = typename _All::_Quotient;
+  using _Divider = typename _All::_Divider;
+  const _Divider __dividend = __raise<_To::__width, _To::__sign, _All::__dividend_shift>(__bits_of(__x));
+  return {_FromBits(), __wrap<_To::__width, _To::__sign>(__dividend / _Divider(__bits_of(__y)))};
+}
+
+template <class _Left, class _Right, class _All = _ResultsOf<_Left, _Right>,
+          _If<_All::__kind == __integer> = 0>
+constexpr typename _All::_Remainder::_Number operator%(const _Left& __x, const _Right& __y) {
+  using _To = typename _All::_Remainder;
+  using _Divider = typename _All::_Divider;
+  return {_FromBits(),
+          __wrap<_To::__width, _To::__sign>(_Divider(__bits_of(__x)) % _Divider(__bits_of(__y)))};
+}
+
+#define __ATTNSIM_WITH_REAL(_Op)                                             \
+  template <class _Left, class _Right, class _Real = _RealOf<_Left, _Right>> \
+  constexpr _Real operator _Op(const _Left& __x, const _Right& __y) {        \
+    return __to_native<_Real>(__x) _Op __to_native<_Real>(__y);              \
+  }
+__ATTNSIM_WITH_REAL(+)
+__ATTNSIM_WITH_REAL(-)
+__ATTNSIM_WITH_REAL(*)
+__ATTNSIM_WITH_REAL(/)
+#undef __ATTNSIM_WITH_REAL
+
+// Comparisons are exact, but for C's rule on integers: from 32 bits up, an unsigned operand makes
+// one that is no wider unsigned too.
+template <class _Left, class _Right>
+struct _Comparison {
+  using _All = _Results<_Left, _Right>;
+  static constexpr int __widest = __larger(_Left::__width, _Right::__width);
+  static constexpr bool __as_unsigned = _All::__kind == __integer && __widest >= 32 &&
+                                        ((!_Left::__sign && _Left::__width == __widest) ||
+                                         (!_Right::__sign && _Right::__width == __widest));
+  using _Type = _Either<__as_unsigned, _IntegerFormat<__widest, false>, typename _All::_Logic>;
+};
+
+// A floating-point type that holds one of ours as exactly as a double would.
+template <class _Real, class _Left, class _Right>
+using _RealComparison =
+    _Either<(sizeof(_Real) <= 4 &&
+             _FormatOf<_Either<__is_floating_point(_Left), _Right, _Left>>::__width <= 24),
+            float, double>;
+
+#define __ATTNSIM_COMPARISON(_Op)                                                                 \
+  template <class _Left, class _Right, _ResultsOf<_Left, _Right>* = nullptr>                      \
+  constexpr bool operator _Op(const _Left& __x, const _Right& __y) {                              \
+    using _Common = typename _Comparison<_FormatOf<_Left>, _FormatOf<_Right>>::_Type;             \
+    return __align<_Common>(__x) _Op __align<_Common>(__y);                                       \
+  }                                                                                               \
+  template <class _Left, class _Right, class _Real = _RealOf<_Left, _Right>>                      \
+  constexpr bool operator _Op(const _Left& __x, const _Right& __y) {                              \
+    using _Common = _RealComparison<_Real, _Left, _Right>;                                        \
+    return __to_native<_Common>(__x) _Op __to_native<_Common>(__y);                               \
+  }
+__ATTNSIM_COMPARISON(==)
+__ATTNSIM_COMPARISON(!=)
+__ATTNSIM_COMPARISON(<)
+__ATTNSIM_COMPARISON(<=)
+__ATTNSIM_COMPARISON(>)
+__ATTNSIM_COMPARISON(>=)
+#undef __ATTNSIM_COMPARISON
+
+// A shift keeps its operand's format. It may pass the width, and a negative one goes the other way.
+template <class _Layout, bool _Up, class _Count>
+constexpr typename _Layout::_Raw __shift_by(typename _Layout::_Raw __x, _Count __count) {
+  constexpr int __width = _Layout::__width;
+  using _Raw = typename _Layout::_Raw;
+  if constexpr (_Up)
+    return __count < __width ? __wrap<__width, _Layout::__sign>(_Unsigned<__width>(__x) << __count)
+                             : _Raw(0);
+  else if constexpr (_Layout::__sign)
+    return __x >> (__count < __width ? unsigned(__count) : __width - 1);
+  else
+    return __count < __width ? __x >> __count : _Raw(0);
+}
+
+template <class _Layout, bool _Up, class _Tp>
+constexpr typename _Layout::_Raw __shift(typename _Layout::_Raw __x, const _Tp& __amount) {
+  using _By = _FormatOf<_Tp>;
+  using _Count = _Either<(_By::__whole > 32), unsigned long, unsigned>;
+  const auto __count = __to_integer<__larger(_By::__whole, 2), _By::__sign>(__amount);
+  if constexpr (_By::__sign) {
+    if (__count < 0) return __shift_by<_Layout, !_Up>(__x, -_Count(__count));
+  }
+  return __shift_by<_Layout, _Up>(__x, _Count(__count));
+}
+
+template <class _Left, class _Right, _IfOurs<_Left> = 0, class = _FormatOf<_Right>>
+constexpr typename _FormatOf<_Left>::_Number operator<<(const _Left& __x, const _Right& __amount) {
+  return {_FromBits(), __shift<_FormatOf<_Left>, true>(__x.__bits(), __amount)};
+}
+template <class _Left, class _Right, _IfOurs<_Left> = 0, class = _FormatOf<_Right>>
+constexpr typename _FormatOf<_Left>::_Number operator>>(const _Left& __x, const _Right& __amount) {
+  return {_FromBits(), __shift<_FormatOf<_Left>, false>(__x.__bits(), __amount)};
+}
+
+// C's own operators serve where one of its numbers takes an integer of ours.
+template <class _Left, class _Right>
+using _IfAssignable = _If<__is_number<__remove_reference_t(_Left)> && __is_number<_Right>>;
+template <class _Left, class _Right, class = void>
+constexpr bool __updates = __is_class(__remove_reference_t(_Left));
+template <class _Left, class _Right>
+constexpr bool __updates<_Left, _Right, _If<_FormatOf<_Right>::__kind == __fixed, void>> = true;
+
+#define __ATTNSIM_UPDATE(_Op)                                                   \
+  template <class _Left, class _Right, _IfAssignable<_Left, _Right> = 0,        \
+            _If<__updates<_Left, _Right>> = 0>                                  \
+  constexpr _Left&& operator _Op##=(_Left&& __x, const _Right& __y) {           \
+    __x = __x _Op __y;                                                          \
+    return static_cast<_Left&&>(__x);                                           \
+  }
+__ATTNSIM_UPDATE(+)
+__ATTNSIM_UPDATE(-)
+__ATTNSIM_UPDATE(*)
+__ATTNSIM_UPDATE(/)
+__ATTNSIM_UPDATE(%)
+__ATTNSIM_UPDATE(&)
+__ATTNSIM_UPDATE(|)
+__ATTNSIM_UPDATE(^)
+__ATTNSIM_UPDATE(<<)
+__ATTNSIM_UPDATE(>>)
+#undef __ATTNSIM_UPDATE
+
+#define __ATTNSIM_STEP(_Op)                     \
+  template <class _Tp, _IfOurs<_Tp> = 0>        \
+  constexpr _Tp& operator _Op##_Op(_Tp& __x) {  \
+    __x = __x _Op true;                         \
+    return __x;                                 \
+  }                                             \
+  template <class _Tp, _IfOurs<_Tp> = 0>        \
+  constexpr _Tp operator _Op##_Op(_Tp& __x, int) { \
+    const _Tp __before = __x;                   \
+    __x = __x _Op true;                         \
+    return __before;                            \
+  }
+__ATTNSIM_STEP(+)
+__ATTNSIM_STEP(-)
+#undef __ATTNSIM_STEP
+
+template <class _High, class _Low, _If<_ResultsOf<_High, _Low>::__kind == __integer> = 0>
+constexpr _ConcatRef<_High, _Low> operator,(_High&& __high, _Low&& __low) {
+  return {__high, __low};
+}
+
+// Lets a kernel's debug prints compile, without <ostream>.
+template <class _Stream, class _Tp, class = typename _Stream::char_type,
+          _If<_FormatOf<_Tp>::__kind == __fixed> = 0>
+_Stream& operator<<(_Stream& __out, const _Tp& __x) {
+  __out << __x.to_double();
+  return __out;
+}
+
+}  // namespace __ap
+__ATTNSIM_INLINE_END
+
+#endif

@@ -1,0 +1,10 @@
+// Functions between these marks are always inlined, and their code is put down to the caller's line.
+#ifndef ATTNSIM_DETAIL_INLINE_H
+#define ATTNSIM_DETAIL_INLINE_H
+
+#define __ATTNSIM_INLINE_BEGIN                                                             \
+  _Pragma("clang attribute push(__attribute__((__always_inline__)), apply_to = function)") \
+  _Pragma("clang attribute push(__attribute__((__nodebug__)), apply_to = hasType(functionType))")
+#define __ATTNSIM_INLINE_END _Pragma("clang attribute pop") _Pragma("clang attribute pop")
+
+#endif
