@@ -1,7 +1,7 @@
 import pytest
+from hardware.icarus import ADAPTERS, BENCHES, run_bench
 
 from attnsim._toolchain import run_tool, tool
-from hardware.icarus import ADAPTERS, BENCHES, run_bench
 
 SHAPES = [
     ("attnsim_fifo", {"WIDTH": 1, "DEPTH": 1}),

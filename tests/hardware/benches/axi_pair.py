@@ -8,7 +8,6 @@ from typing import NamedTuple
 import cocotb
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiBus, AxiRam
-
 from hardware.benches.pins import cycle, pauses, receive, reset, send
 
 PAGE = 4096

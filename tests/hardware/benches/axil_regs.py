@@ -4,7 +4,6 @@ import random
 import cocotb
 from cocotb.triggers import ClockCycles, RisingEdge, gather
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster
-
 from hardware.benches.pins import pauses, reset
 
 CONTROL, GLOBAL_ENABLE, ENABLES, STATUS, FIRST_WORD = range(0, 0x14, 4)

@@ -3,7 +3,6 @@ from collections import deque
 
 import cocotb
 from cocotb.triggers import RisingEdge
-
 from hardware.benches.pins import reset
 
 
