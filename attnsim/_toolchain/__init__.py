@@ -2,8 +2,9 @@
 
 from attnsim._toolchain.cache import cache_dir, cached_build
 from attnsim._toolchain.job import Cancelled, Job, Limits, check_cancelled, current_job, running
-from attnsim._toolchain.process import ToolResult, run_tool, tool_environment
-from attnsim._toolchain.tools import tool, toolchain_id
+from attnsim._toolchain.process import ToolResult
+from attnsim._toolchain.run import run_tool
+from attnsim._toolchain.tools import tool, tool_environment, toolchain_id
 
 __all__ = [
     "Cancelled",

@@ -2,23 +2,20 @@
 
 import os
 import selectors
-import shlex
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from attnsim._diagnostics import UsageError
-from attnsim._toolchain.job import Job, check_cancelled, current_job
-from attnsim._toolchain.tools import BUNDLES, CORE, own_folders
+from attnsim._toolchain.job import Job, check_cancelled
 
 Exceeded = Literal["time", "memory", "processes", "output", "disk"]
 
 _POLL_S = 0.05
-_LOGGED_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
@@ -30,45 +27,6 @@ class ToolResult:
     exceeded: Exceeded | None = None
 
 
-def tool_environment() -> dict[str, str]:
-    """All that a tool inherits. The caller's CXXFLAGS or VERILATOR_ROOT would change results."""
-    folders = [*own_folders(), *(bundle.prefix / "bin" for bundle in BUNDLES), "/usr/bin", "/bin"]
-    return {
-        "PATH": os.pathsep.join(map(str, folders)),
-        "LC_ALL": "C",
-        "CPLUS_INCLUDE_PATH": str(CORE.prefix / "include"),
-        "LIBRARY_PATH": str(CORE.prefix / "lib"),
-        "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONUTF8": "1",
-    }
-
-
-def run_tool(
-    argv: Sequence[str | Path],
-    *,
-    cwd: Path,
-    timeout_s: float,
-    readable: Iterable[Path] = (),
-    env: Mapping[str, str] | None = None,
-    on_line: Callable[[str], None] | None = None,
-) -> ToolResult:
-    """Run a compiler or simulator, in the sandbox if the current job asks for it.
-
-    `env` adds to `tool_environment()`. `on_line` gets each line of standard output as it comes,
-    without its newline. Raises `Cancelled` once the job is cancelled, and the tool killed.
-    """
-    check_cancelled()
-    job = current_job()
-    command = [os.fspath(word) for word in argv]
-    environment = tool_environment() | dict(env or {})
-    if job.sandbox:
-        raise UsageError("setup", "this build of attnsim has no sandbox")
-    result = supervise(command, Path(cwd), environment, timeout_s, job, on_line)
-    if job.log:
-        _log(job.log, command, result)
-    return result
-
-
 def supervise(
     command: Sequence[str],
     cwd: Path,
@@ -76,6 +34,8 @@ def supervise(
     timeout_s: float,
     job: Job,
     on_line: Callable[[str], None] | None,
+    pass_fds: Sequence[int] = (),
+    on_start: Callable[[], None] = lambda: None,
 ) -> ToolResult:
     # The guard leads the tool's process group, and kills it when our end of its input closes:
     # so the tool's children die with us too, even if we are killed.
@@ -91,11 +51,13 @@ def supervise(
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 process_group=guard.pid,
+                pass_fds=pass_fds,
             )
         except OSError as error:
             raise UsageError("setup", f"cannot start {command[0]}: {error.strerror}") from None
         with process:
             try:
+                on_start()
                 stdout, stderr, exceeded = _collect(process, timeout_s, job, on_line)
             finally:
                 process.kill()
@@ -146,14 +108,3 @@ def _collect(
 
 def _text(data: bytearray) -> str:
     return data.decode(errors="replace")
-
-
-def _log(log: Path, command: Sequence[str], result: ToolResult) -> None:
-    ending = f"{result.exceeded} limit" if result.exceeded else f"exit status {result.returncode}"
-    half = _LOGGED_CHARACTERS // 2
-    output = "".join(
-        text if len(text) <= 2 * half else f"{text[:half]}\n[...]\n{text[-half:]}"
-        for text in (result.stdout, result.stderr)
-    )
-    with log.open("a", encoding="utf-8") as file:
-        file.write(f"$ {shlex.join(command)}\n{output}[{ending}]\n\n")

@@ -121,6 +121,19 @@ def tool(name: str) -> Path:
     return bundled_copy(name)
 
 
+def tool_environment() -> dict[str, str]:
+    """All that a tool inherits. The caller's CXXFLAGS or VERILATOR_ROOT would change results."""
+    folders = [*own_folders(), *(bundle.prefix / "bin" for bundle in BUNDLES), "/usr/bin", "/bin"]
+    return {
+        "PATH": os.pathsep.join(map(str, folders)),
+        "LC_ALL": "C",
+        "CPLUS_INCLUDE_PATH": str(CORE.prefix / "include"),
+        "LIBRARY_PATH": str(CORE.prefix / "lib"),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONUTF8": "1",
+    }
+
+
 def toolchain_id() -> str:
     """Differs whenever the tools do, for use in cache keys."""
     parts = [bundle.prefix.name for bundle in BUNDLES]
@@ -130,8 +143,6 @@ def toolchain_id() -> str:
 
 @functools.cache
 def version_of(name: str, program: Path) -> str | None:
-    from attnsim._toolchain.process import tool_environment
-
     try:
         answer = subprocess.run(
             [program, TOOLS[name].version_flag],

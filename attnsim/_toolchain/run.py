@@ -1,0 +1,53 @@
+"""The one door through which every compiler and simulator is run."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from attnsim._toolchain.job import check_cancelled, current_job
+from attnsim._toolchain.process import ToolResult, supervise
+from attnsim._toolchain.tools import tool_environment
+
+_LOGGED_CHARACTERS = 20_000
+
+
+def run_tool(
+    argv: Sequence[str | Path],
+    *,
+    cwd: Path,
+    timeout_s: float,
+    readable: Iterable[Path] = (),
+    env: Mapping[str, str] | None = None,
+    on_line: Callable[[str], None] | None = None,
+) -> ToolResult:
+    """Run a compiler or simulator, in the sandbox if the current job asks for it.
+
+    `env` adds to `tool_environment()`. `on_line` gets each line of standard output as it comes,
+    without its newline. Raises `Cancelled` once the job is cancelled, and the tool killed.
+    In the sandbox the tool works on a copy of `cwd`, whose regular files come back at its end.
+    """
+    check_cancelled()
+    job = current_job()
+    command = [os.fspath(word) for word in argv]
+    environment = tool_environment() | dict(env or {})
+    if job.sandbox:
+        from attnsim._toolchain.sandbox import run_sandboxed
+
+        result = run_sandboxed(command, Path(cwd), environment, timeout_s, job, on_line, readable)
+    else:
+        result = supervise(command, Path(cwd), environment, timeout_s, job, on_line)
+    if job.log:
+        _log(job.log, command, result)
+    return result
+
+
+def _log(log: Path, command: Sequence[str], result: ToolResult) -> None:
+    ending = f"{result.exceeded} limit" if result.exceeded else f"exit status {result.returncode}"
+    half = _LOGGED_CHARACTERS // 2
+    output = "".join(
+        text if len(text) <= 2 * half else f"{text[:half]}\n[...]\n{text[-half:]}"
+        for text in (result.stdout, result.stderr)
+    )
+    with log.open("a", encoding="utf-8") as file:
+        file.write(f"$ {shlex.join(command)}\n{output}[{ending}]\n\n")
