@@ -1,0 +1,77 @@
+"""`hls_config.cfg`, the project file of Vitis 2023.2 and later."""
+
+import re
+from collections.abc import Callable
+
+from attnsim._vitis.project import ProjectBuilder
+
+#: Keys with no bearing on the hardware.
+_HARMLESS = re.compile(
+    r"(csim|cosim|sim|package|vivado|param|tb|syn\.output|syn\.debug)\..*"
+    r"|syn\.(file_)?csimflags|relative_roots|work_dir|jobs"
+)
+_SWITCHES = (
+    "off",
+    "rewind",
+    "recursive",
+    "skip_exit_check",
+    "register",
+    "complete",
+    "cyclic",
+    "block",
+)
+
+
+def read_config(project: ProjectBuilder, text: str) -> None:
+    section = "hls"
+    for project.line, raw in enumerate(text.split("\n"), 1):
+        line = re.sub(r"(^|\s)#.*|^\s*;.*", "", raw).strip()
+        if heading := re.fullmatch(r"\[\s*([\w.]+)\s*\]", line):
+            section = heading[1].lower()
+        elif line and section == "hls":
+            key, equals, value = line.partition("=")
+            if not equals:
+                raise project.error(f"expected `key=value`, but found `{line:.60}`.")
+            give_setting(project, key, value)
+
+
+def give_setting(project: ProjectBuilder, key: str, value: str) -> None:
+    key, value = key.strip().lower().removeprefix("hls."), value.strip()
+    if re.fullmatch(r'"[^"]*"|\'[^\']*\'', value):
+        value = value[1:-1]
+    plain: dict[str, Callable[[str], None]] = {
+        "part": project.set_part,
+        "platform": project.set_part,
+        "flow_target": project.set_flow,
+        "clock": project.set_clock,
+        "freqhz": lambda hertz: project.set_clock(hertz + "Hz" * hertz[-1:].isdigit()),
+        "clock_uncertainty": project.set_uncertainty,
+        "syn.top": project.set_top,
+        "syn.file": project.add_file,
+        "tb.file": lambda name: project.add_file(name, test_bench=True),
+        "syn.cflags": project.add_flags,
+        "syn.file_cflags": lambda text: project.add_flags(text.partition(",")[2]),
+    }
+    if key in plain:
+        plain[key](value)
+    elif key.startswith("syn.directive."):
+        _directive(project, key.removeprefix("syn.directive."), value)
+    elif _HARMLESS.fullmatch(key):
+        return
+    elif setting := re.fullmatch(r"syn\.(\w+)\.(\w+)", key):
+        project.configure(setting[1], setting[2], value)
+    else:
+        project.warn(f"`{key:.60}` is not modelled, and is ignored")
+
+
+def _directive(project: ProjectBuilder, name: str, text: str) -> None:
+    options, positional = {}, []
+    for word in re.sub(r"\s*=\s*", "=", text).replace('"', "").split():
+        option, equals, value = word.partition("=")
+        if equals or word in _SWITCHES:
+            options[option.lower()] = value or "true"
+        else:
+            positional.append(word)
+    if not positional:
+        raise project.error(f"the {name} directive names no function or loop.")
+    project.add_directive(name, positional, options)

@@ -1,0 +1,75 @@
+"""What Vitis reports. A figure that it leaves out, or prints as `?`, is None."""
+
+import re
+from dataclasses import dataclass
+
+from attnsim._estimate.figures import Resources
+from attnsim._project import Flow
+
+
+@dataclass(frozen=True)
+class ReportedLoop:
+    """Where Vitis gives a range, these hold its upper end, and `*_min` the lower."""
+
+    #: A label, or `VITIS_LOOP_<line>_<n>`. A flattened nest joins its loops' names with `_`.
+    name: str
+    module: str
+    #: How many loops of its module enclose it.
+    level: int = 0
+    trip_count: int | None = None
+    trip_count_min: int | None = None
+    #: None for a loop that is not pipelined.
+    ii: int | None = None
+    depth: int | None = None
+    #: Each time that it is entered.
+    cycles: int | None = None
+    cycles_min: int | None = None
+
+    @property
+    def lines(self) -> tuple[int, ...]:
+        """The source lines that its name gives, outermost first."""
+        return tuple(map(int, re.findall(r"VITIS_LOOP_(\d{1,9})_\d", self.name)))
+
+
+@dataclass(frozen=True)
+class SynthesisReport:
+    top: str
+    resources: Resources
+    version: str | None = None
+    part: str | None = None
+    flow: Flow | None = None
+    clock_target_ns: float | None = None
+    clock_uncertainty_ns: float | None = None
+    clock_estimated_ns: float | None = None
+    latency_cycles_min: int | None = None
+    latency_cycles_max: int | None = None
+    interval_max: int | None = None
+    loops: tuple[ReportedLoop, ...] = ()
+
+
+@dataclass(frozen=True)
+class CosimReport:
+    passed: bool
+    latency_cycles_min: int | None
+    latency_cycles_max: int | None
+    #: Over all the calls that the test bench made.
+    total_cycles: int | None
+
+
+def span(text: str | None) -> tuple[int | None, int | None]:
+    """The ends of `12`, `2 ~ 12`, `2 ~ ?` or `316 (7%)`. `?`, `-`, `undef` and `NA` give None."""
+    ends = [
+        re.fullmatch(r"\s*(\d{1,30})\s*", re.sub(r"(?<=\d),(?=\d{3}\b)", "", end))
+        for end in (text or "").partition("(")[0].split("~")
+    ]
+    low, high = (int(end[1]) if end else None for end in (ends[0], ends[-1]))
+    return low, high
+
+
+def count(text: str | None) -> int | None:
+    return span(text)[1]
+
+
+def nanoseconds(text: str | None) -> float | None:
+    match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?(?:e[-+]?\d\d?)?)\s*(?:ns)?\s*", text or "")
+    return float(match[1]) if match else None

@@ -1,0 +1,50 @@
+"""Read a project from whichever kind of script describes it."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from attnsim._vitis.cfg import give_setting, read_config
+from attnsim._vitis.project import Project, ProjectBuilder
+from attnsim._vitis.tcl import TclReader
+from attnsim._vitis.text import MAX_SCRIPT_BYTES, read_text
+
+
+def is_script(path: Path) -> bool:
+    return path.suffix.lower() in (".tcl", ".cfg")
+
+
+def read_script(*scripts: Path, files: Sequence[Path] = (), root: Path | None = None) -> Project:
+    """One project from Tcl scripts and .cfg files, read in order.
+
+    `files` replace the sources that they list. With `root`, no file outside it is seen.
+    """
+    project = ProjectBuilder(scripts[0], root)
+    for script in scripts:
+        _read_into(project, script)
+    return project.finish(tuple(files))
+
+
+def read_settings(
+    script: Path | None, lines: Sequence[str], place: tuple[Path, int], files: Sequence[Path]
+) -> Project:
+    """A script if there is one, then single lines of either syntax that were written at `place`."""
+    project = ProjectBuilder(script or place[0], None)
+    if script:
+        _read_into(project, script)
+    for line in lines:
+        project.file, project.line, project.synthesised = str(place[0]), place[1], False
+        if setting := re.fullmatch(r"([\w.]+)\s*=(.*)", line):
+            give_setting(project, setting[1], setting[2])
+        else:
+            TclReader(project).read(line)
+    return project.finish(tuple(files))
+
+
+def _read_into(project: ProjectBuilder, script: Path) -> None:
+    text = read_text(script, MAX_SCRIPT_BYTES)
+    project.file, project.line, project.synthesised = str(script), 1, False
+    if script.suffix.lower() == ".cfg":
+        read_config(project, text)
+    else:
+        TclReader(project).read(text)

@@ -1,0 +1,103 @@
+"""What each of Vitis's Tcl commands says about the project."""
+
+import re
+
+from attnsim._vitis.project import ProjectBuilder
+from attnsim._vitis.tcl_syntax import parse_list
+
+_DESIGN = r"add_files|set_top|set_part|create_clock|set_clock_uncertainty|set_directive_\w+"
+_SETTINGS = r"config_(?!export|cosim|csim|debug|sim)\w+"
+_OPENERS = ("open_solution", "open_component")
+#: Commands with no bearing on the hardware.
+_HARMLESS = re.compile(
+    r"(open|close|delete)_(project|solution|component)|\w+_design|(config|get|list|report)_\w+"
+    r"|(\w*::)+\w+|cd|close|error|exec|flush|format|gets|global|open|package|puts|read|regexp|regsub"
+    r"|set_param|split|string|unset|variable|write_ini|clock|after"
+)
+#: Options that take no value, unless `=` gives one.
+_SWITCHES = frozenset(
+    {"disable_start_propagation", "enable_flush", "force", "off", "recursive", "region"}
+    | {"register", "reset", "rewind", "skip_exit_check", "tb", "blackbox", "appendflags"}
+)
+
+
+def shapes_design(script: str) -> bool:
+    """Whether a script gives any command that changes the hardware."""
+    return bool(re.search(rf"(^|[;{{\[])\s*({_DESIGN}|{_SETTINGS})\b", script, re.MULTILINE))
+
+
+def give_command(project: ProjectBuilder, name: str, words: list[str]) -> None:
+    if name == "csynth_design":
+        project.synthesised = True
+    elif name in _OPENERS or re.fullmatch(f"{_DESIGN}|{_SETTINGS}", name):
+        if project.synthesised:
+            if name not in _OPENERS:
+                project.warn_once("only what comes before the first `csynth_design` is read")
+        else:
+            _shape(project, name, words)
+    elif not _HARMLESS.fullmatch(name):
+        project.warn(
+            f"`{project.show(name):.40}` is not a command that attnsim knows, and is skipped"
+        )
+
+
+def _shape(project: ProjectBuilder, name: str, words: list[str]) -> None:
+    options, positional = _split(words, any_switch=name.startswith("config_"))
+    if name.startswith("config_"):
+        for option, value in options.items():
+            project.configure(name.removeprefix("config_"), option, value)
+    elif name in _OPENERS:
+        if "flow_target" in options:
+            project.set_flow(options["flow_target"])
+    elif name == "create_clock":
+        if "period" not in options:
+            raise project.error("`create_clock` needs `-period`.")
+        project.set_clock(" ".join([options["period"], *positional]))
+    elif not positional:
+        if "board" not in options:
+            raise project.error(f"`{name}` is missing its argument.")
+        project.set_part(options["board"])
+    elif name == "add_files":
+        for file in [file for word in positional for file in _file_names(project, word)]:
+            project.add_file(file, test_bench="tb" in options)
+        if "blackbox" in options:
+            project.warn("RTL black boxes are not modelled")
+        if "tb" not in options:
+            project.add_flags(options.get("cflags", ""))
+    elif name == "set_top":
+        project.set_top(positional[0])
+    elif name == "set_part":
+        project.set_part(positional[0])
+    elif name == "set_clock_uncertainty":
+        project.set_uncertainty(positional[0])
+    else:
+        project.add_directive(name.removeprefix("set_directive_"), positional, options)
+
+
+def _file_names(project: ProjectBuilder, word: str) -> list[str]:
+    """`add_files` takes a list, but a name with a space in it is often left unbraced."""
+    return [word] if project.locate(word) else parse_list(word)
+
+
+def _split(words: list[str], *, any_switch: bool) -> tuple[dict[str, str], list[str]]:
+    """Options, as `-name value`, `-name=value` or a bare `-name`, and the words between them."""
+    options: dict[str, str] = {}
+    positional = []
+    index = 0
+    while index < len(words):
+        word = words[index]
+        index += 1
+        if not re.match(r"-[A-Za-z]", word):
+            positional.append(word)
+            continue
+        name, equals, value = word[1:].partition("=")
+        name = name.lower()
+        following = words[index] if index < len(words) else None
+        if not equals:
+            is_switch = name in _SWITCHES and following not in ("true", "false")
+            if following is None or is_switch or (any_switch and re.match(r"-[a-z]", following)):
+                value = "true"
+            else:
+                value, index = following, index + 1
+        options[name] = value
+    return options, positional
