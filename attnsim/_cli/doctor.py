@@ -1,10 +1,92 @@
+"""`attnsim doctor`."""
+
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
 import click
+
+from attnsim._diagnostics import AttnsimError, UsageError
+from attnsim._toolchain import cache_dir, run_tool, tool
+from attnsim._toolchain.folders import is_complete
+from attnsim._toolchain.sandbox import sandbox_problem
+from attnsim._toolchain.tools import CORE, TOOLS, own_copy, version_of
+
+_SHOWN = ("clang++", "verilator", "g++", "make", "bwrap", "iverilog", "yosys")
+_PROGRAM = '#include <cstdio>\nint main() { std::printf("%d", 6 * 7); }\n'
 
 
 @click.command("doctor")
-def command() -> None:
-    """Install the native tools, and check that they work."""
-    from attnsim._toolchain import tool
+@click.option("--all", "everything", is_flag=True, help="Install Icarus Verilog and Yosys too.")
+def command(everything: bool) -> None:
+    """Install the native tools, and check that they work.
 
-    for name in ("clang++", "verilator"):
-        click.echo(tool(name))
+    Only the service needs the sandbox, so its absence is a warning.
+    """
+    click.echo(f"attnsim {version('attnsim')} on Python {platform.python_version()}")
+    healthy = _check("cache", _cache)
+    for name in _SHOWN:
+        bundle = TOOLS[name].bundle
+        if everything or bundle is CORE or is_complete(bundle.prefix) or own_copy(name):
+            if not _check(name, partial(_tool, name)):
+                sys.exit(2)
+        else:
+            _line("later", None, name, "installed on first use, or by `attnsim doctor --all`")
+    healthy &= _check("C++", _compile_and_run)
+    healthy &= _check("cosim", _simulator)
+    if problem := sandbox_problem():
+        _line("warn", "yellow", "sandbox", str(problem))
+    else:
+        _line("ok", "green", "sandbox", "the compiler runs in it")
+    sys.exit(0 if healthy else 2)
+
+
+def _check(name: str, probe: Callable[[], str]) -> bool:
+    try:
+        _line("ok", "green", name, probe())
+    except AttnsimError as error:
+        _line("FAIL", "red", name, str(error))
+        return False
+    return True
+
+
+def _line(verdict: str, colour: str | None, name: str, text: str) -> None:
+    click.echo(f"{click.style(verdict.ljust(6), fg=colour)}{name:11}{text}")
+
+
+def _cache() -> str:
+    folder = cache_dir()
+    return f"{folder} ({shutil.disk_usage(folder).free / 1e9:.0f} GB free)"
+
+
+def _tool(name: str) -> str:
+    program = tool(name)
+    found = version_of(name, program)
+    if found is None:
+        hint = f"Delete {TOOLS[name].bundle.prefix}, and attnsim installs it again."
+        raise UsageError("setup", f"{program} does not run", hint=hint)
+    return f"{found:8}{program}"
+
+
+def _compile_and_run() -> str:
+    with tempfile.TemporaryDirectory(prefix="attnsim-") as name:
+        folder = Path(name)
+        (folder / "main.cpp").write_text(_PROGRAM)
+        result = run_tool([tool("clang++"), "main.cpp", "-o", "main"], cwd=folder, timeout_s=300)
+        if result.returncode == 0:
+            result = run_tool([folder / "main"], cwd=folder, timeout_s=60)
+    if result.stdout != "42":
+        raise UsageError("setup", f"a test program fails: {result.stderr.strip()}")
+    return "a test program builds and runs"
+
+
+def _simulator() -> str:
+    from attnsim._simulate.cosim import runtime
+
+    runtime.prepare()
+    return "the cocotb bench and Verilator's runtime are built"

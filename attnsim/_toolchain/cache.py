@@ -45,7 +45,8 @@ def cached_build(name: str, key_parts: Iterable[object], build: Callable[[Path],
 
     `build` runs outside the sandbox, in the folder's final place, so give it no user's code.
     """
-    folder = cache_dir() / "builds" / f"{name}-{digest([toolchain_id(), *key_parts])[:20]}"
+    key = digest([toolchain_id(), *key_parts])[:20]
+    folder = (cache_dir() / "builds").resolve() / f"{name}-{key}"
 
     def build_trusted() -> None:
         folder.mkdir()

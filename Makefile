@@ -1,0 +1,45 @@
+# Needs only Python 3.11 or later. attnsim installs its compilers and simulators on first use.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DEMO_KERNEL := hls/kernels/qwen3_parallel.cpp
+
+.PHONY: help install demo test lint clean
+
+help:
+	@echo "make install  put attnsim in $(VENV), and fetch its tools"
+	@echo "make demo     take the Qwen3-0.6B layer from C++ to RTL to a verdict"
+	@echo "make test     run the tests; ARGS=--slow adds the long ones"
+	@echo "make lint     run ruff, mypy and Verilator's lint"
+
+install: $(VENV)/.installed
+	$(BIN)/attnsim doctor
+
+demo: $(VENV)/.installed
+	$(BIN)/attnsim run $(DEMO_KERNEL) --out build/demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python .ci/lint_hw.py
+
+clean:
+	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
+
+# Debian's Python comes without ensurepip; the system's pip can then fill the environment.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("attnsim needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV) || { $(PYTHON) -m venv --without-pip $(VENV) && $(PYTHON) -m pip --python $(BIN)/python install pip; }
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ $(VENV)/.installed
