@@ -4,12 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from attnsim._catalogue import Catalogue, catalogue
     from attnsim._evaluate import evaluate
     from attnsim._report.model import Report
 
-__all__ = ["Report", "evaluate"]
+__all__ = ["Catalogue", "Report", "catalogue", "evaluate"]
 
-_HOMES = {"Report": "attnsim._report.model", "evaluate": "attnsim._evaluate"}
+_HOMES = {
+    "Catalogue": "attnsim._catalogue",
+    "Report": "attnsim._report.model",
+    "catalogue": "attnsim._catalogue",
+    "evaluate": "attnsim._evaluate",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -1,1 +1,5 @@
-"""The attnsim job service and dashboard."""
+"""attnsim as a service: its client here, and evaluators for kernel search in `evolve`."""
+
+from attnsim_service._client import Client, Job, ServiceError
+
+__all__ = ["Client", "Job", "ServiceError"]

@@ -72,7 +72,7 @@ def position(connection: sa.Connection, job: Row) -> int | None:
 def count_by_state(connection: sa.Connection) -> dict[str, int]:
     counts = dict.fromkeys((*UNFINISHED, "done", "failed", "cancelled"), 0)
     query = sa.select(jobs.c.state, sa.func.count()).group_by(jobs.c.state)
-    return counts | {state: count for state, count in connection.execute(query)}
+    return counts | dict(connection.execute(query).all())
 
 
 def newest_runs(connection: sa.Connection, limit: int) -> Sequence[Row]:

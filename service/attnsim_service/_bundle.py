@@ -1,0 +1,105 @@
+"""Finding the files that a kernel needs, to send them along with it."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_YAML = (".yaml", ".yml")
+_SCRIPTS = (*_YAML, ".tcl", ".cfg")
+_CODE = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".v", ".sv", ".svh")
+#: What a kernel or its settings can use. Nothing else is sent unless it is named outright.
+_USEFUL = (
+    *_SCRIPTS,
+    *_CODE,
+    *(".vh", ".dat", ".mem", ".hex", ".txt", ".json", ".xml", ".rpt", ".npz", ".safetensors"),
+)
+_INCLUDE = re.compile(r'^[ \t]*[#`][ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_WORD = re.compile(r'"([^"\n]+)"|([\w./+-]+)')
+
+
+@dataclass(frozen=True)
+class Bundle:
+    #: By their paths below the deepest folder that holds them all.
+    files: dict[str, Path]
+    #: The options as given, with each path changed to its name in `files`.
+    options: dict[str, Any]
+
+
+def bundle(kernel: Sequence[str | os.PathLike[str]], options: dict[str, Any]) -> Bundle:
+    """Raises OSError for a path that does not exist."""
+    kernels = [_existing(path) for path in kernel]
+    include_dirs = [_existing(path) for path in options.get("include_dirs") or ()]
+    settings = {
+        option: _existing(value)
+        for option in ("bind", "workload", "device")
+        if isinstance(value := options.get(option), str | os.PathLike)
+        and (option == "bind" or os.fspath(value).lower().endswith((*_YAML, ".json")))
+    }
+
+    found: dict[Path, None] = {}
+    search = list(include_dirs)
+    pending = [*kernels, *settings.values()]
+    pending += [path.with_suffix(suffix) for path in kernels if path.name for suffix in _YAML]
+    while pending:
+        path = pending.pop(0)
+        if path in kernels and path.is_dir():
+            pending += _useful_files(path)
+        elif path.is_file() and path not in found:
+            found[path] = None
+            pending += _named_in(path, search)
+
+    used_dirs = [d for d in include_dirs if any(path.is_relative_to(d) for path in found)]
+    folders = [*used_dirs, *(path for path in kernels if path.is_dir())]
+    root = Path(os.path.commonpath([*folders, *(path.parent for path in found)]))
+
+    def name(path: Path) -> str:
+        return path.relative_to(root).as_posix()
+
+    renamed: dict[str, Any] = {option: name(path) for option, path in settings.items()}
+    renamed["include_dirs"] = [name(folder) for folder in used_dirs]
+    # The service unpacks a zip, and finds the kernel in it.
+    renamed["kernel"] = [name(path) for path in kernels if path.suffix.lower() != ".zip"]
+    return Bundle({name(path): path for path in found}, options | renamed)
+
+
+def _plain(path: str | os.PathLike[str]) -> Path:
+    # Not resolved: a link's neighbours are those of the link, as for a compiler.
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def _existing(path: str | os.PathLike[str]) -> Path:
+    Path(path).stat()
+    return _plain(path)
+
+
+def _useful_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(_USEFUL))
+
+
+def _named_in(file: Path, search: list[Path]) -> Iterator[Path]:
+    """The files that `file` includes or mentions. Folders that it mentions join `search`."""
+    suffix = file.suffix.lower()
+    if suffix not in _CODE + _SCRIPTS:
+        return
+    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    if suffix in _CODE:
+        for header in _INCLUDE.findall(text):
+            places = (_plain(folder / header) for folder in (file.parent, *search))
+            if not Path(header).is_absolute():
+                yield from [place for place in places if os.path.isfile(place)][:1]  # noqa: PTH113
+    if suffix in (*_SCRIPTS, ".v", ".sv"):
+        for quoted, bare in _WORD.findall(text):
+            for word in {quoted, bare, *quoted.split()}:
+                relative = word.removeprefix("-I")
+                if not relative or Path(relative).is_absolute():
+                    continue
+                path = _plain(file.parent / relative)
+                if relative.lower().endswith(_USEFUL) and os.path.isfile(path):  # noqa: PTH113
+                    yield path
+                elif suffix in _SCRIPTS and os.path.isdir(path):  # noqa: PTH112
+                    search.append(path)

@@ -1,0 +1,1 @@
+"""The service's commands, which `attnsim` loads by name."""

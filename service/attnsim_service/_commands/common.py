@@ -1,0 +1,71 @@
+"""Options and start-up steps that several commands share. `attnsim --help` imports this."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from attnsim_service._errors import SetupError
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class BadSetup(click.ClickException):
+    exit_code = 2
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    try:
+        yield
+    except SetupError as error:
+        raise BadSetup(str(error)) from None
+
+
+def database_options(command: Command) -> Command:
+    data = click.option(
+        "--data",
+        type=click.Path(file_okay=False, path_type=Path),
+        envvar="ATTNSIM_DATA",
+        metavar="DIR",
+        help="The folder of the SQLite database.  [default: ~/.local/share/attnsim]",
+    )
+    database = click.option(
+        "--database",
+        envvar="ATTNSIM_DATABASE",
+        show_envvar=True,
+        metavar="URL",
+        help="A PostgreSQL URL, to use in place of --data.",
+    )
+    return data(database(command))
+
+
+def worker_options(command: Command) -> Command:
+    limits = click.option(
+        "--limit",
+        "limits",
+        multiple=True,
+        envvar="ATTNSIM_LIMITS",
+        metavar="NAME=VALUE",
+        help="Change a limit, such as queue_length=5000.",
+    )
+    sandbox = click.option(
+        "--no-sandbox",
+        is_flag=True,
+        help="Run submitted code with this user's rights. Only for code that you trust.",
+    )
+    return limits(sandbox(command))
+
+
+def database_url(data: Path | None, database: str | None) -> str:
+    shared = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    return database or f"sqlite:///{(data or shared / 'attnsim').expanduser() / 'attnsim.sqlite'}"
+
+
+def start_logging() -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("attnsim").setLevel(logging.INFO)

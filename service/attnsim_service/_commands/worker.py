@@ -1,0 +1,90 @@
+"""`attnsim worker`."""
+
+import os
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from attnsim_service._commands import common
+from attnsim_service._errors import SetupError
+
+if TYPE_CHECKING:
+    from attnsim import Report
+
+
+@click.command("worker")
+@common.database_options
+@common.worker_options
+@click.option("--supervised", is_flag=True, hidden=True)
+def command(
+    data: Path | None,
+    database: str | None,
+    limits: tuple[str, ...],
+    no_sandbox: bool,
+    supervised: bool,
+) -> None:
+    """Run a service's jobs, on this machine or another.
+
+    A worker runs one short job and one long one at a time. It needs only the database.
+    """
+    import attnsim
+
+    common.start_logging()
+    with common.explaining():
+        if not no_sandbox and not supervised:
+            require_sandbox()
+        url = common.database_url(data, database)
+        work(url, limits, attnsim.evaluate, sandbox=not no_sandbox, supervised=supervised)
+
+
+def require_sandbox() -> None:
+    """Compile a trivial kernel as a job would. On first use this also installs the tools."""
+    import attnsim
+
+    with tempfile.TemporaryDirectory(prefix="attnsim-probe-") as folder:
+        Path(folder, "probe.cpp").write_text("void probe(int *out) { *out = 1; }\n")
+        report = attnsim.evaluate(
+            "probe.cpp", stages="estimate", cache=False, sandbox=True, root=folder
+        )
+    if report.status == "error":
+        raise SetupError(
+            f"submitted code cannot be run in the sandbox: {report.diagnostics[0]}\n"
+            "To run it without one, if you trust all who can submit, pass --no-sandbox."
+        )
+
+
+def work(
+    url: str,
+    limits: Sequence[str],
+    evaluate: Callable[..., "Report"],
+    *,
+    sandbox: bool,
+    supervised: bool = False,
+) -> NoReturn:
+    """Be a worker until a signal, or if `supervised`, until standard input closes."""
+    import attnsim
+    from attnsim_service._limits import Limits
+    from attnsim_service._queue.lifecycle import JobQueue
+    from attnsim_service._queue.worker import Worker
+    from attnsim_service._store.database import Database
+
+    checked = Limits.parse(limits)
+    queue = JobQueue(Database(url), checked, attnsim.catalogue().build_id)
+    worker = Worker(queue, evaluate, sandbox=sandbox)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: worker.stop())
+
+    def stop_with_the_server() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        worker.stop()
+
+    if supervised:
+        threading.Thread(target=stop_with_the_server, daemon=True).start()
+    worker.run()
+    os._exit(0)

@@ -1,0 +1,39 @@
+"""The data set's columns, in order, with the type of each."""
+
+from attnsim_service._store.schema import RESOURCES
+
+Cell = str | int | float | bool | None
+
+COLUMNS: dict[str, type] = {
+    "benchmark": str,
+    "split": str,
+    "run": str,
+    "iteration": int,
+    "status": str,
+    "is_correct": bool,
+    "objective_us": float,
+    "latency_cycles": int,
+    "latency_abs": str,
+    "clock_target_ns": float,
+    "clock_estimated_ns": float,
+    **dict.fromkeys(RESOURCES, int),
+    **{f"{resource}_util_pct": float for resource in RESOURCES},
+    **{f"{resource}_available": int for resource in RESOURCES},
+    "hbm_channels": int,
+    "hbm_gbps_used": float,
+    "has_csynth": bool,
+    "program_id": str,
+    "parent_id": str,
+    "attempts_used": int,
+    "error": str,
+    "program_cpp": str,
+    "report_json": str,
+    "csynth_rpt": str,
+    "source_dir": str,
+}
+
+#: The `split` of a row whose figures are attnsim's. Its `has_csynth` is False as well.
+OUR_SPLIT = "attnsim"
+
+#: A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
