@@ -70,6 +70,8 @@ _TOLERANCES: dict[Family, tuple[float, float]] = {
     "int8": (5e-2, 2.5e-1),
     "fp8": (8e-2, 4e-1),
 }
+#: From the finest to the coarsest.
+FAMILIES = tuple(_TOLERANCES)
 
 
 class Workload(Schema):

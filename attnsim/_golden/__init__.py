@@ -1,0 +1,22 @@
+"""Golden models, stimuli and the judge, on tensors. `attnsim._trial` joins them to a kernel.
+
+for case in make_cases(workload, formats, seed):
+    case.steps[0]["q"], case.expected["out"][0]
+    compare(case, outputs, tolerance).excess(tolerance) <= 1
+"""
+
+from attnsim._golden.cases import Case, make_cases
+from attnsim._golden.judge import Comparison, compare
+from attnsim._golden.mistakes import explain, trivial_answer
+from attnsim._golden.models import Slip, golden
+
+__all__ = [
+    "Case",
+    "Comparison",
+    "Slip",
+    "compare",
+    "explain",
+    "golden",
+    "make_cases",
+    "trivial_answer",
+]
