@@ -1,0 +1,79 @@
+// The twin of hw/operators/attnsim_op_bank.sv, for Verilator only: the same bits on the same cycles.
+//
+// One call to the C models computes a row's active lanes straight into a ring. Only one bit per
+// stage shifts, and nothing wide is touched in a cycle in which no row enters or leaves.
+module attnsim_op_bank #(
+    parameter logic [8*16-1:0] OP = "f32_add",
+    parameter int A_WIDTH = 32,
+    parameter int B_WIDTH = 32,
+    parameter int Y_WIDTH = 32,
+    parameter int LANES = 1,
+    parameter int LATENCY = 1
+) (
+    // verilator lint_off UNUSEDSIGNAL
+    input  logic                     clk_i,
+    input  logic                     en_i,
+    // verilator lint_on UNUSEDSIGNAL
+    input  logic [             31:0] lanes_i,
+    input  logic [LANES*A_WIDTH-1:0] a_i,
+    input  logic [LANES*B_WIDTH-1:0] b_i,
+    output logic [LANES*Y_WIDTH-1:0] y_o
+);
+
+  import "DPI-C" function chandle attnsim_bank_operator(input string name);
+  import "DPI-C" function void attnsim_bank_run(
+    input chandle op, input int lanes, input chandle a, input int a_width,
+    input chandle b, input int b_width, input chandle y, input int y_width
+  );
+
+  localparam int SlotBits = LATENCY < 2 ? 1 : $clog2(LATENCY + 1);
+  typedef logic [SlotBits-1:0] slot_t;
+
+  chandle op = attnsim_bank_operator(string'(OP));
+  initial if (op == null) $fatal(1, "attnsim_op_bank: there is no operator named %0s", OP);
+
+  // verilator lint_off UNDRIVEN
+  logic [LANES*Y_WIDTH-1:0] ring[2**SlotBits];
+  // verilator lint_on UNDRIVEN
+
+  // Fills ring[slot] and gives `slot`. DPI would copy each row and fix its width, so $c passes
+  // addresses. Verilator cannot see that write: whatever reads the ring must depend on this value.
+`define ATTNSIM_COMPUTE(slot) slot_t'($c32( \
+    "[&](const auto& a, const auto& b) { attnsim_bank_run(", op, ",", \
+    lanes_i < LANES ? lanes_i : LANES, ", (void*)&a,", A_WIDTH, ", (void*)&b,", B_WIDTH, \
+    ", &", ring, "[", slot, "],", Y_WIDTH, "); return ", slot, "; }(", a_i, ",", b_i, ")"))
+
+  if (LATENCY == 0) begin : g_combinational
+    slot_t filled;
+    always_latch
+      if (lanes_i != 0) begin
+        filled = `ATTNSIM_COMPUTE(1'b0);
+        y_o = ring[filled];
+      end
+  end else begin : g_delayed
+    // verilator lint_off PROCASSINIT
+    logic [LATENCY-1:0] in_flight_q = '0;
+    slot_t newest_q = '0, shown_q = '0;
+    logic arrived_q = 1'b0;
+    // verilator lint_on PROCASSINIT
+
+    always_ff @(posedge clk_i) begin
+      arrived_q <= 1'b0;
+      if (en_i && (lanes_i != 0 || in_flight_q != '0)) begin
+        automatic logic [LATENCY-1:0] in_flight_d = LATENCY'({in_flight_q, lanes_i != 0});
+        in_flight_q <= in_flight_d;
+        if (lanes_i != 0) newest_q <= `ATTNSIM_COMPUTE(slot_t'(newest_q + 1'b1));
+        if (in_flight_d[LATENCY-1]) begin
+          shown_q <= shown_q + 1'b1;
+          arrived_q <= 1'b1;
+        end
+      end
+    end
+
+    // With one stage the two slots are the same, but only newest_q orders this after the write.
+    always_latch if (arrived_q) y_o = ring[LATENCY == 1 ? newest_q : shown_q];
+  end
+
+`undef ATTNSIM_COMPUTE
+
+endmodule
