@@ -43,7 +43,7 @@ module attnsim_attention_datapath #(
   localparam int unsigned TotalWidth = WeightWidth + TokenBits;
   // The longest shift leaves nothing of a total.
   localparam int unsigned ShiftWidth = $clog2(TotalWidth + 1);
-  localparam int unsigned SumFraction = 4;
+  localparam int unsigned SumFraction = 3;
   localparam int unsigned SumWidth = WIDTH + 1 + TokenBits + SumFraction;
 
   /////////////////////

@@ -8,10 +8,10 @@ module attnsim_attention_normalise #(
   parameter int unsigned WIDTH = 16,
   parameter int unsigned ENGINES = 1,
   parameter int unsigned LANES = 32,  // Divides HEAD_DIM
-  parameter int unsigned SUM_WIDTH = 25,
-  parameter int unsigned SUM_FRACTION = 4,
-  parameter int unsigned TOTAL_WIDTH = 26,
-  parameter int unsigned TOTAL_FRACTION = 21
+  parameter int unsigned SUM_WIDTH = 24,
+  parameter int unsigned SUM_FRACTION = 3,
+  parameter int unsigned TOTAL_WIDTH = 27,
+  parameter int unsigned TOTAL_FRACTION = 22
 ) (
   input  logic                                  clk_i,
   input  logic                                  rst_ni,

@@ -8,9 +8,9 @@ module attnsim_attention_softmax #(
   parameter int unsigned HEAD_DIM = 32,
   parameter int unsigned ENGINES = 1,
   parameter int unsigned SCORE_WIDTH = 37,
-  parameter int unsigned SCORE_FRACTION = 22,
+  parameter int unsigned SCORE_FRACTION = 16,
   parameter int unsigned EXP_FRACTION = 19,     // The relative precision of a weight
-  parameter int unsigned WEIGHT_FRACTION = 21,  // Its absolute precision; at least EXP_FRACTION
+  parameter int unsigned WEIGHT_FRACTION = 22,  // Its absolute precision; at least EXP_FRACTION
   parameter int unsigned SHIFT_WIDTH = 5,       // Longer shifts are cut to the longest that fits
   localparam int unsigned WeightWidth = WEIGHT_FRACTION + 1
 ) (

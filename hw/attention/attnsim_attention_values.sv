@@ -5,8 +5,8 @@ module attnsim_attention_values #(
   parameter int unsigned HEAD_DIM = 32,
   parameter int unsigned WIDTH = 16,
   parameter int unsigned ENGINES = 1,
-  parameter int unsigned WEIGHT_FRACTION = 21,
-  parameter int unsigned SUM_FRACTION = 4,  // Bits of sums_o below a value's last place
+  parameter int unsigned WEIGHT_FRACTION = 22,
+  parameter int unsigned SUM_FRACTION = 3,  // Bits of sums_o below a value's last place
   parameter int unsigned SHIFT_WIDTH = 5,
   localparam int unsigned TokenBits = SEQ_LEN > 1 ? $clog2(SEQ_LEN) : 1,
   localparam int unsigned WeightWidth = WEIGHT_FRACTION + 1,
