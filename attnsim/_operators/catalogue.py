@@ -10,6 +10,8 @@ from attnsim._paths import data_dir
 _FORMAT_BITS = {"f16": 16, "f32": 32, "f64": 64}
 _COMPILE_ORDER = (
     "attnsim_ieee_pkg.sv",
+    "attnsim_tables_pkg.sv",
+    "attnsim_elementary_pkg.sv",
     "attnsim_fp_pkg.sv",
     "attnsim_op_bank.sv",
 )

@@ -86,6 +86,26 @@ package attnsim_fp_pkg;
     f32_to_f64 = attnsim_ieee_pkg::convert(E32, M32, E64, M64, 64'(a));
   endfunction
 
+  function automatic logic [31:0] f32_exp(input logic [31:0] a);
+    f32_exp = 32'(attnsim_elementary_pkg::exp(E32, M32, 64'(a)));
+  endfunction
+
+  function automatic logic [31:0] f32_log(input logic [31:0] a);
+    f32_log = 32'(attnsim_elementary_pkg::log(E32, M32, 64'(a)));
+  endfunction
+
+  function automatic logic [31:0] f32_pow(input logic [31:0] a, input logic [31:0] b);
+    f32_pow = 32'(attnsim_elementary_pkg::pow(E32, M32, 64'(a), 64'(b)));
+  endfunction
+
+  function automatic logic [31:0] f32_sin(input logic [31:0] a);
+    f32_sin = 32'(attnsim_elementary_pkg::sin_or_cos(E32, M32, 1'b0, 64'(a)));
+  endfunction
+
+  function automatic logic [31:0] f32_cos(input logic [31:0] a);
+    f32_cos = 32'(attnsim_elementary_pkg::sin_or_cos(E32, M32, 1'b1, 64'(a)));
+  endfunction
+
   function automatic logic [63:0] f64_add(input logic [63:0] a, input logic [63:0] b);
     f64_add = attnsim_ieee_pkg::add(E64, M64, a, b);
   endfunction
@@ -124,6 +144,26 @@ package attnsim_fp_pkg;
 
   function automatic logic [31:0] f64_to_f32(input logic [63:0] a);
     f64_to_f32 = 32'(attnsim_ieee_pkg::convert(E64, M64, E32, M32, a));
+  endfunction
+
+  function automatic logic [63:0] f64_exp(input logic [63:0] a);
+    f64_exp = attnsim_elementary_pkg::exp(E64, M64, a);
+  endfunction
+
+  function automatic logic [63:0] f64_log(input logic [63:0] a);
+    f64_log = attnsim_elementary_pkg::log(E64, M64, a);
+  endfunction
+
+  function automatic logic [63:0] f64_pow(input logic [63:0] a, input logic [63:0] b);
+    f64_pow = attnsim_elementary_pkg::pow(E64, M64, a, b);
+  endfunction
+
+  function automatic logic [63:0] f64_sin(input logic [63:0] a);
+    f64_sin = attnsim_elementary_pkg::sin_or_cos(E64, M64, 1'b0, a);
+  endfunction
+
+  function automatic logic [63:0] f64_cos(input logic [63:0] a);
+    f64_cos = attnsim_elementary_pkg::sin_or_cos(E64, M64, 1'b1, a);
   endfunction
 
 endpackage

@@ -46,6 +46,11 @@ module attnsim_op_bank #(
     else if (OP == "f32_to_i64") operate = attnsim_fp_pkg::f32_to_i64(a[31:0]);
     else if (OP == "f32_to_f16") operate = 64'(attnsim_fp_pkg::f32_to_f16(a[31:0]));
     else if (OP == "f32_to_f64") operate = attnsim_fp_pkg::f32_to_f64(a[31:0]);
+    else if (OP == "f32_exp") operate = 64'(attnsim_fp_pkg::f32_exp(a[31:0]));
+    else if (OP == "f32_log") operate = 64'(attnsim_fp_pkg::f32_log(a[31:0]));
+    else if (OP == "f32_pow") operate = 64'(attnsim_fp_pkg::f32_pow(a[31:0], b[31:0]));
+    else if (OP == "f32_sin") operate = 64'(attnsim_fp_pkg::f32_sin(a[31:0]));
+    else if (OP == "f32_cos") operate = 64'(attnsim_fp_pkg::f32_cos(a[31:0]));
     else if (OP == "f64_add") operate = attnsim_fp_pkg::f64_add(a, b);
     else if (OP == "f64_mul") operate = attnsim_fp_pkg::f64_mul(a, b);
     else if (OP == "f64_div") operate = attnsim_fp_pkg::f64_div(a, b);
@@ -56,6 +61,11 @@ module attnsim_op_bank #(
     else if (OP == "f64_to_i64") operate = attnsim_fp_pkg::f64_to_i64(a);
     else if (OP == "f64_to_f16") operate = 64'(attnsim_fp_pkg::f64_to_f16(a));
     else if (OP == "f64_to_f32") operate = 64'(attnsim_fp_pkg::f64_to_f32(a));
+    else if (OP == "f64_exp") operate = attnsim_fp_pkg::f64_exp(a);
+    else if (OP == "f64_log") operate = attnsim_fp_pkg::f64_log(a);
+    else if (OP == "f64_pow") operate = attnsim_fp_pkg::f64_pow(a, b);
+    else if (OP == "f64_sin") operate = attnsim_fp_pkg::f64_sin(a);
+    else if (OP == "f64_cos") operate = attnsim_fp_pkg::f64_cos(a);
     else operate = 'x;
   endfunction
   // verilator lint_on UNUSEDSIGNAL

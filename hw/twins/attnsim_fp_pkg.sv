@@ -34,6 +34,11 @@ package attnsim_fp_pkg;
   `ATTNSIM_UNARY(f32_to_i64, 32, 64)
   `ATTNSIM_UNARY(f32_to_f16, 32, 16)
   `ATTNSIM_UNARY(f32_to_f64, 32, 64)
+  `ATTNSIM_UNARY(f32_exp, 32, 32)
+  `ATTNSIM_UNARY(f32_log, 32, 32)
+  `ATTNSIM_BINARY(f32_pow, 32, 32)
+  `ATTNSIM_UNARY(f32_sin, 32, 32)
+  `ATTNSIM_UNARY(f32_cos, 32, 32)
 
   `ATTNSIM_BINARY(f64_add, 64, 64)
   `ATTNSIM_BINARY(f64_mul, 64, 64)
@@ -45,6 +50,11 @@ package attnsim_fp_pkg;
   `ATTNSIM_UNARY(f64_to_i64, 64, 64)
   `ATTNSIM_UNARY(f64_to_f16, 64, 16)
   `ATTNSIM_UNARY(f64_to_f32, 64, 32)
+  `ATTNSIM_UNARY(f64_exp, 64, 64)
+  `ATTNSIM_UNARY(f64_log, 64, 64)
+  `ATTNSIM_BINARY(f64_pow, 64, 64)
+  `ATTNSIM_UNARY(f64_sin, 64, 64)
+  `ATTNSIM_UNARY(f64_cos, 64, 64)
 
 `undef ATTNSIM_UNARY
 `undef ATTNSIM_BINARY

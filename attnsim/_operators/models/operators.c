@@ -3,6 +3,7 @@
 #include <stddef.h>
 
 #include "basic.h"
+#include "elementary.h"
 
 // X(name, operand bits, result bits, result as an expression of a and b)
 #define BASIC(X, F, BITS, Host, square_root)                       \
@@ -15,10 +16,19 @@
     X(F##_from_u64, 64, BITS, F##_bits((Host)a))                   \
     X(F##_to_i64, BITS, 64, to_integer(F##_value(a)))
 
+#define ELEMENTARY(X, F, BITS)                           \
+    X(F##_exp, BITS, BITS, attnsim_exp##BITS(a))         \
+    X(F##_log, BITS, BITS, attnsim_log##BITS(a))         \
+    X(F##_pow, BITS, BITS, attnsim_pow##BITS(a, b))      \
+    X(F##_sin, BITS, BITS, attnsim_trig##BITS(false, a)) \
+    X(F##_cos, BITS, BITS, attnsim_trig##BITS(true, a))
+
 #define OPERATORS(X)                                     \
     BASIC(X, f16, 16, float, __builtin_sqrtf)            \
     BASIC(X, f32, 32, float, __builtin_sqrtf)            \
     BASIC(X, f64, 64, double, __builtin_sqrt)            \
+    ELEMENTARY(X, f32, 32)                               \
+    ELEMENTARY(X, f64, 64)                               \
     X(f16_to_f32, 16, 32, f32_bits(f16_value(a)))        \
     X(f16_to_f64, 16, 64, f64_bits(f16_value(a)))        \
     X(f32_to_f16, 32, 16, f16_bits(f32_value(a)))        \
