@@ -11,6 +11,11 @@ from attnsim._faults import internal_error
 
 #: Each module has a click command named `command`, unless `:name` follows.
 COMMANDS = {
+    "serve": "attnsim_service._commands.serve",
+    "worker": "attnsim_service._commands.worker",
+    "submit": "attnsim._cli.submit",
+    "import": "attnsim_service._commands.dataset:import_command",
+    "export": "attnsim_service._commands.dataset:export_command",
     "doctor": "attnsim._cli.doctor",
 }
 

@@ -6,6 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -136,6 +137,15 @@ class Client:
 
     def artifact(self, job_id: str, name: str) -> bytes:
         return self._ask("GET", f"/jobs/{quote(job_id, safe='')}/artifacts/{quote(name)}").content
+
+    def download(self, job_id: str, folder: StrPath) -> None:
+        """Write the job's outputs to `folder`, as `attnsim run --out` would."""
+        for name in (listed["name"] for listed in self.job(job_id).details["artifacts"]):
+            path = Path(folder, name)
+            inside = path.resolve().is_relative_to(Path(folder).resolve())
+            if inside and not name.startswith("source/"):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(self.artifact(job_id, name))
 
     def _ask(self, method: str, path: str, wait_s: float = 0, **request: Any) -> requests.Response:
         give_up_at = time.monotonic() + self._patience_s
