@@ -17,7 +17,7 @@ TIME_LIMIT_S = 120
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):\d+: (fatal error|error|note): (.*)$", re.MULTILINE)
 _DIALECT = ["-w", "-fno-caret-diagnostics", "-ferror-limit=8", "-fno-exceptions", "-fsigned-char"]
-_C = ["-std=gnu17", "-fgnu89-inline"]
+_C = ["-std=gnu17", "-fgnu89-inline", "-Wno-implicit-function-declaration", "-Wno-implicit-int"]
 _CXX = ["-std=gnu++17", "-Wno-register", "-Wno-c++11-narrowing", "-fno-threadsafe-statics"]
 # -O1 with no passes leaves functions inlinable, and the source's structure whole.
 _CODE = [
