@@ -8,9 +8,12 @@ import click
 
 from attnsim._diagnostics import AttnsimError
 from attnsim._faults import internal_error
+from attnsim._version import VERSION
 
 #: Each module has a click command named `command`, unless `:name` follows.
 COMMANDS = {
+    "run": "attnsim._cli.run",
+    "estimate": "attnsim._cli.run:estimate",
     "serve": "attnsim_service._commands.serve",
     "worker": "attnsim_service._commands.worker",
     "submit": "attnsim._cli.submit",
@@ -47,7 +50,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="attnsim")
+@click.version_option(VERSION, prog_name="attnsim")
 def main() -> None:
     """Check, cost and co-simulate FPGA attention kernels with open tools.
 

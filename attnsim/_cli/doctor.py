@@ -6,7 +6,6 @@ import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import click
@@ -16,6 +15,7 @@ from attnsim._toolchain import cache_dir, run_tool, tool
 from attnsim._toolchain.folders import is_complete
 from attnsim._toolchain.sandbox import sandbox_problem
 from attnsim._toolchain.tools import CORE, TOOLS, own_copy, version_of
+from attnsim._version import VERSION
 
 _SHOWN = ("clang++", "verilator", "g++", "make", "bwrap", "iverilog", "yosys")
 _PROGRAM = '#include <cstdio>\nint main() { std::printf("%d", 6 * 7); }\n'
@@ -28,7 +28,7 @@ def command(everything: bool) -> None:
 
     Only the service needs the sandbox, so its absence is a warning.
     """
-    click.echo(f"attnsim {version('attnsim')} on Python {platform.python_version()}")
+    click.echo(f"attnsim {VERSION} on Python {platform.python_version()}")
     healthy = _check("cache", _cache)
     for name in _SHOWN:
         bundle = TOOLS[name].bundle

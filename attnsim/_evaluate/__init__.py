@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
+from attnsim._evaluate.run import run
+from attnsim._evaluate.session import Session
 from attnsim._report.model import Report
 from attnsim._report.progress import Progress
 
@@ -58,7 +60,10 @@ def evaluate(
         on_progress: Called, from any thread, with `stage`, `fraction`, `seconds_left`, `detail`.
         cancel: Set it to kill the tools. The report then has a `cancelled` diagnostic.
     """
-    given = dict(locals())
-    from attnsim._evaluate.run import run
+    return run(dict(locals()), _any_design)
 
-    return run(given)
+
+def _any_design(session: Session) -> None:
+    from attnsim._evaluate import hls
+
+    hls.run(session)

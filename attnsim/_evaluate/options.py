@@ -44,11 +44,15 @@ class Options:
     keep_going: bool
     root: Path | None
 
+    @property
+    def simulates(self) -> bool:
+        return "csim" in self.stages or "cosim" in self.stages
+
 
 def check_options(given: Mapping[str, Any]) -> Options:
     """`given` holds the arguments of `evaluate`."""
-    root = None if given["root"] is None else _path("root", given["root"], None).resolve()
-    kernel = tuple(_path("kernel", item, root) for item in _listed(given["kernel"]))
+    root = None if given["root"] is None else check_path("root", given["root"], None).resolve()
+    kernel = tuple(check_path("kernel", item, root) for item in _listed(given["kernel"]))
     if not kernel:
         raise UsageError("usage", "no kernel was given")
     for path in kernel:
@@ -67,10 +71,10 @@ def check_options(given: Mapping[str, Any]) -> Options:
         clock_ns=None if given["clock"] is None else parse_clock(given["clock"]),
         top=top,
         include_dirs=tuple(
-            _path("include_dirs", item, root) for item in _listed(given["include_dirs"])
+            check_path("include_dirs", item, root) for item in _listed(given["include_dirs"])
         ),
         defines=parse_defines(given["defines"] or ()),
-        bind=None if given["bind"] is None else _path("bind", given["bind"], root),
+        bind=None if given["bind"] is None else check_path("bind", given["bind"], root),
         policy=cast("Policy | None", _choice("policy", given["policy"], get_args(Policy))),
         flow=cast("Flow | None", _choice("flow", given["flow"], get_args(Flow))),
         seed=None if seed is None else _whole("seed", seed, 0),
@@ -148,7 +152,7 @@ def _name(option: str, value: object) -> str | None:
     return name
 
 
-def _path(option: str, value: object, root: Path | None) -> Path:
+def check_path(option: str, value: object, root: Path | None) -> Path:
     name = _name(option, value)
     if not name or any(len(os.fsencode(part)) > 255 for part in name.split("/")):
         raise _bad(option, value, "a path")

@@ -1,6 +1,7 @@
 """The report: a stored format. Add keys with defaults; never rename or remove one."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -15,6 +16,9 @@ SCHEMA_VERSION = 1
 
 Status = Literal["correct", "incorrect", "error", "unchecked"]
 Source = Literal["estimated", "simulated", "yosys", "vitis"]
+
+# A list of numbers reads better on one line.
+_NUMBERS = re.compile(r"\[\n([-+\d.enul,\s]+)\]")
 
 
 class _Stored(BaseModel):
@@ -38,6 +42,8 @@ class CaseResult(_Stored):
     index: list[int] | None = None
     got: float | None = None
     expected: float | None = None
+    snr_db: float | None = None
+    cosine_per_head: list[float | None] = []
     cycles: int | None = None
 
 
@@ -75,7 +81,7 @@ class Report(_Stored):
     benchmark: str | None = None
     #: Runs compete when this is equal: the workload's name, marked if its settings were changed.
     leaderboard: str | None = None
-    #: False once `seed` or `case` let the author choose the inputs.
+    #: False once the author chose the inputs, by `seed` or `case`, or described the device.
     ranked: bool = False
     program_id: str | None = None
     parent_id: str | None = None
@@ -109,6 +115,24 @@ class Report(_Stored):
     hbm_gbps_used: float | None = None
     fits_device: bool | None = None
 
+    #: The number formats of the kernel's tensors, and its accuracy on the first stimulus.
+    format: str | None = None
+    snr_db: float | None = None
+    cosine_per_head: list[float | None] = []
+
+    #: The workload's place on the device's roofline, and the design's: see docs/roofline.md.
+    flop: int | None = None
+    bytes: int | None = None
+    intensity: float | None = None
+    gflops: float | None = None
+    gbps: float | None = None
+    peak_gflops: float | None = None
+    peak_gbps: float | None = None
+    bound_by: Literal["compute", "memory"] | None = None
+    bound_us: float | None = None
+    bound_gflops: float | None = None
+    bound_pct: float | None = None
+
     #: Where each figure above came from, by key.
     figure_sources: dict[str, Source] = {}
     #: The figures of each source, by key, including those that another source's displaced above.
@@ -139,7 +163,8 @@ class Report(_Stored):
     artifacts: list[str] = []
 
     def to_json(self) -> str:
-        return self.model_dump_json(indent=2)
+        text = self.model_dump_json(indent=2)
+        return _NUMBERS.sub(lambda found: f"[{' '.join(found[1].split())}]", text)
 
     def to_dict(self) -> dict[str, Any]:
         """The report in plain JSON types."""

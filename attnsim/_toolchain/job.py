@@ -1,11 +1,11 @@
 """The job on whose behalf tools run: its limits, its sandbox and its cancellation."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from attnsim._diagnostics import KernelError
 
@@ -24,10 +24,16 @@ class Limits:
     processes: int = 128
 
 
+class Flag(Protocol):
+    """Such as a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
 @dataclass(frozen=True)
 class Job:
     sandbox: bool = False
-    cancel: threading.Event | None = None
+    cancel: Flag | None = None
     limits: Limits = Limits()
     #: A file that takes every tool's command line and messages.
     log: Path | None = None

@@ -1,0 +1,50 @@
+"""`attnsim run` and `attnsim estimate`."""
+
+from typing import Any
+
+import click
+
+from attnsim._cli import flags
+
+
+@click.command("run")
+@flags.kernel
+@flags.checks
+@click.option("--sandbox", is_flag=True, help="Run the kernel's code in the service's sandbox.")
+@click.option("--out", metavar="DIR", help="Write report.json, the log and the Verilog here.")
+@click.option("--waves", is_flag=True, help="Write waves.fst, by default to attnsim-out/.")
+@flags.cache
+@flags.output
+def command(**options: Any) -> None:
+    """Say whether a kernel is right, how fast it is, and whether it fits.
+
+    KERNEL is C or C++ source, a binding file, a Vitis Tcl script or .cfg, Verilog, a Vitis
+    solution folder, or a zip.
+    """
+    if options["waves"] and options["out"] is None:
+        options["out"] = "attnsim-out"
+    _evaluate(**options)
+
+
+@click.command("estimate")
+@flags.kernel
+@click.option("--out", metavar="DIR", help="Write report.json and the log here.")
+@flags.cache
+@flags.output
+def estimate(**options: Any) -> None:
+    """Estimate the cycles, clock and resources of any HLS kernel.
+
+    It needs no workload; one only sets the ATTN_* macros.
+    """
+    _evaluate(stages="estimate", **options)
+
+
+def _evaluate(*, as_json: bool, verbose: bool, **options: Any) -> None:
+    from attnsim import evaluate
+    from attnsim._cli import show
+
+    with show.progress() as on_progress:
+        report = evaluate(on_progress=on_progress, **options)
+    written = sorted({"".join(name.partition("/")[:2]) for name in report.artifacts})
+    closing = f"Wrote {', '.join(written)} in {options['out']}" if written else ""
+    show.finish(report, as_json=as_json, verbose=verbose, closing=closing)

@@ -1,0 +1,179 @@
+"""Running a kernel on its stimuli, and writing the verdicts into the report."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from attnsim._boundary import Argument, Call, MemoryModel, Outcome, Rtl
+from attnsim._diagnostics import Diagnostic, UsageError
+from attnsim._evaluate import figures
+from attnsim._evaluate.heat_map import heat_map
+from attnsim._evaluate.session import Session
+from attnsim._golden import Case
+from attnsim._report.model import CaseResult
+from attnsim._spec import Binding, Workload
+from attnsim._spec.document import suggest
+from attnsim._trial import Trial, Verdict, seed_from
+
+Stage = Literal["csim", "cosim"]
+
+#: Above this, cosim runs the first stimulus alone. The full layer is 1.7e9; tiny ones are 1e6.
+_SMALL_WORKLOAD_FLOP = 50_000_000
+
+
+class Checker:
+    def __init__(
+        self,
+        session: Session,
+        workload: Workload,
+        binding: Binding,
+        arguments: Sequence[Argument],
+        digest: str,
+    ) -> None:
+        self._session, self._arguments = session, arguments
+        options, report = session.options, session.report
+        self._chosen = () if "all" in options.cases else options.cases
+        report.seed = seed_from(digest) if options.seed is None else options.seed
+        only = self._chosen[0] if len(self._chosen) == 1 else None
+        self.trial = Trial(workload, arguments, binding, seed=report.seed, case=only)
+        report.leaderboard, report.format = self.trial.board, self.trial.format
+        own_device = (options.device or "").lower().endswith((".yaml", ".yml"))
+        report.ranked = options.seed is None and not self._chosen and not own_device
+
+    def prepare(self) -> list[Call]:
+        """Draw the stimuli, and start on the golden answers while the kernel runs."""
+        known = {case.name: case for case in self.trial.cases}
+        for name in self._chosen:
+            if name not in known:
+                message = f"{self.trial.workload.name} has no case `{name}`."
+                raise UsageError("settings", message, hint=suggest(name, known))
+        self.cases = [known[name] for name in self._chosen or known]
+        needed = self.cases if "csim" in self._session.options.stages else self._cosim_cases()
+        self._golden = self._session.meanwhile(lambda: [case.expected for case in needed])
+        return self.trial.calls(self.cases)
+
+    @property
+    def timed_call(self) -> int:
+        """The call whose cycles are the kernel's latency: the first case's last."""
+        return len(self.cases[0].steps) - 1
+
+    def judge(self, stage: Stage, outcomes: Sequence[Outcome]) -> bool:
+        session, report = self._session, self._session.report
+        cases = self.cases if stage == "csim" else self._cosim_cases()
+        self._golden.result()
+        verdicts = self.trial.judge(outcomes, cases)
+        remaining = iter(outcomes)
+        by_case = [[next(remaining) for _ in case.steps] for case in cases]
+        if not report.cases:
+            session.note(self.trial.warnings())
+        for verdict, own in zip(verdicts, by_case, strict=True):
+            report.cases.append(_result(verdict, stage, own[-1].cycles))
+            if not session.failed:
+                session.note(verdict.diagnostics)
+
+        # A stimulus that was asked for by name must not pass merely because it is out of range.
+        passed = all(v.accepted for v in verdicts) and any(v.passed for v in verdicts)
+        if report.heat_map is None or not (passed or session.failed):
+            worst = max(range(len(cases)), key=lambda index: self._badness(verdicts[index]))
+            tensor = verdicts[worst].comparison.tensor
+            report.heat_map = heat_map(self.trial, cases[worst], tensor, by_case[worst], stage)
+        if not passed:
+            session.reject()
+        elif not session.failed:
+            report.status, report.verified_by = "correct", stage
+        return passed
+
+    def cosimulate(self, rtl: Rtl, memory: MemoryModel, expected: int | None) -> list[Outcome]:
+        from attnsim._simulate import cosim
+
+        session, options, report = self._session, self._session.options, self._session.report
+        report.simulator, report.stalls = options.simulator, options.stalls
+        with session.stage("cosim") as folder:
+            outcomes = cosim.run(
+                rtl,
+                self.trial.calls(self._cosim_cases()),
+                folder,
+                memory=memory,
+                stalls=options.stalls,
+                seed=self.trial.seed,
+                max_cycles=options.max_cycles,
+                expected_cycles=expected,
+                waves=session.artifacts / "waves.fst" if options.waves else None,
+                simulator=options.simulator,
+                on_progress=session.progress,
+            )
+        cycles = outcomes[self.timed_call].cycles
+        figures.record(report, "simulated", {"cosim_cycles": cycles})
+        if not options.stalls:
+            figures.record(report, "simulated", {"latency_cycles": cycles})
+        return outcomes
+
+    def compare_with_native(self, rtl: Sequence[Outcome], native: Sequence[Outcome]) -> None:
+        differences = (
+            (call, argument, word)
+            for call, (ours, theirs) in enumerate(zip(rtl, native, strict=False))
+            for argument in self._arguments
+            if (word := _first_difference(argument, ours, theirs)) is not None
+        )
+        difference = next(differences, None)
+        self._session.report.rtl_matches_csim = difference is None
+        if difference is not None:
+            call, argument, word = difference
+            message = f"the RTL and the native run first differ at {argument.name}[{word}]"
+            found = Diagnostic("warning", "rtl_differs", f"{message}, in call {call + 1}")
+            self._session.note([replace(found, file=argument.file, line=argument.line)])
+
+    def _cosim_cases(self) -> list[Case]:
+        small = self.trial.workload.work().flop <= _SMALL_WORKLOAD_FLOP
+        return self.cases if small or self._session.options.cases else self.cases[:1]
+
+    def _badness(self, verdict: Verdict) -> tuple[bool, bool, float]:
+        excess = verdict.comparison.excess(self.trial.tolerance)
+        # Of failures the first is shown, since it is the one that the diagnostic explains.
+        return not verdict.accepted, not verdict.advisory, excess if verdict.accepted else 0
+
+
+def _result(verdict: Verdict, stage: Stage, cycles: int | None) -> CaseResult:
+    found = verdict.comparison
+    return CaseResult(
+        name=verdict.case,
+        stage=stage,
+        passed=verdict.passed,
+        required=not verdict.advisory,
+        rms_error=_finite(found.rms_error),
+        worst_error=_finite(found.worst_error),
+        tensor=found.tensor,
+        axes=list(found.axes),
+        index=list(found.index),
+        got=found.got,
+        expected=found.expected,
+        snr_db=_finite(found.snr_db),
+        cosine_per_head=[_finite(round(cosine, 8)) for cosine in found.cosines],
+        cycles=cycles,
+    )
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def _first_difference(argument: Argument, one: Outcome, other: Outcome) -> int | None:
+    """The first word that differs in a bit that counts. Padding is neither side's to define."""
+    left, right = one.buffers.get(argument.name), other.buffers.get(argument.name)
+    if left is None or right is None or left == right:
+        return None
+    size = argument.word_bytes
+    if argument.fields:
+        mask = sum(((1 << field.bits) - 1) << 8 * field.offset_bytes for field in argument.fields)
+    else:
+        mask = (1 << argument.word_bits) - 1
+    count = min(len(left), len(right))
+    counted = np.resize(np.frombuffer(mask.to_bytes(size, "little"), np.uint8), count)
+    changed = np.frombuffer(left, np.uint8, count) ^ np.frombuffer(right, np.uint8, count)
+    places = np.flatnonzero(changed & counted)
+    if places.size:
+        return int(places[0]) // size
+    return None if len(left) == len(right) else count // size

@@ -1,0 +1,91 @@
+"""Putting each source's figures in the report, and working out what follows from them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from attnsim._diagnostics import Diagnostic
+from attnsim._estimate.figures import RESOURCES, Estimate
+from attnsim._project import Target
+from attnsim._report.model import Report, Source
+from attnsim._spec import Device
+
+
+def record_target(report: Report, device: Device, target: Target) -> None:
+    report.device = device.name
+    report.clock_target_ns = target.clock_ns
+    report.memory_model = device.memory_model(target.clock_ns)
+    for key in RESOURCES:
+        setattr(report, f"{key}_available", getattr(device, key))
+
+
+def record(report: Report, source: Source, figures: Mapping[str, int | float | None]) -> None:
+    """The first source to give a figure supplies the report's key; `figures` keeps them all."""
+    known = {key: value for key, value in figures.items() if value is not None}
+    report.figures.setdefault(source, {}).update(known)
+    for key, value in known.items():
+        if key not in report.figure_sources:
+            report.figure_sources[key] = source
+            setattr(report, key, value)
+
+
+def record_estimate(report: Report, estimate: Estimate) -> None:
+    figures = {
+        "latency_cycles": estimate.cycles,
+        "latency_cycles_min": estimate.cycles_min,
+        "latency_cycles_max": estimate.cycles_max,
+        "clock_estimated_ns": round(estimate.clock_ns, 3),
+        "bram_18k_needed": estimate.bram_18k_needed,
+        "hbm_channels": estimate.hbm_channels,
+    }
+    record(report, "estimated", figures | asdict(estimate.resources))
+    report.loops, report.fifos = list(estimate.loops), list(estimate.fifos)
+    report.bands = dict(estimate.bands)
+
+
+def derive(report: Report, device: Device) -> list[Diagnostic]:
+    """Fill in time, utilisation and fit, and say what does not fit."""
+    target_ns, estimated_ns = report.clock_target_ns or 0, report.clock_estimated_ns
+    if estimated_ns is not None:
+        report.meets_clock = estimated_ns <= target_ns
+    if report.latency_cycles is not None:
+        period_ns = max(target_ns, estimated_ns or 0)
+        report.objective_us = round(report.latency_cycles * period_ns / 1000, 6)
+    if report.hbm_channels is not None:
+        report.hbm_gbps_used = round(report.hbm_channels * device.memory.channel_gbps, 3)
+
+    demands = []
+    for key in RESOURCES:
+        used, available = getattr(report, key), getattr(device, key)
+        if used is not None:
+            if available or not used:
+                setattr(report, f"{key}_util_pct", round(100 * used / (available or 1), 4))
+            needed = report.bram_18k_needed if key == "bram_18k" else None
+            demands.append((key.upper(), used if needed is None else needed, available))
+    if not demands:
+        return []
+    # Bundles can share a DDR bank, but each takes an HBM port of its own.
+    if device.memory.kind == "hbm":
+        demands.append(("HBM channels", report.hbm_channels or 0, device.memory.channels))
+    shortfalls = [
+        Diagnostic(
+            "warning",
+            "fit",
+            f"the design needs {needed:,} {name}, and {device.name} has {available:,}",
+            hint=_REMEDIES[name],
+        )
+        for name, needed, available in demands
+        if needed > available
+    ]
+    report.fits_device = not shortfalls
+    return shortfalls
+
+
+_NARROWER = "Unroll less, raise the II of a wide loop, or use a narrower number format."
+_REMEDIES = {
+    "DSP": _NARROWER,
+    "LUT": _NARROWER,
+    "FF": "Partition arrays less: a complete partition makes a register of every word.",
+    "BRAM_18K": "Work on tiles, shorten deep FIFOs, or move large arrays to URAM (BIND_STORAGE).",
+    "URAM": "Work on tiles, or move small banks to BRAM (BIND_STORAGE).",
+    "HBM channels": "Let arguments share a `bundle`.",
+}

@@ -1,0 +1,191 @@
+"""A run of C or C++: the native run and the schedule side by side, and then the RTL."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from attnsim._boundary import Call, Outcome, Rtl
+from attnsim._diagnostics import Diagnostic, KernelError
+from attnsim._evaluate import figures, results
+from attnsim._evaluate.session import Session
+from attnsim._evaluate.settings import Settings, hls_settings
+from attnsim._evaluate.synthesis import synthesising
+from attnsim._frontend import Kernel, parse
+from attnsim._report.progress import Progress
+from attnsim._toolchain import Cancelled, tool
+
+if TYPE_CHECKING:
+    from attnsim._compiler import Design
+    from attnsim._evaluate.checking import Checker
+
+
+def run(session: Session) -> None:
+    settings, kernel = read(session)
+    if results.recall(
+        session,
+        _content(kernel, settings),
+        settings.binding,
+        settings.workload,
+        settings.device,
+        settings.target,
+    ):
+        return
+    try:
+        _Stages(session, settings, kernel).run()
+    finally:
+        session.note(figures.derive(session.report, settings.device))
+
+
+def read(session: Session) -> tuple[Settings, Kernel]:
+    report, options = session.report, session.options
+    settings = hls_settings(options)
+    session.note(settings.diagnostics)
+    figures.record_target(report, settings.device, settings.target)
+    report.kind, report.stages = "hls", list(options.stages)
+    report.policy, report.flow = settings.target.policy, settings.target.flow
+    shapes = settings.workload.macros()
+    report.defines = {k: v for k, v in settings.sources.defines.items() if shapes.get(k) != v}
+    if options.simulates or options.workload or "workload" in settings.binding.document.data:
+        report.benchmark = settings.workload.name
+
+    tool("clang++")  # an install shows its own progress, and is no part of a stage's time
+    with session.stage("parse", "compiling the source") as folder:
+        kernel = parse(settings.sources, folder)
+    report.top = kernel.top
+    session.note(kernel.diagnostics)
+    return settings, kernel
+
+
+def schedule(session: Session, settings: Settings, kernel: Kernel) -> Design:
+    from attnsim._compiler import synthesise
+
+    with session.stage("schedule", "unrolling, scheduling and binding"):
+        design = synthesise(kernel, settings.target)
+    session.note(design.diagnostics)
+    return design
+
+
+def _content(kernel: Kernel, settings: Settings) -> list[object]:
+    """The IR's line numbers reach the report. The source's folder, also in it, does not."""
+    folder = f"{settings.sources.files[0].absolute().parent}/"
+    text = kernel.linked_text.replace(folder, "").encode(errors="surrogateescape")
+    return [kernel.digest, text, kernel.pragmas, kernel.loop_labels, settings.sources.defines]
+
+
+class _Stages:
+    def __init__(self, session: Session, settings: Settings, kernel: Kernel) -> None:
+        self.session, self.settings, self.kernel = session, settings, kernel
+        self.options, self.report = session.options, session.report
+        self.memory = settings.device.memory_model(settings.target.clock_ns)
+
+    def run(self) -> None:
+        session, stages = self.session, self.options.stages
+        checker = self._checker() if self.options.simulates else None
+        calls = checker and session.meanwhile(partial(self._prepare, checker))
+        native_run = None
+        if calls and "csim" in stages:
+            native_run = session.meanwhile(partial(self._csim, calls))
+
+        design = None
+        if stages != ("csim",):
+            design = schedule(session, self.settings, self.kernel)
+            if {"estimate", "cosim"} & set(stages):
+                self._estimate(
+                    design, calls.result()[checker.timed_call] if checker and calls else None
+                )
+        native = self._judge_native(checker, native_run) if checker and native_run else None
+
+        cosim = "cosim" in stages and self._may_cosimulate()
+        if design and (cosim or "synth" in stages):
+            rtl = self._write_rtl(design)
+            with synthesising(session, rtl, self.settings.device):
+                if checker and cosim:
+                    self._cosim(checker, design, rtl, native)
+
+    def _checker(self) -> Checker:
+        from attnsim._evaluate.checking import Checker
+
+        settings, kernel = self.settings, self.kernel
+        return Checker(
+            self.session, settings.workload, settings.binding, kernel.arguments, kernel.digest
+        )
+
+    def _prepare(self, checker: Checker) -> list[Call]:
+        with self.session.stage("stimuli"):
+            return checker.prepare()
+
+    def _csim(self, calls: Future[list[Call]]) -> list[Outcome]:
+        from attnsim._simulate import csim
+
+        ready = calls.result()
+        with self.session.stage("csim") as folder:
+            macs = self.settings.workload.work().flop // 2
+            return csim.run(self.kernel, ready, folder, macs=macs)
+
+    def _estimate(self, design: Design, call: Call | None) -> None:
+        from attnsim._estimate import estimate
+
+        with self.session.stage("estimate", "counting cycles and resources") as folder:
+            try:
+                found = estimate(design, self.memory, folder, call)
+            except KernelError as error:
+                if call is None or isinstance(error, Cancelled):
+                    raise
+                # The kernel cannot run this call, but it can still be costed.
+                if "csim" not in self.options.stages:
+                    self.session.fail(error)
+                found = estimate(design, self.memory, folder)
+        figures.record_estimate(self.report, found)
+        self.session.note(found.diagnostics)
+
+    def _judge_native(self, checker: Checker, run: Future[list[Outcome]]) -> list[Outcome] | None:
+        self.session.progress(Progress("csim", detail="running the C++ on each stimulus"))
+        try:
+            outcomes = run.result()
+        except Cancelled:
+            raise
+        except KernelError as error:
+            self.session.fail(error)
+            return None
+        checker.judge("csim", outcomes)
+        return outcomes
+
+    def _may_cosimulate(self) -> bool:
+        if self.session.failed and not self.options.keep_going:
+            return False
+        cycles, limit = self.report.latency_cycles, self.options.max_cycles
+        if cycles is None or cycles <= limit:
+            return True
+        message = f"cosim was skipped: a call takes {cycles:,} cycles, and the limit is {limit:,}"
+        hint = "Raise --max-cycles, or co-simulate on a smaller workload."
+        if "csim" not in self.options.stages:
+            raise KernelError("limit", message, hint=hint)
+        self.session.note([Diagnostic("warning", "limit", message, hint=hint)])
+        return False
+
+    def _write_rtl(self, design: Design) -> Rtl:
+        from attnsim._compiler import write_verilog
+
+        with self.session.stage("verilog", "writing the RTL"):
+            return write_verilog(design, self.session.artifacts / "rtl")
+
+    def _cosim(
+        self, checker: Checker, design: Design, rtl: Rtl, native: list[Outcome] | None
+    ) -> None:
+        session = self.session
+        try:
+            outcomes = checker.cosimulate(rtl, self.memory, self.report.latency_cycles)
+        except Cancelled:
+            raise
+        except KernelError as error:
+            session.fail(error)
+        else:
+            checker.judge("cosim", outcomes)
+            if native is not None:
+                checker.compare_with_native(outcomes, native)
+        if self.report.rtl_matches_csim is False or (session.failed and self.report.verified_by):
+            severity = "error" if session.failed else "warning"
+            session.note(replace(each, severity=severity) for each in design.waived_dependences)

@@ -1,0 +1,91 @@
+"""The frame around a run: whatever happens in it, a report comes out."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from attnsim._diagnostics import AttnsimError, Diagnostic
+from attnsim._evaluate import artifacts, results
+from attnsim._evaluate.options import check_options, check_path
+from attnsim._evaluate.session import Session
+from attnsim._faults import internal_error
+from attnsim._report.model import Report
+from attnsim._version import VERSION
+
+_SEVERITIES = ("error", "warning", "note")
+
+
+def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
+    """`given` holds the arguments of `evaluate`."""
+    report = Report(status="unchecked", attnsim_version=VERSION)
+    try:
+        options = check_options(given)
+        out = None if given["out"] is None else check_path("out", given["out"], None)
+        if out:
+            artifacts.prepare(out)
+        with _work_folder() as folder:
+            session = Session(options, report, folder, given["on_progress"])
+            try:
+                with session.job(sandbox=bool(given["sandbox"]), cancel=given["cancel"]):
+                    work(session)
+            except Exception as error:
+                session.fail(_explained(error))
+            report = session.report
+            _conclude(report, [folder, *filter(None, [options.root])])
+            results.keep(session)
+            _sign(report, given)
+            if out:
+                artifacts.deliver(report, session.artifacts, out)
+    except Exception as error:
+        fault = _explained(error)
+        report.status, report.exit_status, report.error = "error", fault.exit_status, None
+        report.diagnostics[:0] = fault.diagnostics
+        _conclude(report, [])
+        _sign(report, given)
+    return report
+
+
+def _explained(error: Exception) -> AttnsimError:
+    return error if isinstance(error, AttnsimError) else internal_error(error)
+
+
+@contextmanager
+def _work_folder() -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(prefix="attnsim-")).resolve()
+    try:
+        yield folder
+    finally:
+        if os.environ.get("ATTNSIM_DEBUG"):
+            print(f"attnsim: the work is kept in {folder}", file=sys.stderr)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _conclude(report: Report, private_folders: list[Path]) -> None:
+    def public(text: str) -> str:
+        for folder in private_folders:
+            text = text.replace(f"{folder}/", "")
+        # A file name that is not UTF-8 arrives with surrogates, which JSON cannot carry.
+        return text.encode(errors="replace").decode()
+
+    def cleaned(each: Diagnostic) -> Diagnostic:
+        file, hint = each.file and public(each.file), each.hint and public(each.hint)
+        return replace(each, message=public(each.message), file=file, hint=hint)
+
+    ordered = sorted(report.diagnostics, key=lambda each: _SEVERITIES.index(each.severity))
+    report.diagnostics = [cleaned(each) for each in ordered]
+    report.is_correct = None if report.status == "unchecked" else report.status == "correct"
+    if report.exit_status:
+        cause = report.error or str(next(iter(ordered), "")).partition("\n")[0]
+        report.error = public(cause)
+
+
+def _sign(report: Report, given: Mapping[str, Any]) -> None:
+    for key in ("program_id", "parent_id"):
+        setattr(report, key, None if given[key] is None else str(given[key]))

@@ -1,0 +1,102 @@
+"""What the stages of one run share: its folder, its report so far, its clock and its threads."""
+
+import contextvars
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from attnsim._diagnostics import AttnsimError, Diagnostic
+from attnsim._evaluate.options import Options
+from attnsim._report.model import Report
+from attnsim._report.progress import Progress
+from attnsim._toolchain import Job, check_cancelled, running
+from attnsim._toolchain.job import Flag
+
+T = TypeVar("T")
+
+#: A run that ends in one of these has shown the kernel to be wrong, not merely failed to judge it.
+_PROOFS_OF_A_FAULT = {"mismatch", "out_of_bounds", "protocol", "uninitialised"}
+
+
+class Session:
+    def __init__(
+        self,
+        options: Options,
+        report: Report,
+        work_dir: Path,
+        on_progress: Callable[[Progress], None] | None,
+    ) -> None:
+        self.options = options
+        self.report = report
+        self.work_dir = work_dir
+        #: What is put here reaches `out` and the cache.
+        self.artifacts = work_dir / "artifacts"
+        self.artifacts.mkdir()
+        #: Set once the sources are read, if the report may be kept.
+        self.cache_key: str | None = None
+        self.progress = on_progress or (lambda _: None)
+        self._pool = ThreadPoolExecutor(4, thread_name_prefix="attnsim")
+
+    @contextmanager
+    def job(self, *, sandbox: bool, cancel: Flag | None) -> Iterator[None]:
+        """Run tools for this session. Those still running at its end are killed."""
+        ended = _Ended(cancel)
+        with running(Job(sandbox, ended, log=self.artifacts / "tools.log")):
+            try:
+                yield
+            finally:
+                ended.set()
+                self._pool.shutdown(cancel_futures=True)
+
+    @contextmanager
+    def stage(self, name: str, detail: str | None = None) -> Iterator[Path]:
+        """Time a stage and give it a folder. With `detail`, show it as the one in progress."""
+        check_cancelled()
+        if detail is not None:
+            self.progress(Progress(name, detail=detail))
+        folder = self.work_dir / name
+        folder.mkdir(exist_ok=True)
+        began = time.perf_counter()
+        try:
+            yield folder
+        finally:
+            seconds = self.report.stage_seconds.get(name, 0) + time.perf_counter() - began
+            self.report.stage_seconds[name] = round(seconds, 3)
+
+    def meanwhile(self, work: Callable[[], T]) -> Future[T]:
+        return self._pool.submit(contextvars.copy_context().run, work)
+
+    def note(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.report.diagnostics = list(dict.fromkeys([*self.report.diagnostics, *diagnostics]))
+
+    def fail(self, error: AttnsimError) -> None:
+        self.note(error.diagnostics)
+        report = self.report
+        if error.exit_status == 1 and error.diagnostics[0].code in _PROOFS_OF_A_FAULT:
+            self.reject()
+        elif error.exit_status > report.exit_status:
+            report.status, report.exit_status = "error", error.exit_status
+            report.error = str(error.diagnostics[0]).partition("\n")[0]
+
+    def reject(self) -> None:
+        if self.report.exit_status == 0:
+            self.report.status, self.report.exit_status = "incorrect", 1
+
+    @property
+    def failed(self) -> bool:
+        return self.report.exit_status != 0
+
+
+class _Ended(threading.Event):
+    """Set by the session, or through the caller's own flag."""
+
+    def __init__(self, cancel: Flag | None) -> None:
+        super().__init__()
+        self._cancel = cancel
+
+    def is_set(self) -> bool:
+        return super().is_set() or (self._cancel is not None and self._cancel.is_set())

@@ -1,0 +1,129 @@
+"""What a run is about. A flag beats the binding file, which beats a Vitis script."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from attnsim._diagnostics import Diagnostic, UsageError
+from attnsim._evaluate.options import Options, confine
+from attnsim._project import Sources, Target
+from attnsim._spec import Binding, Device, Workload, binding_beside, load_binding, load_device
+
+DEFAULT_DEVICE = "u280"
+
+_YAML = (".yaml", ".yml")
+_SCRIPTS = (".tcl", ".cfg")
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")
+
+
+@dataclass(frozen=True)
+class Settings:
+    binding: Binding
+    workload: Workload
+    device: Device
+    target: Target
+    sources: Sources
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def hls_settings(options: Options) -> Settings:
+    binding = find_binding(options)
+    files = _source_files(_without(options.kernel, _YAML), binding.sources)
+    scripts = _with(files, _SCRIPTS)
+    code = _without(files, _SCRIPTS + _HEADERS)
+    headers = _with(files, _HEADERS)
+    if not code and not scripts:
+        code, headers = headers, []
+
+    workload, notes = binding.workload(options.workload, root=options.root)
+    sources, target, part = Sources(tuple(code)), Target(), None
+    if scripts:
+        from attnsim._vitis import read_script
+
+        project = read_script(*scripts, files=code, root=options.root)
+        sources, target, part = project.sources, project.target(target), project.part
+        notes += project.diagnostics
+    if not sources.files:
+        hint = "Name the kernel's source too, or list it under `sources` or `add_files`."
+        raise UsageError("usage", "no source is named", file=str(options.kernel[0]), hint=hint)
+
+    include_dirs = [*options.include_dirs, *binding.include_dirs, *sources.include_dirs]
+    include_dirs += [header.parent for header in headers]
+    for path in (*sources.files, *include_dirs):
+        confine(path, options.root)
+    for folder in options.include_dirs:
+        if not folder.is_dir():
+            notes += (Diagnostic("warning", "settings", f"-I {folder} is not a folder"),)
+    sources = replace(
+        sources,
+        files=tuple({file.resolve(): file for file in sources.files}.values()),
+        include_dirs=tuple(dict.fromkeys(include_dirs)),
+        defines={**workload.macros(), **sources.defines, **binding.defines, **options.defines},
+        top=options.top or binding.top or sources.top,
+    )
+    device, device_notes = choose_device(options, part)
+    notes += device_notes + _overridden_shapes(workload.macros(), sources.defines)
+    return Settings(binding, workload, device, with_flags(target, options, device), sources, notes)
+
+
+def find_binding(options: Options) -> Binding:
+    named = [*_with(options.kernel, _YAML), *filter(None, [options.bind])]
+    if len({path.resolve() for path in named}) > 1:
+        raise UsageError("usage", f"{named[0]} and {named[-1]} are both binding files; give one")
+    file = next(iter(named), None) or next(filter(None, map(binding_beside, options.kernel)), None)
+    if file is None:
+        return Binding()
+    return load_binding(confine(file, options.root), root=options.root)
+
+
+def _source_files(named: list[Path], listed: Sequence[Path]) -> list[Path]:
+    """A named file stands in for the listed one of its name. Other named code replaces them all."""
+    names = {file.name for file in named}
+    if _without(named, _SCRIPTS + _HEADERS) and not names & {file.name for file in listed}:
+        return [*named, *_with(listed, _SCRIPTS + _HEADERS)]
+    return [*named, *(file for file in listed if file.name not in names)]
+
+
+def choose_device(options: Options, part: str | None) -> tuple[Device, tuple[Diagnostic, ...]]:
+    """The device asked for, or else the project's own part."""
+    if options.device is not None or part is None:
+        return load_device(options.device or DEFAULT_DEVICE, root=options.root), ()
+    try:
+        return load_device(part, root=options.root), ()
+    except UsageError:
+        message = f"the part {part} is not a known device, so {DEFAULT_DEVICE} stands in"
+        hint = "Describe it in a YAML file, and pass that to --device."
+        return load_device(DEFAULT_DEVICE), (Diagnostic("warning", "settings", message, hint=hint),)
+
+
+def with_flags(target: Target, options: Options, device: Device) -> Target:
+    return replace(
+        target,
+        costs=device.costs,
+        clock_ns=options.clock_ns or target.clock_ns,
+        policy=options.policy or target.policy,
+        flow=options.flow or target.flow,
+    )
+
+
+def _overridden_shapes(
+    shapes: Mapping[str, str], defines: Mapping[str, str]
+) -> tuple[Diagnostic, ...]:
+    return tuple(
+        Diagnostic(
+            "warning",
+            "shape",
+            f"{name} is defined as {defines[name]}, but the workload's is {size}",
+            hint="Tensors follow the workload. Change the shape there, and the macro follows.",
+        )
+        for name, size in shapes.items()
+        if defines[name] != size
+    )
+
+
+def _with(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    return [path for path in paths if path.suffix.lower() in suffixes]
+
+
+def _without(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    return [path for path in paths if path.suffix.lower() not in suffixes]

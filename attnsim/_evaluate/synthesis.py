@@ -1,0 +1,34 @@
+"""The `synth` stage, on the core that a simulation leaves free."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from attnsim._boundary import Rtl
+from attnsim._evaluate import figures
+from attnsim._evaluate.session import Session
+from attnsim._report.progress import Progress
+from attnsim._spec import Device
+
+if TYPE_CHECKING:
+    from attnsim._synth import Synthesis
+
+
+@contextmanager
+def synthesising(session: Session, rtl: Rtl, device: Device) -> Iterator[None]:
+    """If the stage is asked for, run Yosys while the body runs, and record it afterwards."""
+
+    def synthesise() -> "Synthesis":
+        from attnsim import _synth
+
+        with session.stage("synth") as folder:
+            return _synth.run(rtl, folder, uram=device.uram > 0)
+
+    running = session.meanwhile(synthesise) if "synth" in session.options.stages else None
+    yield
+    if running:
+        session.progress(Progress("synth", detail="mapping to UltraScale+ with Yosys"))
+        found = running.result()
+        figures.record(session.report, "yosys", asdict(found.resources))
+        session.note(found.diagnostics)

@@ -1,0 +1,31 @@
+"""Small pieces of terminal output that several commands share."""
+
+import re
+from collections.abc import Sequence
+
+from click import unstyle
+
+
+def duration(microseconds: float) -> str:
+    for unit, size in (("s", 1e6), ("ms", 1e3)):
+        if microseconds >= size:
+            return f"{microseconds / size:,.2f} {unit}"
+    return f"{microseconds:.2f} us"
+
+
+def printable(text: str) -> str:
+    """A kernel's own text must not steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def table(rows: Sequence[Sequence[str]], alignment: str) -> list[str]:
+    """Indented lines with aligned cells. `alignment` has a `<` or `>` for each column."""
+    widths = [max(len(unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        line = ""
+        for cell, width, side in zip(row, widths, alignment, strict=True):
+            padding = " " * (width - len(unstyle(cell)))
+            line += f"  {cell}{padding}" if side == "<" else f"  {padding}{cell}"
+        lines.append(line.rstrip())
+    return lines
