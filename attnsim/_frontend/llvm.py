@@ -122,6 +122,9 @@ class Module:
                 self._types[name] = _Line(self, "{}" if text == "opaque" else text).type()
         return self._types.get(name)
 
+    def parse_type(self, text: str) -> Type:
+        return _Line(self, text).type()
+
     def variable(self, name: str) -> Global | None:
         """A global variable, or None if the name is a function's."""
         if name not in self._global_texts:

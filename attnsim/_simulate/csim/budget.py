@@ -1,0 +1,59 @@
+"""A limit on the work in one run of any loop, so that an endless one is named, and soon.
+
+A clock counts iterations. Each loop compares it with what it read on entry, so the loop that is
+stopped is the one that does not end, and not a finite one inside it. Where trip counts are
+bounded, LLVM proves the comparison false and drops it.
+"""
+
+from attnsim._frontend.debug import DebugInfo
+from attnsim._frontend.places import Location
+from attnsim._simulate.csim import maths
+from attnsim._simulate.csim.flow import Flow, Line
+from attnsim._simulate.csim.refusals import STREAM
+from attnsim._simulate.csim.tables import Site, Tables
+
+_CLOCK = "%attnsim.clock"
+# In iterations of a simple loop, roughly.
+_CALL_STEPS = {maths.MODEL: 32, STREAM: 2}
+_BYTES_PER_STEP = 32
+
+
+def limit_loops(flow: Flow, steps: int, tables: Tables, debug: DebugInfo) -> None:
+    headers = {header for _, header in flow.back_edges}
+    stamps = {
+        label: f"%attnsim.entered.{n}" for n, label in enumerate(flow.order) if label in headers
+    }
+    for name in (_CLOCK, *stamps.values()):
+        flow.first.before[:0] = [f"{name} = alloca i64", f"store i64 0, ptr {name}"]
+    for label in flow.order:
+        lines = flow.blocks[label]
+        for target in dict.fromkeys(flow.successors(label)):
+            if target in stamps and (label, target) not in flow.back_edges:
+                copy = f"call void @attnsim.copy(ptr {stamps[target]}, ptr {_CLOCK})"
+                lines[-1].before.append(copy)
+        start = next(line for line in lines if line.instruction.opcode != "phi")
+        if cost := sum(map(_cost, lines)) + (label in stamps):
+            start.before.append(f"call void @attnsim.tick(ptr {_CLOCK}, i64 {cost})")
+        if label in stamps:
+            site = tables.add_site(Site("loop", _place(flow, label, debug)))
+            operands = f"ptr {_CLOCK}, ptr {stamps[label]}, i64 {steps}, i32 {site}"
+            start.before.append(f"call void @attnsim.limit({operands})")
+
+
+def _cost(line: Line) -> int:
+    if line.instruction.opcode != "call":
+        return 0
+    callee = line.instruction.words[0]
+    if callee.startswith("@llvm.mem"):
+        length = line.instruction.operands[2].value
+        return length // _BYTES_PER_STEP if isinstance(length, int) else 8
+    return sum(steps for prefix, steps in _CALL_STEPS.items() if callee.startswith(prefix))
+
+
+def _place(flow: Flow, header: str, debug: DebugInfo) -> Location | None:
+    """Where clang says that the loop starts; a loop made of `goto` is placed at a jump."""
+    latches = [flow.blocks[a][-1].instruction for a, b in sorted(flow.back_edges) if b == header]
+    nodes = [node for latch in latches for node in debug.items(latch.loop)[1:2]]
+    nodes += [latch.debug or "" for latch in latches]
+    nodes += [line.instruction.debug or "" for line in flow.blocks[header]]
+    return next(filter(None, map(debug.location, nodes)), None)

@@ -1,0 +1,133 @@
+"""Why a native run stopped, in words."""
+
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from attnsim._boundary import Call
+from attnsim._diagnostics import AttnsimError, InternalError, KernelError
+from attnsim._frontend import Kernel
+from attnsim._simulate.csim.tables import NO_OBJECT, Object, Site, Tables, stream_count
+
+_Words = tuple[str, str, str | None]
+_BALANCE = "Give the loops that write and read it the same trip count."
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The runtime's last line. A site or an object that it does not know is -1."""
+
+    kind: str
+    call: int
+    site: int = -1
+    object: int = -1
+    offset: int = 0
+    count: int = 0
+
+
+def explain(
+    fault: Fault, kernel: Kernel, calls: Sequence[Call], tables: Tables, steps: int
+) -> AttnsimError:
+    if fault.kind == "files":
+        return InternalError("internal", "csim could not read its inputs or write its outputs")
+    site = tables.sites[fault.site] if fault.site >= 0 else None
+    target = tables.objects[fault.object] if fault.object >= 0 else NO_OBJECT
+    passed = None
+    if 0 <= fault.object < len(kernel.arguments):
+        passed = len(calls[fault.call].buffers[kernel.arguments[fault.object].name])
+    if site and fault.kind == "stop":
+        code, message, hint = _stop(site, steps)
+    elif site and fault.kind == "outside":
+        code, message, hint = _outside(fault, site, target, passed)
+    elif fault.object >= 0:
+        words = None
+        if passed is not None:
+            words = (
+                passed // target.word_bytes // max(stream_count(kernel.arguments[fault.object]), 1)
+            )
+        code, message, hint = _stream(fault, target, words)
+    else:
+        code, message, hint = _unplaced(fault)
+    file, line = (site and site.location) or target.location or kernel.location
+    return KernelError(code, message, file=file, line=line, hint=hint)
+
+
+def _stop(site: Site, steps: int) -> _Words:
+    match site.kind:
+        case "loop":
+            hint = "Check that its condition can become false, and that its counter is wide enough."
+            return "timeout", f"this loop has not ended after {steps:,} steps", hint
+        case "assert":
+            return "crash", f"the assertion `{site.detail}` fails", None
+        case "end":
+            return "crash", f"the kernel calls `{site.detail}`", "A kernel ends by returning."
+        case "zero":
+            return "crash", "an integer is divided by zero", None
+        case "overflow":
+            return "crash", "the most negative integer is divided by -1, which overflows", None
+        case _:
+            return "crash", "the kernel reaches code that is marked unreachable", None
+
+
+def _outside(fault: Fault, site: Site, target: Object, passed: int | None) -> _Words:
+    if target is NO_OBJECT:
+        return "crash", f"{site.kind} through a null or uninitialised pointer", None
+    name = f"`{target.name}`" if target.name else "a temporary"
+    size = target.size if passed is None or target.holds_streams else passed
+    if fault.offset >= 0 and 0 <= fault.count <= size - fault.offset:
+        where = f"element {fault.offset // target.word_bytes:,} (byte offset {fault.offset:,})"
+        if target.writable[0] < target.writable[1]:
+            return "out_of_bounds", f"write to a read-only part of {name}, from {where}", None
+        hint = "Copy it into a local array, and change the copy."
+        return "out_of_bounds", f"write to {name}, which is read-only, at {where}", hint
+    first = fault.offset if fault.offset < 0 else max(fault.offset, size)
+    where = f"element {first // target.word_bytes:,} (byte offset {first:,})"
+    holds = _counted(size // target.word_bytes, "element")
+    return "out_of_bounds", f"{site.kind} outside {name}, at {where}; it has {holds}", None
+
+
+def _stream(fault: Fault, target: Object, words: int | None) -> _Words:
+    index = (
+        np.unravel_index(fault.offset // target.word_bytes, target.shape) if target.shape else ()
+    )
+    name = f"stream `{target.name}{''.join(f'[{i}]' for i in index)}`"
+    count = _counted(fault.count, "word")
+    match fault.kind:
+        case "empty" if words is not None:
+            return "deadlock", f"{name} is read when it is empty: the caller sends no more", None
+        case "empty":
+            return (
+                "deadlock",
+                f"{name} is read when it is empty, and nothing will fill it",
+                _BALANCE,
+            )
+        case "leftover" if words is not None:
+            return "stream", f"the kernel returns with {count} of {name} unread", None
+        case "leftover":
+            return "stream", f"the kernel returns with {count} left in {name}", _BALANCE
+        case "short":
+            return "stream", f"{name} gets {count}, but the caller expects {words:,}", None
+        case "long":
+            return "stream", f"{name} gets more than the {count} that the caller expects", None
+        case "input":
+            return "out_of_bounds", f"write to {name}, which is an input", None
+        case _:
+            return "limit", f"{name} holds {count} that nothing reads", _BALANCE
+
+
+def _unplaced(fault: Fault) -> _Words:
+    match fault.kind:
+        case "signal":
+            return "crash", f"the kernel crashes with {signal.Signals(fault.count).name}", None
+        case "processes":
+            return "limit", f"more than {fault.count:,} dataflow processes wait at once", None
+        case "time":
+            return "timeout", f"csim has not ended after {fault.count:,} s", None
+        case _:
+            return "limit", f"csim passed its {fault.kind} limit", None
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,66 @@
+"""A function's blocks as lines that can be edited, and its control flow."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from attnsim._frontend.llvm import Instruction, Module
+from attnsim._simulate.csim.text import NAME
+
+
+@dataclass(eq=False)
+class Line:
+    instruction: Instruction
+    text: str
+    before: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+
+
+class Flow:
+    def __init__(self, module: Module, name: str, body: str) -> None:
+        function = module.function(re.escape(name[1:]))
+        body = re.sub(r"\[\n(?s:.*?)\n  \]", lambda cases: cases[0].replace("\n", " "), body)
+        texts = (t for t in body.split("\n") if t.startswith(" ") and "#dbg_label" not in t)
+        self.parameters = function.parameters
+        self.blocks = {
+            label: [Line(instruction, next(texts)) for instruction in instructions]
+            for label, instructions in function.blocks.items()
+        }
+        #: Each block after those that dominate it, and the edges that close a cycle.
+        self.order, self.back_edges = self._search()
+
+    @property
+    def first(self) -> Line:
+        return self.blocks[self.order[0]][0]
+
+    def successors(self, label: str) -> tuple[str, ...]:
+        return self.blocks[label][-1].instruction.labels
+
+    def lines(self) -> Iterator[Line]:
+        return (line for label in self.order for line in self.blocks[label])
+
+    def text(self) -> str:
+        pieces = []
+        for label, lines in self.blocks.items():
+            pieces.append(f"{label[1:]}:")
+            for line in lines:
+                kept = "" if line.instruction.opcode[0] == "#" else line.text
+                kept = re.sub(rf", !{NAME} !\d+", "", kept)
+                pieces += [f"  {new.strip()}" for new in (*line.before, kept, *line.after) if new]
+        return "\n".join(pieces) + "\n"
+
+    def _search(self) -> tuple[list[str], set[tuple[str, str]]]:
+        entry = next(iter(self.blocks))
+        finished, back_edges, seen = [], set(), {entry}
+        path = {entry: iter(self.successors(entry))}
+        while path:
+            label = next(reversed(path))
+            target = next(path[label], None)
+            if target is None:
+                finished.append(path.popitem()[0])
+            elif target in path:
+                back_edges.add((label, target))
+            elif target not in seen:
+                seen.add(target)
+                path[target] = iter(self.successors(target))
+        return finished[::-1], back_edges

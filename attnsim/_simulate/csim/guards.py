@@ -1,0 +1,212 @@
+"""Put a check before every access of a flattened kernel, and connect it to the runtime."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from attnsim._boundary import Call
+from attnsim._diagnostics import KernelError
+from attnsim._frontend import Kernel
+from attnsim._frontend.debug import DebugInfo
+from attnsim._frontend.link import ENTRY
+from attnsim._frontend.llvm import Instruction, Module, Operand
+from attnsim._simulate.csim.budget import limit_loops
+from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE, flatten
+from attnsim._simulate.csim.flow import Flow, Line
+from attnsim._simulate.csim.origins import Globals, Origins
+from attnsim._simulate.csim.refusals import ASSERTION, ENDINGS, STREAM, refuse_unsupported
+from attnsim._simulate.csim.tables import Site, SiteKind, Tables, argument_object
+from attnsim._simulate.csim.text import CALL, DEFINITION, NAME, operands_of
+
+MAX_VARIABLE_BYTES = 1 << 30
+_SPARE_STACK_BYTES = 1 << 20
+_CONDITIONS: dict[str, SiteKind] = {
+    DIVIDES_BY_ZERO: "zero",
+    OVERFLOWS: "overflow",
+    UNREACHABLE: "lost",
+}
+
+
+@dataclass(frozen=True)
+class Guarded:
+    text: str
+    tables: Tables
+    #: Whether one call can leave something for the next.
+    has_state: bool
+
+    def module(self, exact: bool) -> str:
+        """An exact build says where an access strays. The other only says so, and is faster."""
+        return f"{self.text}@attnsim.exact = internal constant i1 {str(exact).lower()}\n"
+
+
+def guard(kernel: Kernel, calls: Sequence[Call], steps: int, concurrent: bool) -> Guarded:
+    text = flatten(kernel, concurrent)
+    module, debug = Module(text), DebugInfo(text, kernel.places)
+    refuse_unsupported(text, debug)
+    tables = Tables([argument_object(argument, calls) for argument in kernel.arguments])
+    globals_ = Globals(text, module, debug, tables)
+    stack_bytes = {}
+
+    def rewrite(found: re.Match[str]) -> str:
+        _, name, body = found.groups()
+        flow, is_entry = Flow(module, name, body), name == f"@{ENTRY}"
+        origins = Origins(flow, is_entry, globals_, debug, tables)
+        limit_loops(flow, steps, tables, debug)
+        checker = _Checker(origins, module, debug, tables)
+        for line in flow.lines():
+            checker.check(line)
+        stack_bytes[name] = origins.stack_bytes + _SPARE_STACK_BYTES
+        # While a process waits, others write through the same pointers.
+        type_ = "ptr" if concurrent else "ptr noalias"
+        parameters = ", ".join(f"{type_} {parameter}" for parameter in flow.parameters)
+        return f"define internal void {name}({parameters}) noinline nounwind {{\n{flow.text()}}}"
+
+    text = DEFINITION.sub(rewrite, text)
+    text = re.sub(r"^!.*\n|, !dbg !\d+|(?<=^declare) !dbg !\d+", "", text, flags=re.MULTILINE)
+    _check_size(kernel, tables)
+    has_dataflow = any(pragma.name == "dataflow" for pragma in kernel.pragmas)
+    settings = {
+        "stack_bytes": f"i64 {stack_bytes.pop(f'@{ENTRY}')}",
+        "process_stack_bytes": f"i64 {max(stack_bytes.values(), default=0)}",
+        "concurrent": f"i32 {concurrent:d}",
+        "has_dataflow": f"i32 {has_dataflow:d}",
+        "no_object": f"i32 {globals_.no_object}",
+        "objects": _object_table(tables),
+    }
+    pieces = [text, Path(__file__).with_name("checks.ll").read_text()]
+    pieces += [f"@attnsim_{name} = constant {value}" for name, value in settings.items()]
+    pieces += [_caller(len(kernel.arguments))]
+    has_state = re.search(rf"^@{NAME} = (\w+ )*global ", text, re.MULTILINE) is not None
+    return Guarded("\n".join(pieces), tables, has_state)
+
+
+def _check_size(kernel: Kernel, tables: Tables) -> None:
+    variables = tables.objects[len(kernel.arguments) :]
+    total = sum(variable.size for variable in variables)
+    if total > MAX_VARIABLE_BYTES:
+        largest = max(variables, key=lambda variable: variable.size)
+        file, line = largest.location or kernel.location
+        raise KernelError(
+            "limit",
+            f"the kernel's variables take {total >> 20:,} MB, and csim allows "
+            f"{MAX_VARIABLE_BYTES >> 20:,}; the largest is `{largest.name}`",
+            file=file,
+            line=line,
+            hint="Keep large arrays behind an m_axi argument, and work on a tile at a time.",
+        )
+
+
+def _object_table(tables: Tables) -> str:
+    rows = (
+        f"%attnsim.Object {{ i64 {o.size}, i64 {o.writable[0]}, i64 {o.writable[1]}, "
+        f"i32 {o.varies:d}, i32 {o.holds_streams:d} }}"
+        for o in tables.objects
+    )
+    return f"[{len(tables.objects)} x %attnsim.Object] [{', '.join(rows)}]"
+
+
+def _caller(count: int) -> str:
+    lines = ["define void @attnsim_kernel(ptr %arguments) {"]
+    for i in range(count):
+        lines.append(f"  %p{i} = getelementptr ptr, ptr %arguments, i64 {i}")
+        lines.append(f"  %a{i} = load ptr, ptr %p{i}")
+    passed = ", ".join(f"ptr %a{i}" for i in range(count))
+    return "\n".join([*lines, f"  call void @{ENTRY}({passed})", "  ret void", "}", ""])
+
+
+@dataclass
+class _Checker:
+    origins: Origins
+    module: Module
+    debug: DebugInfo
+    tables: Tables
+
+    def check(self, line: Line) -> None:
+        made = line.instruction
+        if made.opcode == "load":
+            self._access(line, "read", made.operands[0], _stored_bytes(made))
+        elif made.opcode == "store":
+            self._access(line, "write", made.operands[1], _stored_bytes(made))
+        elif made.opcode == "call":
+            self._call(line, made.words[0])
+        if made.opcode in ("load", "store", "call"):
+            # Kernels cast float arrays to wide words, and hardware asks no alignment of them.
+            line.text = re.sub(r"\balign \d+", "align 1", line.text)
+
+    def _site(self, line: Line, kind: SiteKind, detail: str = "") -> int:
+        return self.tables.add_site(Site(kind, self.debug.location(line.instruction.debug), detail))
+
+    def _access(self, line: Line, kind: SiteKind, pointer: Operand, size: object) -> None:
+        origin = self.origins.of(pointer)
+        if origin is None:
+            return
+        number, offset = origin
+        if isinstance(number, int) and isinstance(offset, int) and isinstance(size, int):
+            target = self.tables.objects[number]
+            start, stop = target.writable if kind == "write" else (0, target.size)
+            if start <= offset <= stop - size and not target.varies:
+                return
+        site, writes = self._site(line, kind), int(kind == "write")
+        operands = f"i32 {site}, i32 {number}, i64 {offset}, i64 {size}, i1 {writes}"
+        line.before.append(f"call void @attnsim.access({operands})")
+
+    def _call(self, line: Line, callee: str) -> None:
+        operands = line.instruction.operands
+        if callee == PIN or callee.startswith("@llvm.lifetime"):
+            line.text = ""
+        elif callee.startswith("@llvm.mem"):
+            size = "poison" if operands[2].value is None else operands[2].value
+            if not callee.startswith("@llvm.memset"):
+                self._access(line, "read", operands[1], size)
+            self._access(line, "write", operands[0], size)
+        elif callee.startswith(STREAM):
+            self._stream(line, callee.removeprefix(STREAM))
+        elif callee in _CONDITIONS:
+            self._stop(line, operands[0].value or 0, self._site(line, _CONDITIONS[callee]))
+        elif callee in ENDINGS:
+            self._stop(line, 1, self._site(line, "end", ENDINGS[callee]))
+        elif callee == ASSERTION:
+            self._stop(line, 1, self._site(line, "assert", self._string(operands[0])))
+
+    def _stop(self, line: Line, condition: object, site: int) -> None:
+        line.text = f"call void @attnsim.stop_if(i1 {condition}, i32 {site})"
+
+    def _string(self, pointer: Operand) -> str:
+        found = self.module.variable(pointer.value) if isinstance(pointer.value, str) else None
+        value = found.initial.value if found and found.initial else None
+        return value.rstrip(b"\0").decode(errors="replace") if isinstance(value, bytes) else ""
+
+    def _stream(self, line: Line, action: str) -> None:
+        made, call = line.instruction, CALL.match(line.text)
+        assert call is not None
+        stream, *rest = operands_of(call)
+        origin, word = self.origins.of(made.operands[0]), self.origins.fresh()
+        assert origin is not None
+        self._access(line, "read", made.operands[0], 1)
+        if action in ("read", "write"):
+            value, size = rest
+            reads = action == "read"
+            self._access(
+                line, "write" if reads else "read", made.operands[1], made.operands[2].value
+            )
+            site = self._site(line, "read" if reads else "write")
+            where = f"i32 {site}, i32 {origin.object}, i64 {origin.offset}"
+            function = "@attnsim_pop" if reads else "@attnsim_push"
+            line.before.append(f"{word} = call ptr {function}({stream}, {size}, {where})")
+            ends = f"{value}, ptr {word}" if reads else f"ptr {word}, {value}"
+            line.text = f"call void @llvm.memcpy.p0.p0.i64({ends}, {size}, i1 false)"
+        elif action == "full":
+            line.text = f"{made.name} = and i1 0, 0"
+        elif action == "size":
+            line.text = f"{made.name} = call i32 @attnsim_poll({stream})"
+        else:
+            line.before.append(f"{word} = call i32 @attnsim_poll({stream})")
+            line.text = f"{made.name} = icmp eq i32 {word}, 0"
+
+
+def _stored_bytes(access: Instruction) -> int:
+    type_ = access.type
+    if type_.kind == "vector":
+        return -(-type_.count * type_.members[0].bits // 8)
+    return -(-type_.bits // 8) if type_.kind == "int" else type_.size

@@ -1,0 +1,109 @@
+"""Build a guarded module into a program, and run calls through it."""
+
+import struct
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from attnsim._boundary import Argument, Call, Outcome
+from attnsim._diagnostics import InternalError, KernelError
+from attnsim._operators import model_library
+from attnsim._simulate.csim.faults import Fault
+from attnsim._simulate.csim.tables import stream_count, writable_ranges
+from attnsim._toolchain import cached_build, run_tool, tool
+
+BUILD_LIMIT_S = 120
+#: Past this many lines of IR, optimising takes longer than it saves.
+_LARGE_LINES = 150_000
+_RUNTIME = Path(__file__).with_name("runtime")
+
+
+def build(module: str, folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "kernel.ll").write_text(module, encoding="utf-8", errors="surrogateescape")
+    runtime, models = _runtime_object(), model_library()
+    level = "-O1" if module.count("\n") > _LARGE_LINES else "-O2"
+    flags = [level, "-march=native", "-ffp-contract=off", "-w"]
+    result = run_tool(
+        [tool("clang"), *flags, "kernel.ll", runtime, models, "-lm", "-o", "kernel"],
+        cwd=folder,
+        timeout_s=BUILD_LIMIT_S,
+        readable=(runtime.parent, models.parent),
+    )
+    if result.exceeded:
+        raise KernelError("limit", f"the native build passed its {result.exceeded} limit")
+    if result.returncode:
+        raise InternalError("internal", f"the native build failed: {result.stderr[:1000]}")
+    return folder / "kernel"
+
+
+def _runtime_object() -> Path:
+    def compile_runtime(folder: Path) -> None:
+        flags = ["-O2", "-std=gnu17", "-Wall", "-Wextra", "-fPIE", "-r", "-nostdlib"]
+        sources = sorted(_RUNTIME.glob("*.c"))
+        result = run_tool(
+            [tool("clang"), *flags, *sources, "-o", "runtime.o"],
+            cwd=folder,
+            timeout_s=BUILD_LIMIT_S,
+        )
+        if result.returncode:
+            raise InternalError("internal", f"csim's runtime does not build: {result.stderr}")
+
+    return cached_build("csim", sorted(_RUNTIME.iterdir()), compile_runtime) / "runtime.o"
+
+
+def execute(
+    program: Path, arguments: Sequence[Argument], calls: Sequence[Call], timeout_s: int
+) -> list[Outcome] | Fault:
+    """Run calls in one process, in order."""
+    with tempfile.TemporaryDirectory(dir=program.parent.parent) as name:
+        inputs, folder = Path(name, "inputs"), Path(name, "run")
+        folder.mkdir()
+        _write_calls(inputs, arguments, calls)
+        result = run_tool(
+            [program, inputs, "outputs"],
+            cwd=folder,
+            timeout_s=timeout_s,
+            readable=(program, inputs),
+        )
+        if result.exceeded:
+            return Fault(result.exceeded, 0, count=timeout_s)
+        if result.stdout.startswith("fault "):
+            _, kind, *numbers = result.stdout.split()
+            return Fault(kind, *map(int, numbers))
+        if result.returncode < 0:
+            return Fault("signal", 0, count=-result.returncode)
+        if result.returncode:
+            raise InternalError("internal", f"the native run did not start: {result.stderr[:1000]}")
+        with (folder / "outputs").open("rb") as file:
+            return [
+                Outcome(
+                    {name: file.read(len(call.buffers[name])) for name in _outputs(arguments, call)}
+                )
+                for call in calls
+            ]
+
+
+def _outputs(arguments: Sequence[Argument], call: Call) -> list[str]:
+    return [a.name for a in arguments if a.name in call.writable or writable_ranges(a, call)]
+
+
+def _write_calls(path: Path, arguments: Sequence[Argument], calls: Sequence[Call]) -> None:
+    """In the layout that runtime/main.c reads."""
+    with path.open("wb") as file:
+
+        def write(*numbers: int) -> None:
+            file.write(struct.pack(f"={len(numbers)}q", *numbers))
+
+        write(len(calls), len(arguments))
+        write(*(max(len(call.buffers[a.name]) for call in calls) for a in arguments))
+        for index, call in enumerate(calls):
+            outputs = _outputs(arguments, call)
+            for argument in arguments:
+                data, ranges = call.buffers[argument.name], writable_ranges(argument, call)
+                is_carried = index > 0 and argument.name in call.carried
+                write(len(data), len(ranges), argument.name in outputs, is_carried)
+                write(stream_count(argument), argument.word_bytes)
+                write(*(end for pair in ranges for end in pair))
+                if not is_carried:
+                    file.write(data)

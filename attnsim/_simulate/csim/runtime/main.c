@@ -1,0 +1,115 @@
+// Runs the calls in the file argv[1] one after another, and appends their outputs to argv[2].
+// program.py writes the file: for each call and argument, a Header, its ranges, then its bytes.
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "runtime.h"
+
+typedef struct {
+    int64_t bytes, range_count, is_output, is_carried;
+    // How many streams the argument is, if any. A C++ stream object is as large as its word.
+    int64_t streams, word_bytes;
+} Header;
+
+typedef struct {
+    Header header;
+    struct { int64_t start, stop; } *ranges;
+    char *data, *stream_objects;
+} Argument;
+
+static Argument *arguments;
+static int64_t call;
+
+void fault(const char *kind, Place place, int64_t count) {
+    dprintf(STDOUT_FILENO, "fault %s %" PRId64 " %d %d %" PRId64 " %" PRId64 "\n", kind, call,
+            place.site, place.object, place.offset, count);
+    _exit(1);
+}
+
+void attnsim_stop(int32_t site) { fault("stop", (Place){site, -1, 0}, 0); }
+void attnsim_stray(void) { fault("stray", NOWHERE, 0); }
+
+void attnsim_outside(int32_t site, int32_t object, int64_t offset, int64_t bytes) {
+    fault("outside", (Place){site, object, offset}, bytes);
+}
+
+// For an argument whose size or writable ranges are no constants of the build.
+void attnsim_check_argument(int32_t site, int32_t object, int64_t offset, int64_t bytes,
+                            int32_t writes) {
+    const Argument *argument = &arguments[object];
+    bool allowed = bytes == 0 || (!writes && offset + bytes <= argument->header.bytes);
+    for (int64_t i = 0; writes && i < argument->header.range_count; i++)
+        allowed |= argument->ranges[i].start <= offset && offset + bytes <= argument->ranges[i].stop;
+    if (!allowed) attnsim_outside(site, object, offset, bytes);
+}
+
+// Pages are only paid for when touched. The spare byte keeps an end pointer off the next object.
+void *allocate(size_t bytes) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *memory = mmap(NULL, bytes + 1, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (memory == MAP_FAILED) fault("memory", NOWHERE, bytes);
+    return memory;
+}
+
+static void on_signal(int number) { fault("signal", NOWHERE, number); }
+
+static void catch_signals(void) {
+    static char stack[1 << 16];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) sigaction(numbers[i], &action, NULL);
+}
+
+static void read_exactly(void *data, size_t bytes, FILE *file) {
+    if (fread(data, 1, bytes, file) != bytes) fault("files", NOWHERE, 0);
+}
+
+// Returns what the kernel takes for this argument.
+static void *load(int32_t index, FILE *file) {
+    Argument *argument = &arguments[index];
+    const Header *header = &argument->header;
+    read_exactly(&argument->header, sizeof *header, file);
+    size_t range_bytes = header->range_count * sizeof *argument->ranges;
+    argument->ranges = realloc(argument->ranges, range_bytes + 1);
+    read_exactly(argument->ranges, range_bytes, file);
+    if (!header->is_carried) read_exactly(argument->data, header->bytes, file);
+    if (!header->streams) return argument->data;
+
+    size_t share = header->bytes / header->streams;
+    for (int64_t i = 0; i < header->streams; i++) {
+        Place place = {-1, index, i * header->word_bytes};
+        open_stream(argument->stream_objects + place.offset, place, header->is_output,
+                    argument->data + i * share, share, header->word_bytes);
+    }
+    return argument->stream_objects;
+}
+
+int main(int argc, char **argv) {
+    FILE *in = argc == 3 ? fopen(argv[1], "rb") : NULL, *out = in ? fopen(argv[2], "wb") : NULL;
+    if (!out) fault("files", NOWHERE, 0);
+    catch_signals();
+    struct { int64_t calls, arguments; } counts;
+    read_exactly(&counts, sizeof counts, in);
+    arguments = allocate(counts.arguments * sizeof *arguments);
+    void **pointers = allocate(counts.arguments * sizeof *pointers);
+    for (int32_t i = 0; i < counts.arguments; i++) {
+        int64_t most_bytes;
+        read_exactly(&most_bytes, sizeof most_bytes, in);
+        arguments[i].data = allocate(most_bytes);
+        if (attnsim_objects[i].holds_streams)
+            arguments[i].stream_objects = allocate(attnsim_objects[i].bytes);
+    }
+    for (call = 0; call < counts.calls; call++) {
+        for (int32_t i = 0; i < counts.arguments; i++) pointers[i] = load(i, in);
+        run_kernel(pointers);
+        close_streams();
+        for (int32_t i = 0; i < counts.arguments; i++)
+            if (arguments[i].header.is_output) fwrite(arguments[i].data, 1, arguments[i].header.bytes, out);
+    }
+    if (ferror(out) || fclose(out)) fault("files", NOWHERE, 0);
+}

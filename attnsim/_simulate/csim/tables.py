@@ -1,0 +1,109 @@
+"""The objects and source places that a build's checks refer to by number."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from attnsim._boundary import Argument, Call
+from attnsim._frontend.debug import DebugInfo
+from attnsim._frontend.places import Location
+from attnsim._frontend.signature import RETURN
+
+SiteKind = Literal["read", "write", "loop", "assert", "end", "zero", "overflow", "lost"]
+
+
+class Site(NamedTuple):
+    kind: SiteKind
+    location: Location | None
+    #: An assertion's condition, or the function that ends the program.
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Object:
+    """A variable or an argument. Stores must lie within `writable`, a range of bytes."""
+
+    name: str | None
+    size: int
+    writable: tuple[int, int]
+    word_bytes: int = 1
+    #: Extents in words, where they are known.
+    shape: tuple[int, ...] = ()
+    holds_streams: bool = False
+    #: An argument whose true limits are narrower in some call, so the runtime checks again.
+    varies: bool = False
+    location: Location | None = None
+
+
+NO_OBJECT = Object(None, 0, (0, 0))
+
+
+@dataclass
+class Tables:
+    """The arguments are the first objects, in order, and `NO_OBJECT` is the next."""
+
+    objects: list[Object]
+    sites: list[Site] = field(default_factory=list)
+
+    def add_object(self, added: Object) -> int:
+        self.objects.append(added)
+        return len(self.objects) - 1
+
+    def add_site(self, added: Site) -> int:
+        self.sites.append(added)
+        return len(self.sites) - 1
+
+
+def variable(debug: DebugInfo, node: str | None, size: int, constant: bool = False) -> Object:
+    """A local or a global. `node` describes it, unless it is a temporary."""
+    fields = debug.fields(node)
+    type_ = debug.type(fields["type"]) if fields else None
+    shape, word = type_.unwrap_arrays() if type_ else ((), None)
+    return Object(
+        fields.get("name"),
+        size,
+        (0, 0 if constant else size),
+        word_bytes=max(word.size, 1) if word else 1,
+        shape=shape,
+        holds_streams=bool(type_ and any(leaf.kind == "stream" for leaf in type_.leaves())),
+        location=debug.declared_at(node) if node and debug.is_users(node) else None,
+    )
+
+
+def stream_count(argument: Argument) -> int:
+    count = int(argument.kind == "stream")
+    for extent in argument.shape:
+        count *= extent or 1
+    return count
+
+
+def writable_ranges(argument: Argument, call: Call) -> list[tuple[int, int]]:
+    """In order, and joined where they touch, since one `memcpy` may span two tensors."""
+    if argument.name == RETURN:
+        return [(0, len(call.buffers[RETURN]))]
+    joined: list[tuple[int, int]] = []
+    for start, stop in sorted(call.writable.get(argument.name, ())):
+        stop = min(stop, len(call.buffers[argument.name]))
+        if joined and start <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(stop, joined[-1][1]))
+        elif start < stop:
+            joined.append((start, stop))
+    return joined
+
+
+def argument_object(argument: Argument, calls: Sequence[Call]) -> Object:
+    sizes = {len(call.buffers[argument.name]) for call in calls}
+    ranges = {tuple(writable_ranges(argument, call)) for call in calls}
+    ends = [end for listed in ranges for pair in listed for end in pair] or [0]
+    is_stream = argument.kind == "stream"
+    size = stream_count(argument) * argument.word_bytes if is_stream else max(sizes)
+    return Object(
+        argument.name,
+        size,
+        (0, 0) if is_stream else (min(ends), max(ends)),
+        word_bytes=argument.word_bytes,
+        shape=tuple(extent or 1 for extent in argument.shape) if is_stream else (),
+        holds_streams=is_stream,
+        varies=not is_stream and (len(sizes) > 1 or len(ranges) > 1 or len(ends) > 2),
+        location=Location(argument.file, argument.line or 0) if argument.file else None,
+    )
