@@ -28,8 +28,13 @@ class Bundle:
     options: dict[str, Any]
 
 
-def bundle(kernel: Sequence[str | os.PathLike[str]], options: dict[str, Any]) -> Bundle:
-    """Raises OSError for a path that does not exist."""
+def bundle(
+    kernel: Sequence[str | os.PathLike[str]], options: dict[str, Any], *, detached: bool = False
+) -> Bundle:
+    """Raises OSError for a path that does not exist.
+
+    A `detached` kernel lies in a scratch folder, which is kept out of the names.
+    """
     kernels = [_existing(path) for path in kernel]
     include_dirs = [_existing(path) for path in options.get("include_dirs") or ()]
     settings = {
@@ -53,10 +58,12 @@ def bundle(kernel: Sequence[str | os.PathLike[str]], options: dict[str, Any]) ->
 
     used_dirs = [d for d in include_dirs if any(path.is_relative_to(d) for path in found)]
     folders = [*used_dirs, *(path for path in kernels if path.is_dir())]
-    root = Path(os.path.commonpath([*folders, *(path.parent for path in found)]))
+    loose = kernels if detached else []
+    folders += [path.parent for path in found if path not in loose]
+    root = os.path.commonpath(folders) if folders else ""
 
     def name(path: Path) -> str:
-        return path.relative_to(root).as_posix()
+        return path.name if path in loose else path.relative_to(root).as_posix()
 
     renamed: dict[str, Any] = {option: name(path) for option, path in settings.items()}
     renamed["include_dirs"] = [name(folder) for folder in used_dirs]

@@ -5,7 +5,7 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -13,7 +13,7 @@ from urllib.parse import quote
 import requests
 
 from attnsim import Report
-from attnsim_service._bundle import bundle
+from attnsim_service._bundle import Bundle, bundle
 
 StrPath = str | os.PathLike[str]
 
@@ -49,8 +49,8 @@ class Job:
     @classmethod
     def _from_answer(cls, answer: Mapping[str, Any]) -> Self:
         report = Report.from_dict(answer["report"]) if answer.get("report") else None
-        plain: dict[str, Any] = {field.name: answer.get(field.name) for field in fields(cls)}
-        return cls(**plain | {"report": report, "details": answer})
+        position, progress = answer["queue_position"], answer["progress"]
+        return cls(answer["id"], answer["state"], position, progress, report, answer)
 
 
 class Client:
@@ -87,14 +87,17 @@ class Client:
         """
         paths = [kernel] if isinstance(kernel, str | os.PathLike) else kernel
         needed = bundle(paths, options)
+        if not needed.files:
+            raise ServiceError(f"found no kernel files in {', '.join(map(str, paths))}")
+        return self._send(needed)
+
+    def _send(self, needed: Bundle) -> Job:
         form = {
             key: json.dumps(value) if isinstance(value, dict | list | tuple | bool) else str(value)
             for key, value in needed.options.items()
             if value not in (None, [], (), {})
         }
         parts = [("file", (name, path.read_bytes())) for name, path in needed.files.items()]
-        if not parts:
-            raise ServiceError(f"found no kernel files in {', '.join(map(str, paths))}")
         # The key makes it safe to send again a request whose answer was lost.
         headers = {"Idempotency-Key": uuid.uuid4().hex}
         answer = self._ask("POST", "/jobs", data=form, files=parts, headers=headers)

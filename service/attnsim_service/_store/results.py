@@ -54,9 +54,8 @@ def answer_from_cache(connection: sa.Connection, job: Row, cache_key: str) -> bo
 
 
 def report_of(connection: sa.Connection, number: int) -> dict[str, Any] | None:
-    body: dict[str, Any] | None
     body = connection.scalar(sa.select(reports.c.body).where(reports.c.job == number))
-    return body
+    return None if body is None else dict(body)
 
 
 def _summary(report: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,8 @@ from importlib.metadata import version
 from typing import Any, NoReturn
 
 from flask import Flask, Response, jsonify, make_response, render_template, request
-from flask_openapi3.models import Info, SecurityScheme
+from flask_openapi3.models.info import Info
+from flask_openapi3.models.security_scheme import SecurityScheme
 from flask_openapi3.openapi import OpenAPI
 from pydantic import ValidationError
 from sqlalchemy.exc import OperationalError

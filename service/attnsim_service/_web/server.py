@@ -6,9 +6,8 @@ import threading
 import time
 from contextlib import suppress
 
-import waitress
+import waitress.server
 from waitress.channel import HTTPChannel
-from waitress.server import BaseWSGIServer
 from waitress.task import ErrorTask
 
 from attnsim_service._errors import Refusal, SetupError
@@ -28,15 +27,15 @@ def listen(host: str, port: int) -> socket.socket:
         raise SetupError(f"cannot listen on {host} port {port}: {cause}; see --port") from None
 
 
-def create_server(served: Service, listener: socket.socket) -> BaseWSGIServer:
+def create_server(served: Service, listener: socket.socket) -> waitress.server.BaseWSGIServer:
     limits = served.queue.limits
 
     class JsonErrorTask(ErrorTask):
         """waitress itself refuses an oversized body, before reading it. This says so in JSON."""
 
         def execute(self) -> None:
-            error = self.request.error
-            assert error is not None
+            error = self.request.error  # type: ignore[attr-defined]
+            assert self.channel.socket is not None
             refusal = Refusal(error.code, "bad_request", error.reason)
             if error.code == 413:
                 refusal = limits.refusal("upload_bytes", 413, "the request is too large")
@@ -45,7 +44,7 @@ def create_server(served: Service, listener: socket.socket) -> BaseWSGIServer:
                 ).start()
             body = json.dumps(error_body(refusal)).encode()
             self.status = f"{error.code} {error.reason}"
-            self.response_headers.append(("Content-Type", "application/json"))
+            self.response_headers = [("Content-Type", "application/json")]
             self.set_close_on_finish()
             self.content_length = len(body)
             self.write(body)
@@ -53,7 +52,7 @@ def create_server(served: Service, listener: socket.socket) -> BaseWSGIServer:
     class Channel(HTTPChannel):
         error_task_class = JsonErrorTask
 
-    server = waitress.create_server(
+    server = waitress.server.create_server(
         create_app(served),
         sockets=[listener],
         threads=MAX_WAITERS + 16,
@@ -64,7 +63,7 @@ def create_server(served: Service, listener: socket.socket) -> BaseWSGIServer:
         max_request_body_size=limits.upload_bytes + 1,
         ident="attnsim",
     )
-    assert isinstance(server, BaseWSGIServer)
+    assert isinstance(server, waitress.server.BaseWSGIServer)
     server.channel_class = Channel
     return server
 

@@ -9,10 +9,11 @@ from flask import Request
 from pydantic import ValidationError
 
 from attnsim_service._errors import Refusal
+from attnsim_service._options import RunOptions
 from attnsim_service._queue.durable import Lane
 from attnsim_service._queue.lifecycle import Submission
 from attnsim_service._web.context import Service
-from attnsim_service._web.models import JobRequest, Lineage, RunOptions
+from attnsim_service._web.models import JobRequest, Lineage
 from attnsim_service._web.uploads import Upload, bad_request, checked_name
 
 _FILE_OPTIONS = ("bind", "workload", "device")

@@ -1,0 +1,76 @@
+"""Figures as people read them. Each gives a dash for what is unknown."""
+
+import time
+from datetime import UTC, datetime
+
+UNKNOWN = "\N{EN DASH}"
+SIZE_NAMES = {
+    "peak_util_pct": "Fullest resource",
+    "dsp": "DSP",
+    "bram_18k": "BRAM",
+    "lut": "LUT",
+    "ff": "FF",
+    "uram": "URAM",
+}
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float)
+
+
+def _scaled(value: float, units: dict[str, float], digits: int = 3) -> str:
+    unit, size = next((item for item in units.items() if value >= item[1]), [*units.items()][-1])
+    return f"{float(f'{value / size:.{digits}g}'):,.10g}{unit}"
+
+
+def latency(microseconds: float) -> str:
+    if not _is_number(microseconds):
+        return UNKNOWN
+    return _scaled(microseconds, {" s": 1e6, " ms": 1e3, " \N{MICRO SIGN}s": 1}, digits=4)
+
+
+def count(value: float) -> str:
+    return f"{value:,.0f}" if _is_number(value) else UNKNOWN
+
+
+def compact(value: float) -> str:
+    return _scaled(value, {"G": 1e9, "M": 1e6, "k": 1e3, "": 1}) if _is_number(value) else UNKNOWN
+
+
+def figure(value: float | str) -> str:
+    """A report spells NaN and the infinities as text, which is kept."""
+    if isinstance(value, str):
+        return value
+    return f"{value:.4g}" if _is_number(value) else UNKNOWN
+
+
+def error(value: float | str) -> str:
+    return f"{value:.1e}" if _is_number(value) and value else figure(value)
+
+
+def percent(value: float) -> str:
+    if not _is_number(value):
+        return UNKNOWN
+    return f"{value:,.{1 if 0 < value < 10 else 0}f}%"
+
+
+def size(size_bytes: int) -> str:
+    return _scaled(size_bytes, {" MB": 1e6, " kB": 1e3, " B": 1})
+
+
+def seconds(value: float) -> str:
+    if not _is_number(value):
+        return UNKNOWN
+    return _scaled(max(value, 0), {" d": 86_400, " h": 3600, " min": 60, " s": 1}, digits=2)
+
+
+def ago(moment: float) -> str:
+    passed = time.time() - moment
+    return "just now" if passed < 5 else f"{seconds(round(passed))} ago"
+
+
+def timestamp(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+FILTERS = (latency, count, compact, figure, error, percent, size, seconds, ago, timestamp)
