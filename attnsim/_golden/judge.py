@@ -54,24 +54,37 @@ def compare(
     return max(results, key=lambda result: max(1.0, result.excess(tolerance)))
 
 
-def _compare(case: Case, tensor: Tensor, got: Array, expected: Array) -> Comparison:
-    got = np.asarray(got, np.float64)
-    errors = np.abs(got - expected)
-    errors[~np.isfinite(errors)] = np.inf
+@dataclass(frozen=True)
+class Scales:
+    """What an output's errors are divided by, before they are set against a tolerance."""
 
+    overall: float
+    #: The number of elements over which the RMS error is taken.
+    count: int
+    elements: Array
+
+
+def error_scales(case: Case, tensor: Tensor, expected: Array) -> Scales:
     signal = expected
     if tensor.role == "inout":
         # Entries that stay as they were would hide the errors of the few that change.
         changed = expected != case.steps[0][tensor.name]
         signal = expected[changed] if changed.any() else expected
-    # A logarithm's absolute error is its sum's relative one.
-    scale = 1.0 if tensor.holds == "log" else _rms(signal, signal.size)
-    if tensor.holds == "index":
-        shares = np.where(errors > 0, np.inf, 0.0)
-    else:
-        scales = scale if tensor.holds == "log" else np.maximum(np.abs(expected), scale)
-        shares = np.where(errors > 0, errors / scales, 0.0)
-    noise = _rms(errors, signal.size)
+    # A logarithm's absolute error is its sum's relative one, and an index must be exact.
+    overall = 1.0 if tensor.holds == "log" else _rms(signal, signal.size)
+    if tensor.holds in ("log", "index"):
+        return Scales(overall, signal.size, np.full(expected.shape, float(tensor.holds == "log")))
+    return Scales(overall, signal.size, np.maximum(np.abs(expected), overall))
+
+
+def _compare(case: Case, tensor: Tensor, got: Array, expected: Array) -> Comparison:
+    got = np.asarray(got, np.float64)
+    errors = np.abs(got - expected)
+    errors[~np.isfinite(errors)] = np.inf
+
+    scales = error_scales(case, tensor, expected)
+    shares = np.where(errors > 0, errors / scales.elements, 0.0)
+    scale, noise = scales.overall, _rms(errors, scales.count)
 
     place = tuple(map(int, np.unravel_index(shares.argmax(), shares.shape)))
     shown = slice(0 if len(expected) > 1 else 1, None)
