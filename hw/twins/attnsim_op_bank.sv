@@ -21,10 +21,6 @@ module attnsim_op_bank #(
 );
 
   import "DPI-C" function chandle attnsim_bank_operator(input string name);
-  import "DPI-C" function void attnsim_bank_run(
-    input chandle op, input int lanes, input chandle a, input int a_width,
-    input chandle b, input int b_width, input chandle y, input int y_width
-  );
 
   localparam int SlotBits = LATENCY < 2 ? 1 : $clog2(LATENCY + 1);
   typedef logic [SlotBits-1:0] slot_t;
@@ -36,12 +32,16 @@ module attnsim_op_bank #(
   logic [LANES*Y_WIDTH-1:0] ring[2**SlotBits];
   // verilator lint_on UNDRIVEN
 
-  // Fills ring[slot] and gives `slot`. DPI would copy each row and fix its width, so $c passes
-  // addresses. Verilator cannot see that write: whatever reads the ring must depend on this value.
+  // Fills ring[slot] and gives `slot`. A DPI argument is copied and has one fixed width, so $c passes
+  // the rows' addresses. That write is hidden from Verilator: reads must be ordered after it.
 `define ATTNSIM_COMPUTE(slot) slot_t'($c32( \
-    "[&](const auto& a, const auto& b) { attnsim_bank_run(", op, ",", \
-    lanes_i < LANES ? lanes_i : LANES, ", (void*)&a,", A_WIDTH, ", (void*)&b,", B_WIDTH, \
-    ", &", ring, "[", slot, "],", Y_WIDTH, "); return ", slot, "; }(", a_i, ",", b_i, ")"))
+    "[&](const auto& a, const auto& b) {", \
+    "  void attnsim_run(const void*, int, const void*, int, const void*, int, void*, int)", \
+    "      asm(\"attnsim_bank_run\");", \
+    "  attnsim_run((void*)", op, ",", lanes_i < LANES ? lanes_i : LANES, \
+    ", &a,", A_WIDTH, ", &b,", B_WIDTH, ", &", ring, "[", slot, "],", Y_WIDTH, ");", \
+    "  return ", slot, ";", \
+    "}(", a_i, ",", b_i, ")"))
 
   if (LATENCY == 0) begin : g_combinational
     slot_t filled;
