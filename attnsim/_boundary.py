@@ -121,6 +121,15 @@ class Rtl:
     reset_active_low: bool = True
     #: Written by attnsim's compiler, so its `hw/` modules may be swapped for their fast twins.
     generated: bool = False
+    #: Hand-written RTL may need the rest. Include folders are relative to `folder`.
+    include_dirs: tuple[str, ...] = ()
+    defines: Mapping[str, str] = field(default_factory=dict)
+    #: The top's parameters, each value as a Verilog literal.
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    #: The top's own name for a pin, by the name that Vitis would give it.
+    pin_names: Mapping[str, str] = field(default_factory=dict)
+    #: Inputs that are held at a constant.
+    tied: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

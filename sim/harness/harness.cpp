@@ -2,6 +2,11 @@
 // A function that returns a `State` has left its reason for `attnsim_fault` when that is `kFailed`.
 #include "harness.h"
 
+#include <signal.h>
+#include <sys/time.h>
+
+#include <utility>
+
 #include "verilated.h"
 
 using namespace attnsim;
@@ -23,7 +28,28 @@ State guarded(Action action) {
 
 std::string at_cycle() { return " at cycle " + std::to_string(harness ? harness->now() : 0); }
 
+// A loop in the design that waits for no clock edge would hang us. The parent process takes death
+// by this signal to mean that one cycle used up `seconds` of processor time.
+void die_if_time_stops(long seconds) {
+    struct sigaction action = {};
+    action.sa_flags = SA_RESTART;
+    action.sa_handler = [](int) {
+        static Cycle last_seen = 0;
+        const Cycle now = harness ? harness->now() : 0;
+        if (now == std::exchange(last_seen, now)) {
+            signal(SIGVTALRM, SIG_DFL);
+            raise(SIGVTALRM);
+        }
+    };
+    sigaction(SIGVTALRM, &action, nullptr);
+    const itimerval timer = {{seconds, 0}, {seconds, 0}};
+    setitimer(ITIMER_VIRTUAL, &timer, nullptr);
+}
+
 }  // namespace
+
+// What `$time` reads, in picoseconds.
+double sc_time_stamp() { return harness ? harness->now() * 1000.0 : 0; }
 
 // Verilator's runtime is built with these hooks left to us. None lets the design end the process.
 void vl_finish(const char* file, int line, const char*) {
@@ -52,6 +78,7 @@ extern "C" {
 State attnsim_open(const char* text) {
     return guarded([&] {
         const Settings settings{text};
+        die_if_time_stops(settings.number("stuck_seconds"));
         model::open();
         if (settings.number("waves_cycles")) model::open_waves(settings.text("waves").c_str());
         harness = new Harness{settings};

@@ -1,0 +1,1 @@
+"""Running a kernel: natively (csim), and as RTL (cosim)."""

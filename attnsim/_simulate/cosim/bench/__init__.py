@@ -1,0 +1,1 @@
+"""The side of co-simulation that runs inside the simulator, under cocotb."""

@@ -1,0 +1,51 @@
+"""Making a plan's calls, and leaving their outputs for the parent process to judge."""
+
+import json
+import time
+from pathlib import Path
+
+from attnsim._simulate.cosim.bench.driver import DesignFault, Driver, Ports
+from attnsim._simulate.cosim.plan import PROGRESS_PREFIX, RESULT_FILE, Plan, output_file
+
+_PROGRESS_PERIOD_S = 0.25
+
+
+class Session:
+    def __init__(self, plan: Plan, ports: Ports) -> None:
+        self._plan = plan
+        self._ports = ports
+        self._cycles: list[int] = []
+        self._call_began = 0
+        self._next_report = 0.0
+
+    async def run(self) -> None:
+        result: dict[str, object] = {"cycles": self._cycles}
+        try:
+            await self._make_calls()
+        except DesignFault as fault:
+            result["fault"] = vars(fault) | {"cycle": self._ports.now}
+        Path(RESULT_FILE).write_text(json.dumps(result), encoding="utf-8")
+
+    async def _make_calls(self) -> None:
+        driver = Driver(self._plan, self._ports)
+        await self._ports.reset()
+        for index, call in enumerate(self._plan.calls):
+            for name in driver.arguments:
+                kept = name in call.carried and name in driver.buffers
+                data = driver.buffers[name] if kept else call.buffers[name]
+                driver.load(name, data, call.writable.get(name, ()))
+            await driver.start()
+            self._call_began = self._ports.now
+            self._report_progress()
+            self._cycles.append(await driver.done(self._plan.max_cycles, self._report_progress))
+            for position, name in enumerate(driver.arguments):
+                if name in call.writable:
+                    Path(output_file(index, position)).write_bytes(driver.buffers[name])
+
+    def _report_progress(self) -> None:
+        if time.monotonic() < self._next_report:
+            return
+        self._next_report = time.monotonic() + _PROGRESS_PERIOD_S
+        call, cycles = len(self._cycles), self._ports.now - self._call_began
+        last_call = self._cycles[-1] if self._cycles else 0
+        print(f"\n{PROGRESS_PREFIX} {call} {cycles} {last_call}", flush=True)

@@ -1,0 +1,192 @@
+"""Compiling a design into a shared library that holds its model and the harness."""
+
+import contextvars
+import math
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from attnsim._boundary import Rtl
+from attnsim._paths import data_dir
+from attnsim._simulate.cosim import runtime
+from attnsim._simulate.cosim.plan import LIBRARY_FILE, Wiring
+from attnsim._simulate.cosim.runtime import FAST, SLOW, Command
+from attnsim._simulate.cosim.screen import WRAPPER
+from attnsim._simulate.cosim.source import Source
+from attnsim._simulate.cosim.tools import run_compiler, verilate
+from attnsim._toolchain import cached_build, tool
+
+_KEPT_BUILDS = 256
+#: C++ that takes the compiler about as long as starting it does.
+_SMALL_BYTES = 150_000
+#: The most C++ for one run of the compiler, which bounds its memory.
+_LARGE_BYTES = 4_000_000
+
+#: Registers start at zero, as on an FPGA. Vitis leaves some without a reset.
+MODEL_OPTIONS = (
+    *("--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "--no-decoration"),
+    *("--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"),
+)
+WAVE_OPTIONS = ("--trace-fst", "--trace-structs")
+WAVE_LIBRARIES = ("-llz4", "-lz")
+
+
+def build_library(
+    rtl: Rtl, source: Source, wiring: Wiring, work_dir: Path, *, twins: bool, waves: bool
+) -> None:
+    """Leave `LIBRARY_FILE` in `work_dir`, from the cache if this design was built before."""
+    pins = sorted({pin for m in (wiring.control, *wiring.models) for pin in m.pins.values()})
+    wrapper = _wrapper(rtl, source, wiring, pins)
+    files = source.files(twins=twins)
+    objects = [runtime.harness_object(), runtime.runtime() / "verilated.o"]
+    if twins and source.library:
+        objects += twin_libraries()
+    if waves:
+        objects.append(runtime.waves_object())
+
+    def build() -> None:
+        (work_dir / "wrapper.sv").write_text(wrapper, encoding="utf-8")
+        model_dir = work_dir / "model"
+        shutil.rmtree(model_dir, ignore_errors=True)
+        verilate(
+            [
+                *MODEL_OPTIONS,
+                *(WAVE_OPTIONS if waves else ()),
+                *_options_for_registered_inputs(),
+                *("--prefix", "Vdesign", "--top-module", WRAPPER, "--Mdir", model_dir.name),
+                *files,
+                "wrapper.sv",
+            ],
+            work_dir,
+        )
+        _write_glue(model_dir, source, pins)
+        glue = data_dir("sim") / "harness" / "model.cpp"
+        compiled = compile_model(model_dir, "Vdesign", [glue], waves=waves)
+        link: Command = [
+            *(tool("clang++"), "-shared", *compiled, *objects),
+            *("-Wl,--gc-sections,--exclude-libs,ALL,-Bsymbolic,-z,defs", "-s", "-pthread"),
+            *(WAVE_LIBRARIES if waves else ()),
+            *("-o", LIBRARY_FILE),
+        ]
+        run_compiler(link, model_dir, [path.parent for path in objects])
+        (model_dir / LIBRARY_FILE).replace(work_dir / LIBRARY_FILE)
+        shutil.rmtree(model_dir)
+
+    key = [Path(__file__), wrapper, source.text, *files, *map(str, objects), waves]
+    reuse(key, work_dir / LIBRARY_FILE, build)
+
+
+def twin_libraries() -> list[Path]:
+    from attnsim._operators import model_library
+
+    return [*runtime.twin_objects(), model_library()]
+
+
+def reuse(key: Iterable[object], product: Path, build: Callable[[], None]) -> None:
+    """Have `build` make `product`, unless the cache holds it. Only the newest builds are kept."""
+    job = contextvars.copy_context()
+
+    def keep(folder: Path) -> None:
+        job.run(build)  # in the job's sandbox, which `cached_build` has left
+        shutil.copy(product, folder)
+        builds = [path for path in folder.parent.glob("design-*") if path.is_dir()]
+        for stale in sorted(builds, key=_last_used)[:-_KEPT_BUILDS]:
+            shutil.rmtree(stale, ignore_errors=True)
+            stale.with_name(f"{stale.name}.lock").unlink(missing_ok=True)
+
+    product.unlink(missing_ok=True)
+    folder = cached_build("design", key, keep)
+    os.utime(folder)
+    if not product.exists():
+        shutil.copy(folder / product.name, product)
+
+
+def _last_used(folder: Path) -> float:
+    try:
+        return folder.stat().st_mtime
+    except FileNotFoundError:
+        return 0
+
+
+def _options_for_registered_inputs() -> list[str]:
+    """No logic hangs on the wrapper's inputs, so Verilator need not watch them for changes."""
+    has_option = "VerilatedEvalLoop" in (runtime.include_dir() / "verilated.h").read_text("utf-8")
+    return ["-fno-ico-change-detect"] if has_option else []
+
+
+def _wrapper(rtl: Rtl, source: Source, wiring: Wiring, pins: Sequence[str]) -> str:
+    """A register in front of every input, and names and widths that suit the harness."""
+    ports, body = ["input wire attnsim_clock"], []
+    connections = {wiring.clock: "attnsim_clock"}
+    for name, value in wiring.constants.items():
+        connections[name] = f"{source.pins[name].bits}'h{value:x}"
+    for index, name in enumerate(pins):
+        pin, port = source.pins[name], f"attnsim_pin{index}"
+        connections[name] = inner = f"attnsim_net{index}"
+        padded = math.ceil(pin.bits / 64) * 64
+        ports.append(f"{'input' if pin.is_input else 'output'} wire [{padded - 1}:0] {port}")
+        if pin.is_input:
+            in_reset = name == wiring.control.pins.get("reset") and not rtl.reset_active_low
+            body.append(f"reg [{pin.bits - 1}:0] {inner} = {int(in_reset)};")
+            body.append(f"always @(posedge attnsim_clock) {inner} <= {port}[{pin.bits - 1}:0];")
+        else:
+            body += [f"wire [{pin.bits - 1}:0] {inner};", f"assign {port} = {inner};"]
+    parameters = ", ".join(f".{name}({value})" for name, value in rtl.parameters.items())
+    return "\n".join(
+        [
+            "`default_nettype wire",
+            f"module {WRAPPER} ({', '.join(ports)});",
+            "/*verilator tracing_off*/",
+            *body,
+            "/*verilator tracing_on*/",
+            f"{rtl.top} {f'#({parameters}) ' if parameters else ''}dut (",
+            ",\n".join(f".\\{name} ({net})" for name, net in connections.items()),
+            ");",
+            "endmodule\n",
+        ]
+    )
+
+
+def _write_glue(model_dir: Path, source: Source, pins: Sequence[str]) -> None:
+    wires = " ".join(
+        f'ATTNSIM_WIRE(attnsim_pin{index}, "{name}", {source.pins[name].bits})'
+        for index, name in enumerate(pins)
+    )
+    # Verilator's older releases, which a user may point us at, have no function for each region.
+    direct = "bool Vdesign___024root___eval_nba(" in (model_dir / "Vdesign.cpp").read_text("utf-8")
+    (model_dir / "attnsim_design.h").write_text(
+        f"#define ATTNSIM_WIRES {wires}\n#define ATTNSIM_DIRECT_EVAL {int(direct)}\n", "utf-8"
+    )
+
+
+def compile_model(model_dir: Path, prefix: str, extra: Sequence[Path], *, waves: bool) -> list[str]:
+    """Compile what Verilator wrote, in about equal shares for the cores. Returns the objects."""
+    listing = (model_dir / f"{prefix}_classes.mk").read_text("utf-8")
+
+    def listed(speed: str) -> list[Path]:
+        blocks = re.findall(rf"VM_(?:CLASSES|SUPPORT)_{speed} \+=((?:.*\\\n)*)", listing)
+        return [model_dir / f"{name}.cpp" for name in re.findall(r"\w+", " ".join(blocks))]
+
+    fast, slow = _shares(listed("FAST"), runtime.cores()), _shares(listed("SLOW"), 1)
+    # Beside the root's scheduling functions, so that they are inlined into the clock's loop.
+    next((s for s in fast if any("root__0" in f.name for f in s)), fast[0]).extend(extra)
+    commands: list[Command] = []
+    for optimisation, shares in ((FAST, fast), (SLOW, slow)):
+        for share in shares:
+            unit = runtime.unity(model_dir / f"unit{len(commands)}.cpp", share)
+            flags = [f"-DVM_TRACE={int(waves)}", f"-DVM_TRACE_FST={int(waves)}", "-I.", "-c", unit]
+            commands.append([*runtime.model_compiler(optimisation), *flags])
+    runtime.run_all(commands, model_dir, [runtime.runtime(), *(file.parent for file in extra)])
+    return [f"unit{index}.o" for index in range(len(commands))]
+
+
+def _shares(files: Sequence[Path], workers: int) -> list[list[Path]]:
+    sizes = {file: file.stat().st_size for file in files}
+    total = sum(sizes.values())
+    count = max(min(workers, math.ceil(total / _SMALL_BYTES)), math.ceil(total / _LARGE_BYTES), 1)
+    shares: list[list[Path]] = [[] for _ in range(count)]
+    for file in sorted(files, key=sizes.__getitem__, reverse=True):
+        min(shares, key=lambda share: sum(sizes[f] for f in share)).append(file)
+    return [share for share in shares if share]

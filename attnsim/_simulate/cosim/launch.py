@@ -1,0 +1,166 @@
+"""Starting cocotb in a simulator, and reading back what the bench left."""
+
+import json
+import os
+import pickle
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from attnsim._boundary import Outcome
+from attnsim._diagnostics import InternalError, KernelError, UsageError
+from attnsim._paths import data_dir
+from attnsim._report.progress import Progress
+from attnsim._simulate.cosim.plan import PLAN_FILE, PROGRESS_PREFIX, RESULT_FILE, Plan, output_file
+from attnsim._simulate.cosim.tools import check_limits
+from attnsim._toolchain import ToolResult, run_tool
+
+#: Runs are bounded in cycles, and the bench ends one whose clock stands still.
+_TIMEOUT_S = 24 * 3600
+_PACKAGE = Path(__file__).resolve().parents[2]
+
+_HINTS = {
+    "timeout": "Look for a loop or a handshake that never ends. If the design is only slow, raise "
+    "--max-cycles.",
+    "protocol": "Run with --waves, in which cycle N lies at N ns.",
+    "finish": "Only the bench ends a simulation. Signal done instead.",
+    "missing_file": "$readmemh and $readmemb look in the design's folder. Put the file there.",
+}
+
+
+class SimulationError(KernelError):
+    """The design broke a rule, or did not finish, in call number `call`."""
+
+    call = 0
+    #: Counted from reset, as in the waves.
+    cycle = 0
+
+
+def cocotb_environment(top: str) -> dict[str, str]:
+    import find_libpython
+    from cocotb_tools import config
+
+    libpython = os.environ.get("LIBPYTHON_LOC") or find_libpython.find_libpython()
+    if libpython is None:
+        raise UsageError(
+            "setup",
+            f"cocotb needs Python's shared library, and {sys.executable} has none",
+            hint="Install it (on Debian and Ubuntu, the libpython3-dev package), or name it in "
+            "LIBPYTHON_LOC.",
+        )
+    return {
+        "GPI_USERS": f"{libpython};{config.pygpi_entry_point()}",
+        "PYGPI_PYTHON_BIN": sys.executable,
+        "PYTHONPATH": os.pathsep.join([str(data_dir("sim")), str(_PACKAGE.parent)]),
+        "COCOTB_TOPLEVEL": top,
+        "COCOTB_TEST_MODULES": "call_design",
+        "TOPLEVEL_LANG": "verilog",
+    }
+
+
+def simulate(
+    plan: Plan,
+    argv: Sequence[str | Path],
+    top: str,
+    run_dir: Path,
+    *,
+    readable: Sequence[Path],
+    expected_cycles: int | None,
+    on_progress: Callable[[Progress], None] | None,
+) -> list[Outcome]:
+    (run_dir / RESULT_FILE).unlink(missing_ok=True)
+    with (run_dir / PLAN_FILE).open("wb") as file:
+        pickle.dump(plan, file)
+    quiet = {
+        "COCOTB_REWRITE_ASSERTION_FILES": "",
+        "COCOTB_LOG_LEVEL": "WARNING",
+        "COCOTB_RANDOM_SEED": "0",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
+    try:
+        result = run_tool(
+            argv,
+            cwd=run_dir,
+            timeout_s=_TIMEOUT_S,
+            readable=[_PACKAGE, *readable],
+            env=cocotb_environment(top) | quiet,
+            on_line=on_progress and _ProgressReader(len(plan.calls), expected_cycles, on_progress),
+        )
+    finally:
+        (run_dir / PLAN_FILE).unlink(missing_ok=True)
+    check_limits(result, "the simulation")
+    try:
+        answer = json.loads((run_dir / RESULT_FILE).read_text("utf-8"))
+    except (OSError, ValueError):
+        raise _crash(result) from None
+    if "fault" in answer:
+        raise _simulation_error(answer["fault"], len(answer["cycles"]), result)
+    return [_outcome(plan, call, cycles, run_dir) for call, cycles in enumerate(answer["cycles"])]
+
+
+def _outcome(plan: Plan, call: int, cycles: int, run_dir: Path) -> Outcome:
+    buffers = {}
+    for index, argument in enumerate(plan.rtl.arguments):
+        if argument.name in plan.calls[call].writable:
+            file = run_dir / output_file(call, index)
+            buffers[argument.name] = file.read_bytes()
+            file.unlink()
+    return Outcome(buffers, cycles)
+
+
+def _printed(result: ToolResult) -> list[str]:
+    lines = (result.stdout + result.stderr).splitlines()
+    return [line for line in lines if line.strip() and not line.startswith(PROGRESS_PREFIX)]
+
+
+def _simulation_error(fault: dict[str, Any], call: int, result: ToolResult) -> SimulationError:
+    message = fault["message"]
+    if fault["code"] == "assertion":
+        said = [line for line in _printed(result) if "Assertion failed" in line or "FATAL" in line]
+        message += f": {said[-1].split(': ', 3)[-1][:300]}" if said else ""
+    error = SimulationError(
+        fault["code"],
+        message,
+        file=fault["file"] or None,
+        line=fault["line"] or None,
+        hint=_HINTS.get(fault["code"]),
+    )
+    error.call, error.cycle = call, fault["cycle"]
+    return error
+
+
+def _crash(result: ToolResult) -> KernelError | InternalError:
+    if result.returncode == -signal.SIGVTALRM:
+        message = "a clock cycle never ends: a loop in the design runs without waiting for an edge"
+        return KernelError("timeout", message)
+    if result.returncode < 0:
+        return KernelError("crash", f"the simulator died: {signal.strsignal(-result.returncode)}")
+    tail = "\n".join(_printed(result)[-30:])
+    return InternalError("internal", f"the bench ended without a result:\n{tail}")
+
+
+class _ProgressReader:
+    """Turns the bench's lines into progress. A design can print them too, to no effect but this."""
+
+    def __init__(self, calls: int, expected: int | None, report: Callable[[Progress], None]):
+        self.calls = calls
+        self.expected = expected
+        self.report = report
+        self.began: float | None = None
+
+    def __call__(self, line: str) -> None:
+        prefix, *numbers = line.split(" ")
+        if prefix != PROGRESS_PREFIX or len(numbers) != 3 or not all(map(str.isdecimal, numbers)):
+            return
+        call, cycles, last_call_cycles = map(int, numbers)
+        self.began = self.began or time.monotonic()
+        detail = f"call {call + 1} of {self.calls}, cycle {cycles:,}"
+        fraction = seconds_left = None
+        if expected := last_call_cycles or self.expected:
+            fraction = min((call + min(cycles / expected, 0.99)) / self.calls, 1)
+            if fraction:
+                seconds_left = (time.monotonic() - self.began) * (1 - fraction) / fraction
+        self.report(Progress("cosim", fraction, seconds_left, detail))

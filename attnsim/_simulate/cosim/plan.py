@@ -1,0 +1,71 @@
+"""What the parent process tells the bench. It holds the stimuli, and never an expected value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from attnsim._boundary import Call, MemoryModel, Rtl
+
+PLAN_FILE = "plan.pickle"
+RESULT_FILE = "result.json"
+LIBRARY_FILE = "design.so"
+WAVES_FILE = "waves.fst"
+PROGRESS_PREFIX = "attnsim-progress"
+#: The processor time that one clock cycle may take, before SIGVTALRM ends the simulator.
+STUCK_S = 5
+
+Setting = int | str | tuple[int, ...] | tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PortModel:
+    """One model to attach. Its settings are those that its class in `sim/harness/` reads."""
+
+    kind: Literal["control", "axi_memory", "axi_lite", "ram", "source", "sink", "value"]
+    #: The design's pin in each role that it has one for.
+    pins: Mapping[str, str]
+    settings: Mapping[str, Setting] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Which model drives or watches each pin of the top."""
+
+    clock: str
+    control: PortModel
+    models: tuple[PortModel, ...]
+    #: Every input that no model drives, with its constant value.
+    constants: Mapping[str, int]
+    #: Those of `constants` that are 0 only because nothing is known of them.
+    unexplained: tuple[str, ...]
+    #: Where each m_axi argument's buffer lies.
+    addresses: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Plan:
+    rtl: Rtl
+    wiring: Wiring
+    memory: MemoryModel
+    max_cycles: int
+    calls: tuple[Call, ...] = ()
+    stalls: float = 0.0
+    seed: int = 0
+    #: The cycles, counted from reset, that go into the waves.
+    wave_cycles: range = range(0)
+    #: The design itself is cocotb's top, where otherwise the shell is.
+    pin_level: bool = False
+
+
+def output_file(call: int, argument: int) -> str:
+    return f"call{call}_argument{argument}.bin"
+
+
+def address_buffer(argument: str) -> str:
+    """The buffer that holds an m_axi argument's address, for a design that takes it on pins."""
+    return f"{argument}@address"
+
+
+def layout_buffer(argument: str, bank: int) -> str:
+    """The buffer that lists the words in one bank of a partitioned array."""
+    return f"{argument}@bank{bank}"

@@ -1,0 +1,100 @@
+"""One co-simulation, from a design's files to the outcome of each call."""
+
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from attnsim._boundary import Call, MemoryModel, Outcome, Rtl
+from attnsim._diagnostics import KernelError, UsageError
+from attnsim._report.progress import Progress
+from attnsim._simulate.cosim import runtime
+from attnsim._simulate.cosim.build import build_library
+from attnsim._simulate.cosim.launch import simulate
+from attnsim._simulate.cosim.plan import WAVES_FILE, Plan
+from attnsim._simulate.cosim.source import Source, read_source
+from attnsim._simulate.cosim.wiring import wire
+
+#: Waves take about a megabyte for each thousand cycles of a busy design.
+DEFAULT_WAVE_CYCLES = range(200_000)
+
+
+def run(
+    rtl: Rtl,
+    calls: Sequence[Call],
+    work_dir: Path,
+    *,
+    memory: MemoryModel,
+    stalls: float = 0.0,
+    seed: int = 0,
+    max_cycles: int,
+    expected_cycles: int | None = None,
+    waves: Path | None = None,
+    wave_cycles: range = DEFAULT_WAVE_CYCLES,
+    simulator: str = "verilator",
+    twins: bool = True,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> list[Outcome]:
+    """Make the calls in order, with no reset between them.
+
+    `max_cycles` and `expected_cycles` are for one call. `waves` names an FST file, which is written
+    even if the run fails. Raises `SimulationError` if the design breaks a rule or does not finish.
+    """
+    if not 0 <= stalls < 1:
+        raise UsageError("usage", f"stalls is {stalls}, but must be at least 0 and below 1")
+    if simulator not in ("verilator", "icarus"):
+        raise UsageError("usage", f"simulator is `{simulator}`, but must be verilator or icarus")
+    if on_progress:
+        on_progress(Progress("cosim", detail="building the simulator"))
+    run_dir = work_dir.resolve() / "cosim"
+    source = read_source(rtl, run_dir)
+    wiring = wire(rtl, source)
+    copy_data_files(rtl, source, run_dir)
+    plan = Plan(
+        rtl,
+        wiring,
+        memory,
+        _cycle_limit(max_cycles, expected_cycles, stalls),
+        tuple(calls),
+        stalls,
+        seed,
+        wave_cycles if waves else range(0),
+    )
+    runtime.prepare()
+    build_library(rtl, source, wiring, run_dir, twins=twins and rtl.generated, waves=bool(waves))
+    try:
+        return simulate(
+            plan,
+            [runtime.shell()],
+            "attnsim_shell",
+            run_dir,
+            readable=[runtime.shell().parent],
+            expected_cycles=expected_cycles,
+            on_progress=on_progress,
+        )
+    finally:
+        if waves and (run_dir / WAVES_FILE).exists():
+            waves.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(run_dir / WAVES_FILE, waves)
+
+
+def _cycle_limit(max_cycles: int, expected_cycles: int | None, stalls: float) -> int:
+    """A run that is far beyond its prediction is stuck, and need not use up `max_cycles`."""
+    if expected_cycles is None:
+        return max_cycles
+    return min(max_cycles, int(20 * expected_cycles / (1 - stalls)) + 10_000_000)
+
+
+def copy_data_files(rtl: Rtl, source: Source, run_dir: Path) -> None:
+    """Put each file that a string in the design names where `$readmemh` will look for it."""
+    folder = rtl.folder.resolve()
+    texts = [re.sub(r"(?m)^`line.*", "", source.text), *rtl.parameters.values()]
+    for name in {name for text in texts for name in re.findall(r'"([\w./+ -]{1,200})"', text)}:
+        origin, copy = (folder / name).resolve(), (run_dir / name).resolve()
+        inside = origin.is_relative_to(folder) and copy.is_relative_to(run_dir)
+        # Python would import a stray module, and the rest are the bench's own.
+        if inside and origin.is_file():
+            if copy.suffix in (".py", ".so", ".pickle", ".json", ".sv"):
+                raise KernelError("forbidden", f"a data file may not be named `{name}`")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(origin, copy)

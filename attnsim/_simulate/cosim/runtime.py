@@ -1,0 +1,191 @@
+"""What is compiled once and serves every design: Verilator's runtime, the harness and the shell."""
+
+import contextvars
+import functools
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from attnsim._paths import data_dir
+from attnsim._simulate.cosim.tools import run_compiler, verilate
+from attnsim._toolchain import cached_build, run_tool, tool
+
+#: For what runs every cycle, and for what runs once.
+FAST, SLOW = "-O2", "-O0"
+
+Command = Sequence[str | Path]
+
+
+def cores() -> int:
+    return min(len(os.sched_getaffinity(0)), 8)
+
+
+def run_all(commands: Iterable[Command], cwd: Path, readable: Sequence[Path] = ()) -> None:
+    with ThreadPoolExecutor(cores()) as pool:
+        jobs = [
+            pool.submit(contextvars.copy_context().run, run_compiler, command, cwd, readable)
+            for command in commands
+        ]
+        try:
+            for job in jobs:
+                job.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+@functools.cache
+def include_dir() -> Path:
+    beside = tool("verilator").resolve().parent.parent / "share" / "verilator" / "include"
+    if beside.is_dir():
+        return beside
+    root = run_tool([tool("verilator"), "--getenv", "VERILATOR_ROOT"], cwd=Path(), timeout_s=60)
+    return Path(root.stdout.strip()) / "include"
+
+
+@functools.cache
+def processor() -> str:
+    """What `-march=native` means here. A cache may be shared between machines."""
+    info = Path("/proc/cpuinfo").read_text(encoding="utf-8", errors="replace")
+    features = re.search(r"^(?:flags|Features)\s*:(.*)", info, re.MULTILINE)
+    return f"{platform.machine()} {features[1] if features else platform.node()}"
+
+
+def compiler(optimisation: str) -> list[str | Path]:
+    return [
+        tool("clang++"),
+        "-std=c++20",
+        optimisation,
+        "-march=native",
+        "-ffp-contract=off",
+        "-fPIC",
+        "-fvisibility=hidden",
+        "-ffunction-sections",
+        "-fbracket-depth=8192",
+        "-w",
+        f"-I{include_dir()}",
+        f"-I{include_dir() / 'vltstd'}",
+        f"-I{data_dir('sim') / 'harness'}",
+    ]
+
+
+def _key(*parts: object) -> list[object]:
+    return [processor(), *map(str, compiler(FAST)), *parts]
+
+
+def unity(file: Path, parts: Iterable[str | Path]) -> str:
+    """Write a file that includes `parts`, so that their common headers are parsed once."""
+    file.write_text("".join(f'#include "{part}"\n' for part in parts), encoding="utf-8")
+    return file.name
+
+
+def runtime() -> Path:
+    """A folder with `verilated.o`, `vpi.o` and a precompiled header for each optimisation level."""
+    source = data_dir("sim") / "runtime"
+    header = ["-c", "-x", "c++-header", "-fpch-instantiate-templates", source / "common.h"]
+    vpi = include_dir() / "verilated_vpi.cpp"
+    commands: list[Command] = [
+        [*compiler("-O1"), "-c", source / "runtime.cpp", "-o", "verilated.o"],
+        [*compiler(SLOW), "-fvisibility=default", "-c", vpi, "-o", "vpi.o"],
+        *([*compiler(level), *header, "-o", f"common{level}.pch"] for level in (FAST, SLOW)),
+    ]
+    key = _key(commands, *sorted(source.iterdir()))
+    return cached_build("verilator-runtime", key, lambda folder: run_all(commands, folder))
+
+
+def model_compiler(optimisation: str) -> list[str | Path]:
+    """The command that compiles a Verilated model, with the headers already parsed."""
+    header = runtime() / f"common{optimisation}.pch"
+    # The key covers the headers. Their times change when the cache or the tools are copied.
+    return [*compiler(optimisation), "-include-pch", header, "-Xclang", "-fno-validate-pch"]
+
+
+def _object(name: str, source: Path, key: Iterable[Path], *flags: str) -> Path:
+    def build(folder: Path) -> None:
+        run_compiler([*compiler(FAST), *flags, "-c", source, "-o", f"{name}.o"], folder)
+
+    return cached_build(name, _key(*key, flags), build) / f"{name}.o"
+
+
+def harness_files() -> list[Path]:
+    return sorted((data_dir("sim") / "harness").iterdir())
+
+
+def harness_object() -> Path:
+    return _object("harness", data_dir("sim") / "harness" / "harness.cpp", harness_files())
+
+
+def waves_object() -> Path:
+    return _object("fst-writer", include_dir() / "verilated_fst_c.cpp", [], "-O1")
+
+
+def twin_objects() -> list[Path]:
+    twins = data_dir("hw") / "twins"
+    key = sorted([*twins.glob("*.[ch]*"), *_operator_headers().glob("*.h")])
+    return [
+        _object(
+            f"twin-{source.stem}",
+            source,
+            key,
+            "-O3",
+            f"-I{_operator_headers()}",
+            *(("-x", "c", "-std=c17") if source.suffix == ".c" else ()),
+        )
+        for source in sorted(twins.glob("*.c*"))
+    ]
+
+
+def _operator_headers() -> Path:
+    return Path(__file__).parents[2] / "_operators" / "models"
+
+
+def cocotb_main() -> Path:
+    from cocotb_tools import config
+
+    return config.share_dir / "lib" / "verilator" / "verilator.cpp"
+
+
+def link_with_cocotb(objects: Iterable[str | Path], program: str) -> Command:
+    from cocotb_tools import config
+
+    return [
+        tool("clang++"),
+        *objects,
+        runtime() / "verilated.o",
+        runtime() / "vpi.o",
+        "-rdynamic",
+        f"-Wl,-rpath,{config.libs_dir}",
+        f"-L{config.libs_dir}",
+        "-lcocotbvpi_verilator",
+        "-pthread",
+        "-ldl",
+        "-o",
+        program,
+    ]
+
+
+def shell() -> Path:
+    """The simulator that cocotb runs in when the design is a separate model."""
+    sources = [data_dir("sim") / "shell.sv", data_dir("sim") / "shell.cpp"]
+
+    def build(folder: Path) -> None:
+        options = ["--cc", "--vpi", "--public-flat-rw", "--prefix", "Vtop", "--Mdir", "."]
+        verilate([*options, sources[0]], folder)
+        parts = [*sorted(folder.glob("Vtop*.cpp")), sources[1], cocotb_main()]
+        source = unity(folder / "all.cpp", parts)
+        run_compiler([*model_compiler(SLOW), "-I.", "-c", source, "-o", "all.o"], folder)
+        run_compiler(link_with_cocotb(["all.o"], "shell"), folder)
+
+    key = _key(*sources, cocotb_main(), link_with_cocotb([], "shell"))
+    return cached_build("shell", key, build) / "shell"
+
+
+def prepare() -> None:
+    """Build all that every design needs, side by side."""
+    tool("clang++")
+    with ThreadPoolExecutor(2) as pool:
+        jobs = [pool.submit(contextvars.copy_context().run, f) for f in (shell, harness_object)]
+        for job in jobs:
+            job.result()

@@ -1,0 +1,162 @@
+"""A design's Verilog as the simulators get it: preprocessed, screened, and with its pins known."""
+
+import functools
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from attnsim._boundary import Rtl
+from attnsim._diagnostics import KernelError
+from attnsim._paths import data_dir
+from attnsim._simulate.cosim.screen import screen
+from attnsim._simulate.cosim.tools import verilate
+
+#: The preprocessed text of every file that is not one of attnsim's own.
+TEXT_FILE = "design.sv"
+
+_NOISE = re.compile(r'"(?:\\.|[^"\\\n])*"|/\*.*?\*/|^`[^\n]*', re.DOTALL | re.MULTILINE)
+_SUBROUTINE = re.compile(r"\b(function|task)\b.*?\bend\1\b", re.DOTALL)
+_DECLARATION = re.compile(r"(?<![\w$.])(?:parameter|localparam|input|output|inout)\b[^;]*;")
+
+
+@dataclass(frozen=True)
+class TopPin:
+    bits: int
+    is_input: bool
+
+
+@dataclass(frozen=True)
+class Source:
+    #: Files of `hw/` that the design holds unchanged, in compile order. They precede `text`.
+    library: tuple[Path, ...]
+    text: str
+    pins: Mapping[str, TopPin]
+
+    def files(self, *, twins: bool) -> list[str | Path]:
+        return [*(twin_of(file) if twins else file for file in self.library), TEXT_FILE]
+
+
+def twin_of(file: Path) -> Path:
+    twin = data_dir("hw") / "twins" / file.name
+    return twin if twin.is_file() else file
+
+
+def read_source(rtl: Rtl, work_dir: Path) -> Source:
+    """Also leaves `TEXT_FILE` in `work_dir`. What was screened is then exactly what is compiled."""
+    work_dir.mkdir(parents=True, exist_ok=True)
+    folder = rtl.folder.resolve()
+    library, own = [], []
+    for name in rtl.files:
+        file = folder / name
+        if not file.is_file():
+            raise KernelError("missing_file", f"the design lists `{name}`, which is missing")
+        shipped = _shipped().get(file.name)
+        if shipped and file.stem != rtl.top and shipped.read_bytes() == file.read_bytes():
+            library.append(shipped)
+        else:
+            own.append(file)
+    includes = dict.fromkeys([*(folder / d for d in rtl.include_dirs), *(f.parent for f in own)])
+    text = verilate(
+        [
+            "-E",
+            *(f"-I{path}" for path in includes),
+            *(f"-D{name}={value}" for name, value in rtl.defines.items()),
+            *own,
+        ],
+        work_dir,
+        readable=[folder],
+    )
+    # Names relative to the design keep diagnostics short, and the build's cache key stable.
+    text = text.replace(f' "{folder}/', ' "')
+    screen(text)
+    (work_dir / TEXT_FILE).write_text(text, encoding="utf-8")
+    return Source(tuple(library), text, _read_pins(rtl, library, text, work_dir))
+
+
+@functools.cache
+def _shipped() -> dict[str, Path]:
+    files = data_dir("hw").glob("*/*.sv")
+    return {file.name: file for file in files if file.parent.name not in ("twins", "attention")}
+
+
+def parameter_flags(rtl: Rtl) -> list[str]:
+    return [f"-G{name}={value}" for name, value in rtl.parameters.items()]
+
+
+def _read_pins(rtl: Rtl, library: list[Path], text: str, work_dir: Path) -> dict[str, TopPin]:
+    """Let Verilator work out the widths: from the top's header if that is enough, as is usual."""
+
+    def elaborate(*files: str | Path) -> dict[str, TopPin]:
+        options = ["--json-only", "--json-only-output", "pins.json", "--Mdir", "pins"]
+        verilate([*options, "--top-module", rtl.top, *parameter_flags(rtl), *files], work_dir)
+        tree = json.loads((work_dir / "pins.json").read_text(encoding="utf-8", errors="replace"))
+        return dict(_pins_of(tree, rtl.top))
+
+    if header := _header(text, rtl.top):
+        (work_dir / "header.sv").write_text(header, encoding="utf-8")
+        try:
+            return elaborate("header.sv")
+        except KernelError:
+            pass  # It needs a package or a function, or is wrong; the whole design says which.
+    return elaborate(*library, TEXT_FILE)
+
+
+def _header(text: str, top: str) -> str | None:
+    found = re.search(rf"\bmodule\s+{re.escape(top)}\b", text)
+    if not found:
+        return None
+    module = _NOISE.sub(" ", text[found.start() : text.find("endmodule", found.start())])
+    header, _, body = module.partition(";")
+    if re.search(r"\b(input|output)\b", header):
+        body = ""
+    declarations = _DECLARATION.findall(_SUBROUTINE.sub("", body))
+    return "\n".join([f"{header};", *declarations, "endmodule\n"])
+
+
+def _pins_of(tree: dict[str, Any], top: str) -> Iterator[tuple[str, TopPin]]:
+    types = {node["addr"]: node for node in _nodes(tree) if node["type"].endswith("DTYPE")}
+    module = next(m for m in tree["modulesp"] if top in (m["name"], m.get("verilogName")))
+    for node in module["stmtsp"]:
+        if node["type"] != "VAR" or node.get("direction", "NONE") == "NONE":
+            continue
+        name, bits = node.get("verilogName", node["name"]), _bits(types[node["dtypep"]], types)
+        if bits is None or node["direction"] not in ("INPUT", "OUTPUT"):
+            raise KernelError(
+                "unsupported",
+                f"port `{name}` of `{top}` is not a packed input or output",
+                hint="Wrap the design in a module whose ports are plain vectors.",
+            )
+        yield name, TopPin(bits, node["direction"] == "INPUT")
+
+
+def _nodes(tree: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    pending = [tree]
+    while pending:
+        yield (node := pending.pop())
+        for value in node.values():
+            if isinstance(value, list):
+                pending += value
+
+
+def _bits(node: dict[str, Any], types: Mapping[str, dict[str, Any]]) -> int | None:
+    def extent(bounds: str) -> int:
+        left, right = map(int, bounds.strip("[]").split(":"))
+        return abs(left - right) + 1
+
+    def inner() -> int | None:
+        return _bits(types[node.get("refDTypep", node["dtypep"])], types)
+
+    match node["type"]:
+        case "BASICDTYPE" if node["keyword"] not in ("real", "string"):
+            return extent(node.get("range", "0:0"))
+        case "PACKARRAYDTYPE":
+            return (inner() or 0) * extent(node["declRange"]) or None
+        case "STRUCTDTYPE" | "UNIONDTYPE" if node.get("packed"):
+            members = [_bits(member, types) or 0 for member in node["membersp"]]
+            return sum(members) if node["type"] == "STRUCTDTYPE" else max(members)
+        case "MEMBERDTYPE" | "REFDTYPE" | "ENUMDTYPE" | "PARAMTYPEDTYPE":
+            return inner()
+    return None

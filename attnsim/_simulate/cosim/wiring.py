@@ -1,0 +1,278 @@
+"""Finding the pins of each port, by the names that Vitis gives them, in any letter case."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from attnsim._boundary import Argument, AxiMaster, MemoryPort, Pin, Register, Rtl, StreamPort
+from attnsim._diagnostics import KernelError
+from attnsim._simulate.cosim.banks import bank_words
+from attnsim._simulate.cosim.plan import PortModel, Setting, Wiring, address_buffer, layout_buffer
+from attnsim._simulate.cosim.source import Source
+
+_PAGE_BYTES = 4096
+_MAX_BUS_BYTES = 512
+SIDE_CHANNELS = ("keep", "strb", "user", "last", "id", "dest")
+
+# A role's mark is `<` if the design drives its pin and `>` if the bench does; `?` makes it optional.
+_AXI_READ = (
+    "<ARVALID >ARREADY <ARADDR <ARLEN? <ARSIZE? <ARBURST? <ARID? "
+    ">RVALID <RREADY? >RDATA >RLAST? >RID?"
+)
+_AXI_WRITE = (
+    "<AWVALID >AWREADY <AWADDR <AWLEN? <AWSIZE? <AWBURST? <AWID? "
+    "<WVALID >WREADY <WDATA <WSTRB? <WLAST? >BVALID <BREADY? >BID?"
+)
+_AXI_LITE = (
+    ">AWVALID <AWREADY >AWADDR >WVALID <WREADY >WDATA <BVALID <BRESP? "
+    ">ARVALID <ARREADY >ARADDR <RVALID <RDATA <RRESP?"
+)
+_RAM_PINS = {
+    "ap_memory": ("01", "<ce{} <address{}? >q{}? <we{}? <d{}?"),
+    "bram": ("AB", "<EN_{} <Addr_{}? >Dout_{}? <WEN_{}? <Din_{}?"),
+}
+_RAM_ROLES = ("ce", "address", "q", "we", "d")
+_HELD_HIGH = re.compile(
+    r"ap_continue|ap_ce|.*_ap_(vld|ack)|s_axi_.*_(wstrb|bready|rready)|.*_t(keep|strb)", re.I
+)
+_HELD_LOW = re.compile(r"[ms]_axi_.*_(a[rw]|[rwb])[a-z]+|.*_t(user|id|dest)", re.I)
+
+
+def wire(rtl: Rtl, source: Source) -> Wiring:
+    return _Wirer(rtl, source).wire()
+
+
+class _Wirer:
+    def __init__(self, rtl: Rtl, source: Source) -> None:
+        self.rtl = rtl
+        self.source = source
+        self.folded = {name.lower(): name for name in source.pins}
+        self.folded |= {usual.lower(): own for usual, own in rtl.pin_names.items()}
+        self.addresses: dict[str, int] = {}
+
+    def wire(self) -> Wiring:
+        clock = self.require(self.rtl.clock, "the clock", is_input=True)
+        control = self.control()
+        models = [*self.axi_memories(), *self.axi_lite_hosts()]
+        for argument in self.rtl.arguments:
+            models += self.argument_models(argument)
+        taken = {clock, *(pin for model in (control, *models) for pin in model.pins.values())}
+        usual_names = {own: usual for usual, own in self.rtl.pin_names.items()}
+        constants, unexplained = {}, []
+        for name, pin in self.source.pins.items():
+            if not pin.is_input or name in taken:
+                continue
+            usual = usual_names.get(name, name)
+            value = self.rtl.tied.get(name, -1 if _HELD_HIGH.fullmatch(usual) else 0)
+            constants[name] = value % (1 << pin.bits)
+            if not (value or name in self.rtl.tied or _HELD_LOW.fullmatch(usual)):
+                unexplained.append(name)
+        return Wiring(clock, control, (*models,), constants, (*unexplained,), self.addresses)
+
+    def find(self, name: str) -> str | None:
+        exact = name in self.source.pins and name not in self.rtl.pin_names
+        found = name if exact else self.folded.get(name.lower())
+        return found if found in self.source.pins else None
+
+    def require(self, name: str, owner: str, *, is_input: bool) -> str:
+        found = self.find(name)
+        direction = "an input" if is_input else "an output"
+        if found is None:
+            own = self.rtl.pin_names.get(name, name)
+            raise KernelError(
+                "port", f"{owner} needs {direction} `{own}`, and `{self.rtl.top}` has none"
+            )
+        if self.source.pins[found].is_input != is_input:
+            raise KernelError("port", f"{owner} needs `{found}` to be {direction}")
+        return found
+
+    def group(self, prefix: str, roles: str, owner: str) -> dict[str, str]:
+        pins = {}
+        for marked in roles.split():
+            role = marked.strip("<>?")
+            if not marked.endswith("?") or self.find(prefix + role):
+                pins[role] = self.require(prefix + role, owner, is_input=marked[0] == ">")
+        return pins
+
+    def bits(self, pin: str) -> int:
+        return self.source.pins[pin].bits
+
+    def control(self) -> PortModel:
+        rtl = self.rtl
+        pins = self.group("ap_", "<deadlock?", "the design")
+        if rtl.reset:
+            pins["reset"] = self.require(rtl.reset, "the reset", is_input=True)
+        settings: dict[str, Setting] = {"reset_level": int(not rtl.reset_active_low)}
+        if rtl.control == "pins":
+            pins |= self.group("ap_", ">start <done <ready?", "starting the design")
+        elif isinstance(rtl.control, Register):
+            pins |= self.group("", "<interrupt?", "the design")
+            # Since 2022, Vitis puts one more register in front of the pin.
+            registered = re.search(r"\binterrupt\s*=\s*int_interrupt\b", self.source.text)
+            settings["interrupt_delay"] = 2 if registered else 1
+            settings["control_bundle"] = rtl.control.bundle
+            settings["control_offset"] = rtl.control.offset
+        elif not any(a.writes and isinstance(rtl.ports[a.name], StreamPort) for a in rtl.arguments):
+            raise KernelError(
+                "unsupported",
+                f"`{rtl.top}` has neither a done signal nor an output stream, so a call has no end",
+                hint="Give it ap_ctrl_hs or s_axilite control.",
+            )
+        return PortModel("control", pins, settings)
+
+    def axi_lite_hosts(self) -> Iterator[PortModel]:
+        ports = [self.rtl.control, *self.rtl.ports.values()]
+        registers = (port.base if isinstance(port, AxiMaster) else port for port in ports)
+        for bundle in dict.fromkeys(r.bundle for r in registers if isinstance(r, Register)):
+            pins = self.group(f"s_axi_{bundle}_", _AXI_LITE, f"s_axilite bundle `{bundle}`")
+            if self.bits(pins["WDATA"]) != 32:
+                raise KernelError("unsupported", f"`{pins['WDATA']}` is not 32 bits wide")
+            yield PortModel("axi_lite", pins, {"bundle": bundle})
+
+    def axi_memories(self) -> Iterator[PortModel]:
+        masters = {name: p for name, p in self.rtl.ports.items() if isinstance(p, AxiMaster)}
+        for bundle in dict.fromkeys(port.bundle for port in masters.values()):
+            prefix, owner = f"m_axi_{bundle}_", f"m_axi bundle `{bundle}`"
+            pins = self.group(prefix, _AXI_WRITE, owner) if self.find(f"{prefix}AWVALID") else {}
+            if self.find(f"{prefix}ARVALID") or not pins:
+                pins |= self.group(prefix, _AXI_READ, owner)
+            widths = {self.bits(pins[role]) for role in ("RDATA", "WDATA") if role in pins}
+            bus_bytes = max(widths) // 8
+            if (
+                widths != {bus_bytes * 8}
+                or bus_bytes.bit_count() != 1
+                or bus_bytes > _MAX_BUS_BYTES
+            ):
+                raise KernelError(
+                    "unsupported",
+                    f"{owner} needs one data width, a power of two from 8 to "
+                    f"{_MAX_BUS_BYTES * 8} bits, but has {' and '.join(map(str, sorted(widths)))}",
+                )
+            address_bits = min(self.bits(pins[r]) for r in ("ARADDR", "AWADDR") if r in pins)
+            ports = {name: port for name, port in masters.items() if port.bundle == bundle}
+            self.place(ports, address_bits, owner)
+            settings: dict[str, Setting] = {
+                "bundle": bundle,
+                "bus_bytes": bus_bytes,
+                "address_bits": address_bits,
+                "arguments": tuple(ports),
+                "bases": tuple(self.addresses[name] for name in ports),
+            }
+            yield PortModel("axi_memory", pins, settings)
+
+    def place(self, ports: Mapping[str, AxiMaster], address_bits: int, owner: str) -> None:
+        """Spread buffers over the address space, so that an overrun lands in none of the others."""
+        fixed = [name for name, port in ports.items() if port.base is None]
+        if len(fixed) > 1:
+            raise KernelError(
+                "port",
+                f"`{fixed[0]}` and `{fixed[1]}` both lie at address 0 of {owner}",
+                hint="Give each an address register (offset=slave), or a bundle of its own.",
+            )
+        bits = [address_bits, 44]
+        for port in ports.values():
+            if isinstance(port.base, Register):
+                bits.append(port.base.bits)
+            elif port.base is not None:
+                bits.append(self.bits(self.require(port.base.input or "", owner, is_input=True)))
+        # Old Vitis designs sign-extend an address, so the top bit stays clear.
+        stride = (1 << min(bits) - 1) // (len(ports) + 1) // _PAGE_BYTES * _PAGE_BYTES
+        for slot, name in enumerate(ports, 1):
+            self.addresses[name] = 0 if name in fixed else slot * stride
+
+    def argument_models(self, argument: Argument) -> Iterable[PortModel]:
+        match port := self.rtl.ports[argument.name]:
+            case Pin():
+                return [self.value(port, argument.name, argument.word_bytes)]
+            case AxiMaster(base=Pin() as base):
+                return [self.value(base, address_buffer(argument.name), 8)]
+            case MemoryPort():
+                return [m for i in range(len(port.banks)) for m in self.bank(argument, port, i)]
+            case StreamPort():
+                return [self.stream(argument, port)]
+        return []
+
+    def value(self, port: Pin, buffer: str, word_bytes: int, word: int = 0) -> PortModel:
+        names = {"input": port.input, "output": port.output, "valid": port.valid}
+        pins = {
+            role: self.require(name, f"argument `{buffer}`", is_input=role == "input")
+            for role, name in names.items()
+            if name
+        }
+        settings = {"argument": buffer, "word_bytes": word_bytes, "offset": word * word_bytes}
+        return PortModel("value", pins, settings)  # type: ignore[arg-type]
+
+    def bank(self, argument: Argument, port: MemoryPort, index: int) -> Iterator[PortModel]:
+        bank, owner = port.banks[index], f"argument `{argument.name}`"
+        suffixes, template = _RAM_PINS[port.protocol]
+        found = False
+        for suffix in suffixes:
+            roles = template.replace("{}", suffix)
+            names = [role.strip("<>?") for role in roles.split()]
+            if not self.find(f"{bank}_{names[0]}"):
+                continue
+            found = True
+            group = self.group(f"{bank}_", roles, owner)
+            pins = {role: group[n] for role, n in zip(_RAM_ROLES, names, strict=True) if n in group}
+            data_bits = max((self.bits(pins[r]) for r in ("q", "d") if r in pins), default=8)
+            settings: dict[str, Setting] = {
+                "argument": argument.name,
+                "word_bytes": argument.word_bytes,
+                "address_step": math.ceil(data_bits / 8) if port.protocol == "bram" else 1,
+                "byte_enables": int("we" in pins and self.bits(pins["we"]) > 1),
+                # Vitis's pipelines read one word past a loop's end, and drop it.
+                "may_read_outside": int(not self.rtl.generated),
+            }
+            if port.splits:
+                settings["layout"] = layout_buffer(argument.name, index)
+            yield PortModel("ram", pins, settings)
+        if not found:
+            yield from self.single_word_bank(argument, port, index)
+
+    def single_word_bank(self, argument: Argument, port: MemoryPort, index: int) -> list[PortModel]:
+        """A bank of one word is plain wires. One that the design never uses has no pins at all."""
+        bank = port.banks[index]
+        names = [name for name in (bank, f"{bank}_i", f"{bank}_o") if self.find(name)]
+        inputs = [name for name in names if self.source.pins[self.find(name) or ""].is_input]
+        output = next((name for name in names if name not in inputs), None)
+        if not names:
+            return []
+        valid = f"{output}_ap_vld" if output and self.find(f"{output}_ap_vld") else None
+        words = math.prod(extent or len(port.banks) for extent in argument.shape)
+        word = int(bank_words(argument, port, index, words)[0]) if port.splits else 0
+        pin = Pin(next(iter(inputs), None), output, valid)
+        return [self.value(pin, argument.name, argument.word_bytes, word)] if word >= 0 else []
+
+    def stream(self, argument: Argument, port: StreamPort) -> PortModel:
+        prefix, owner = f"{port.prefix}_", f"stream `{argument.name}`"
+        if port.protocol == "axis":
+            valid = self.find(f"{prefix}TVALID")
+            is_input = self.source.pins[valid].is_input if valid else not argument.writes
+            names = ("TDATA", "TVALID", "TREADY")
+        else:
+            is_input = bool(self.find(f"{prefix}dout")) or not argument.writes
+            names = ("dout", "empty_n", "read") if is_input else ("din", "write", "full_n")
+        forward, back = "><" if is_input else "<>"
+        roles = f"{forward}{names[0]} {forward}{names[1]} {back}{names[2]}?"
+        group = self.group(prefix, roles, owner)
+        pins = {r: group[n] for r, n in zip(("data", "valid", "ready"), names) if n in group}  # noqa: B905
+        slices = {"data": (0, argument.word_bytes)}
+        if port.protocol == "axis":
+            sides = {side: pin for side in SIDE_CHANNELS if (pin := self.find(f"{prefix}T{side}"))}
+            fields = {f.name: (f.offset_bytes, math.ceil(f.bits / 8)) for f in argument.fields}
+            if "data" in fields and (
+                sides.keys() & fields or self.bits(pins["data"]) <= 8 * fields["data"][1]
+            ):
+                pins |= {side: pin for side, pin in sides.items() if side in fields}
+                slices = {role: place for role, place in fields.items() if role in pins}
+            if is_input and "last" in sides and "last" not in slices:
+                pins["final_word"] = sides["last"]
+        settings: dict[str, Setting] = {
+            "argument": argument.name,
+            "word_bytes": argument.word_bytes,
+            "is_axis": int(port.protocol == "axis"),
+            "slices": tuple(slices),
+            "offsets": tuple(offset for offset, _ in slices.values()),
+            "sizes": tuple(size for _, size in slices.values()),
+        }
+        return PortModel("source" if is_input else "sink", pins, settings)
