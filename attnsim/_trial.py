@@ -4,6 +4,8 @@ trial = Trial(workload, kernel.arguments, binding, seed=seed_from(kernel.digest)
 outcomes = csim.run(kernel, trial.calls(), work_dir)     # or calls(trial.cases[:1])
 verdicts = trial.judge(outcomes)                         # or judge(outcomes, trial.cases[:1])
 correct = all(verdict.accepted for verdict in verdicts)
+
+For the report: `trial.board`, `.format`, `.warnings()` and `.roofline(device, clock, objective)`.
 """
 
 from __future__ import annotations
@@ -21,7 +23,8 @@ from attnsim._boundary import Argument, Call, Outcome
 from attnsim._diagnostics import Diagnostic, InternalError, Severity, UsageError
 from attnsim._golden import Case, Comparison, compare, explain, make_cases, trivial_answer
 from attnsim._marshal import Packer, read_outputs, wire
-from attnsim._spec import Binding, Work, Workload, load_workload
+from attnsim._roofline.bound import dsp_per_mac, report_figures
+from attnsim._spec import Binding, Device, Work, Workload, load_workload
 from attnsim._spec.catalogue import board_name
 from attnsim._spec.workload import FAMILIES
 
@@ -122,6 +125,15 @@ class Trial:
     @property
     def work(self) -> Work:
         return self.workload.work({name: self.wiring.formats[name] for name in self.wiring.bound})
+
+    def roofline(
+        self, device: Device, clock_ns: float, objective_us: float | None
+    ) -> dict[str, Any]:
+        """The report's roofline keys. The widest input decides what a multiply-add costs."""
+        inputs = [t for t in self._bound if t.holds == "data" and t.role == "input"]
+        formats = [self.wiring.formats[tensor.name] for tensor in inputs]
+        format = max(formats, key=dsp_per_mac, default=self.workload.data_format)
+        return report_figures(self.work, format, device, clock_ns, objective_us)
 
     def calls(self, cases: Sequence[Case] | None = None) -> list[Call]:
         cases = self.cases if cases is None else cases

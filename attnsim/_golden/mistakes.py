@@ -9,7 +9,6 @@ import numpy as np
 from attnsim._golden.cases import Case
 from attnsim._golden.judge import Comparison, compare
 from attnsim._golden.models import Slip, Tensors
-from attnsim._spec.codec import encode, poison
 from attnsim._spec.family import Attention, Layer, MlaDecode, ScaledGemm
 from attnsim._spec.workload import Tolerance, Workload
 
@@ -122,8 +121,9 @@ def _has_norm(workload: Workload) -> bool:
 
 
 def _unwritten(case: Case, name: str, outputs: Tensors) -> bool:
-    """Whether some element holds exactly the poison, which no arithmetic on numbers yields."""
+    """Whether some element holds the poison, and not the NaN that arithmetic on numbers gives."""
     format, got = case.formats[name], outputs[name]
     if format.kind != "float":
         return bool((got == format.largest).any())
-    return bool((encode(got[np.isnan(got)], format) == poison(format)).any())
+    # Widening keeps a NaN's leading bits, which in the poison are all ones.
+    return bool((got[np.isnan(got)].astype(np.float32).view(np.uint32) >> 16 == 0xFFFF).any())

@@ -8,7 +8,8 @@ import numpy as np
 
 from attnsim._boundary import Argument, Call, Outcome
 from attnsim._diagnostics import Diagnostic
-from attnsim._marshal.wiring import Piece, Slot, Wiring
+from attnsim._marshal.wiring import Slot, Wiring
+from attnsim._marshal.words import Piece
 from attnsim._spec.codec import Array, decode, encode, poison
 
 #: NaN in every floating-point format.
@@ -67,10 +68,9 @@ def _fill(slot: Slot, arrays: list[Array | None]) -> bytes:
     if slot.constant is not None:
         return slot.constant
     raw = np.full(slot.size_bytes, _POISON_BYTE, np.uint8)
+    contents = zip(slot.pieces, arrays, strict=True)
     # Inputs go last, over the poison of an output that is computed in place.
-    for piece, values in sorted(
-        zip(slot.pieces, arrays, strict=True), key=lambda p: p[1] is not None
-    ):
+    for piece, values in sorted(contents, key=lambda pair: pair[1] is not None):
         format = piece.packing.format
         if values is None:
             codes = np.full(piece.size, poison(format), f"<u{format.storage_bytes}")
@@ -99,10 +99,8 @@ def _last(words: int, packet_words: int) -> Array:
 def _writable(slot: Slot) -> tuple[tuple[int, int], ...]:
     if slot.constant is not None:
         return ()
-    if all(piece.tensor.role != "input" for piece in slot.pieces) and len(slot.pieces) < 2:
-        start = slot.pieces[0].start_byte if slot.pieces else 0
-        if start == 0:
-            return ((0, slot.size_bytes),)
+    if not slot.pieces:
+        return ((0, slot.size_bytes),)
     ranges: list[tuple[int, int]] = []
     for piece in sorted(slot.pieces, key=lambda piece: piece.start_byte):
         if piece.tensor.role != "input":

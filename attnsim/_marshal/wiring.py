@@ -10,44 +10,14 @@ from itertools import combinations
 import numpy as np
 
 from attnsim._boundary import Argument
-from attnsim._diagnostics import AttnsimError, Diagnostic, KernelError, UsageError
-from attnsim._marshal.words import Packing
+from attnsim._diagnostics import AttnsimError, KernelError, UsageError
+from attnsim._marshal.shapes import check_extents, check_size, declared_bytes, misfit
+from attnsim._marshal.words import Packing, Piece, choose_packing, number_format
 from attnsim._spec.binding import MAX_BUFFER_BYTES, Binding, Entry
-from attnsim._spec.codec import Array, encode
+from attnsim._spec.codec import encode
 from attnsim._spec.document import Key, suggest
 from attnsim._spec.formats import FLOAT64, Format, parse_format
 from attnsim._spec.workload import Tensor, Workload
-
-
-@dataclass(frozen=True)
-class Piece:
-    """A tensor, or a slice of one, as it lies in an argument."""
-
-    tensor: Tensor
-    slices: tuple[slice, ...]
-    #: The tensor's axes in memory order.
-    order: tuple[int, ...]
-    packing: Packing
-    start_byte: int
-    #: Words from one TLAST to the next, where the binding states it.
-    packet_words: int | None = None
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self.slices[axis].stop - self.slices[axis].start for axis in self.order)
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-    @property
-    def stop_byte(self) -> int:
-        if self.packing.dense:
-            return self.start_byte + self.size * self.packing.format.storage_bytes
-        return self.start_byte + self.packing.words(self.size) * self.packing.word_bytes
-
-    def view(self, values: Array) -> Array:
-        return values[(*self.slices, ...)].transpose(self.order)
 
 
 @dataclass(frozen=True)
@@ -83,16 +53,15 @@ class _Wirer:
 
     def wire(self, arguments: Sequence[Argument]) -> Wiring:
         stated = self._stated(arguments)
-        slots, problems = [], list[Diagnostic]()
+        slots, errors = [], []
         for argument in arguments:
             try:
                 slots.append(self._slot(argument, stated.get(argument.name)))
             except KernelError as error:
-                problems += error.diagnostics
-        if problems:
-            first, *more = problems
-            place = {"file": first.file, "line": first.line, "hint": first.hint}
-            raise KernelError(first.code, first.message, more=tuple(more), **place)  # type: ignore[arg-type]
+                errors.append(error)
+        if errors:
+            errors[0].diagnostics = tuple(error.diagnostics[0] for error in errors)
+            raise errors[0]
         formats = {t.name: self._format_in(t, slots, arguments) for t in self.tensors.values()}
         bound = frozenset(piece.tensor.name for slot in slots for piece in slot.pieces)
         return Wiring(tuple(slots), formats, bound)
@@ -128,7 +97,9 @@ class _Wirer:
             if entry.value is not None:
                 return self._constant(argument, entry.value, entry.format, key)
             size = entry.scratch_bytes or 0
-            return Slot(argument, max(size + -size % argument.word_bytes, _declared(argument) or 0))
+            return Slot(
+                argument, max(size + -size % argument.word_bytes, declared_bytes(argument) or 0)
+            )
 
         pieces: list[Piece] = []
         for index, entry in enumerate(entries):
@@ -141,9 +112,10 @@ class _Wirer:
         if size > MAX_BUFFER_BYTES:
             message = f"`{argument.name}` takes {size:,} bytes; the limit is {MAX_BUFFER_BYTES:,}."
             raise self._wrong(key, message)
-        whole = len(pieces) == 1 and pieces[0].start_byte == 0
-        self._check_shape(argument, pieces, size, whole, reordered=entries[0].layout is not None)
-        return Slot(argument, max(size, _declared(argument) or 0), tuple(pieces))
+        check_size(argument, pieces, size, self.workload.name)
+        if len(pieces) == 1 and entries[0].layout is None:
+            check_extents(argument, pieces[0], self.workload.name)
+        return Slot(argument, max(size, declared_bytes(argument) or 0), tuple(pieces))
 
     def _constant(self, argument: Argument, value: float, named: str | None, key: Key) -> Slot:
         untyped = f"int{argument.word_bits}" if isinstance(value, int) else "float32"
@@ -162,7 +134,7 @@ class _Wirer:
             message = f"`{argument.name}` is {format.name}, which cannot hold the `value` {value}."
             raise self._wrong(key, message)
         word = (code % 256**argument.word_bytes).to_bytes(argument.word_bytes, "little")
-        constant = word * ((_declared(argument) or len(word)) // len(word))
+        constant = word * ((declared_bytes(argument) or len(word)) // len(word))
         return Slot(argument, len(constant), constant=constant)
 
     def _piece(self, argument: Argument, entry: Entry, after: int, key: Key) -> Piece:
@@ -172,7 +144,7 @@ class _Wirer:
             raise self._wrong((*key, "tensor"), message, self.listing)
         if tensor is None:
             how = "{value: N}" if argument.kind == "scalar" else "{tensor: NAME}"
-            raise _misfit(
+            raise misfit(
                 "binding",
                 argument,
                 f"argument `{argument.name}` binds to nothing. {self.listing}",
@@ -233,43 +205,15 @@ class _Wirer:
         return tuple(slices)
 
     def _packing(self, argument: Argument, tensor: Tensor, entry: Entry, key: Key) -> Packing:
-        data = next((field for field in argument.fields if field.name == "data"), None)
-        start, bits = (data.offset_bytes, data.bits) if data else (0, argument.word_bits)
-        declared = parse_format(argument.format) if argument.format else None
-        if entry.format:
-            format = parse_format(entry.format)
-        elif declared and declared.kind != "integer":
-            format = declared
-        elif declared and tensor.format.kind == "integer" and _one_number(declared, tensor):
-            format = declared
-        else:  # integers and untyped words carry the bits of the workload's format
-            format = tensor.format
-
-        word_bytes = argument.word_bytes
-        if argument.lanes > 1:
-            element_bits = 8 * (-(-bits // 8) if data else word_bytes) // argument.lanes
-            element_bits = 8 * declared.storage_bytes if declared else element_bits
-            if not entry.lanes or entry.lanes == argument.lanes:
-                if element_bits // format.bits == 1 or entry.lanes or format == declared:
-                    return Packing(format, word_bytes, argument.lanes, element_bits, start)
-            bits = element_bits * argument.lanes
-        lanes = entry.lanes or max(1, bits // (8 * format.storage_bytes))
-        if argument.kind == "scalar" and tensor.size == 1:
-            lanes = 1
-        stride = format.bits if entry.lanes and lanes > 1 else 8 * format.storage_bytes
-        if lanes * format.bits > bits:
-            if declared is None and argument.kind == "memory" and _declared(argument) is None:
-                # A bus says nothing of the words that the design reads through it.
-                return Packing(
-                    format, 1 << (-(-lanes * stride // 8) - 1).bit_length(), lanes, stride
-                )
-            message = f"a word of `{argument.name}` has {bits} bits, too few for "
-            message += f"{lanes} of {format.name}." if lanes > 1 else f"one {format.name}."
-            if entry.lanes or entry.format:
-                raise self._wrong(key, message)
-            hint = "Give the argument's `format` in a binding file, or change the workload's."
-            raise _misfit("format", argument, message, hint)
-        return Packing(format, word_bytes, lanes, min(stride, 8 * (word_bytes - start)), start)
+        format = number_format(argument, tensor, entry.format)
+        if packing := choose_packing(argument, format, entry.lanes):
+            return packing
+        message = f"a word of `{argument.name}` is too narrow for "
+        message += f"{entry.lanes} lanes of {format.name}." if entry.lanes else f"{format.name}."
+        if entry.lanes or entry.format:
+            raise self._wrong(key, message)
+        hint = "Give the argument's `format` in a binding file, or change the workload's."
+        raise misfit("format", argument, message, hint)
 
     def _check_sharing(self, argument: Argument, pieces: list[Piece], key: Key) -> None:
         roles = {piece.tensor.role for piece in pieces}
@@ -284,42 +228,11 @@ class _Wirer:
             if a.start_byte < b.stop_byte and b.start_byte < a.stop_byte and not in_place:
                 message = f"`{a.tensor.name}` and `{b.tensor.name}` overlap in `{argument.name}`."
                 raise self._wrong(key, message, "`offset` counts numbers, not bytes or words.")
-        if argument.kind == "stream" and argument.reads != argument.writes:
-            if argument.writes != ("output" in roles):
-                action = "writes" if argument.writes else "reads"
-                message = f"the kernel {action} the stream `{argument.name}`, an {roles.pop()}."
-                raise _misfit("binding", argument, message)
-
-    def _check_shape(
-        self, argument: Argument, pieces: list[Piece], size: int, whole: bool, reordered: bool
-    ) -> None:
-        piece, declared = pieces[0], _declared(argument)
-        shown = argument.name + "".join(f"[{extent or ''}]" for extent in argument.shape)
-        shown += f" of {piece.packing.lanes} lanes" if piece.packing.lanes > 1 else ""
-        wanted = piece.tensor.name + "".join(f"[{extent}]" for extent in piece.shape)
-        message = f"the kernel declares {shown}, but {self.workload.name} has {wanted}."
-        hint = "Take the sizes from the ATTN_* macros, or state the workload in a binding file."
-        if declared is not None and (declared != size if whole else declared < size):
-            if argument.kind == "scalar":
-                message = f"`{argument.name}` is one value, but {self.workload.name} has {wanted}."
-            elif not whole:
-                message = f"{shown} has {declared:,} bytes, but its tensors take {size:,}."
-            raise _misfit("shape", argument, message, hint)
-        if not whole or len(argument.shape) < 2 or argument.kind != "memory" or reordered:
-            return
-        inner = [extent or 1 for extent in argument.shape[1:]]
-        inner[-1] *= piece.packing.lanes
-        extents = [n for n in (piece.size // math.prod(inner), *inner) if n != 1]
-        own = [n for n in piece.shape if n != 1]
-        if extents != own and sorted(extents) == sorted(own):
-            axes = ", ".join(piece.tensor.axes)
-            hint = f"Its axes are [{axes}]. For another order, give a `layout` in a binding file."
-            raise _misfit("shape", argument, message, hint)
-        # Splitting or joining axes is fine, so one shape's rows must nest in the other's.
-        rows = [math.prod(inner[n:]) for n in range(len(inner))]
-        own_rows = [math.prod(own[n:]) for n in range(len(own))]
-        if piece.size % rows[0] or any(a % b and b % a for a in rows for b in own_rows):
-            raise _misfit("shape", argument, message, hint)
+        one_way = argument.kind == "stream" and argument.reads != argument.writes
+        if one_way and argument.writes != ("output" in roles):
+            action = "writes" if argument.writes else "reads"
+            message = f"the kernel {action} the stream `{argument.name}`, an {roles.pop()}."
+            raise misfit("binding", argument, message)
 
     def _format_in(
         self, tensor: Tensor, slots: list[Slot], arguments: Sequence[Argument]
@@ -330,11 +243,11 @@ class _Wirer:
             return FLOAT64
         if not held:
             message = f"no argument of the kernel holds the {tensor.role} {tensor}."
-            raise _misfit("binding", next(iter(arguments), None), message, self.listing)
+            raise misfit("binding", next(iter(arguments), None), message, self.listing)
         formats = {piece.packing.format for _, piece in held}
         if len(formats) > 1:
             names = " and ".join(sorted(format.name for format in formats))
-            raise _misfit("format", held[-1][0], f"`{tensor.name}` is bound both as {names}.")
+            raise misfit("format", held[-1][0], f"`{tensor.name}` is bound both as {names}.")
         if all(piece.size < tensor.size for _, piece in held):
             covered = np.zeros(tensor.shape, bool)
             for _, piece in held:
@@ -346,24 +259,3 @@ class _Wirer:
 
     def _wrong(self, key: Key, message: str, hint: str | None = None) -> AttnsimError:
         return self.binding.document.error(key, message, hint, code="binding", kind=UsageError)
-
-
-def _one_number(declared: Format, tensor: Tensor) -> bool:
-    """Whether an integer word is one of an integer tensor's numbers, rather than several."""
-    return declared.bits <= 64 and (tensor.holds == "index" or tensor.size == 1)
-
-
-def _declared(argument: Argument) -> int | None:
-    """The argument's size in bytes, where its type gives one."""
-    if argument.kind == "scalar":
-        return argument.word_bytes
-    if argument.kind == "stream" or not argument.shape or None in argument.shape:
-        return None
-    return argument.word_bytes * math.prod(extent or 1 for extent in argument.shape)
-
-
-def _misfit(
-    code: str, argument: Argument | None, message: str, hint: str | None = None
-) -> KernelError:
-    file, line = (argument.file, argument.line) if argument else (None, None)
-    return KernelError(code, message, file=file, line=line, hint=hint)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from attnsim._boundary import Argument
 from attnsim._spec.codec import Array
-from attnsim._spec.formats import Format
+from attnsim._spec.formats import Format, parse_format
+from attnsim._spec.workload import Tensor
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,8 @@ class Packing:
 
     format: Format
     word_bytes: int
-    lanes: int = 1
-    stride_bits: int = 0
+    lanes: int
+    stride_bits: int
     start_byte: int = 0
 
     @property
@@ -56,3 +59,69 @@ class Packing:
             :count, : self.format.bits
         ]
         return np.packbits(lanes, 1, bitorder="little").view(f"<u{size}").reshape(-1)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A tensor, or a slice of one, as it lies in an argument."""
+
+    tensor: Tensor
+    slices: tuple[slice, ...]
+    #: The tensor's axes in memory order.
+    order: tuple[int, ...]
+    packing: Packing
+    start_byte: int
+    #: Words from one TLAST to the next, where the binding states it.
+    packet_words: int | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.slices[axis].stop - self.slices[axis].start for axis in self.order)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def stop_byte(self) -> int:
+        if self.packing.dense:
+            return self.start_byte + self.size * self.packing.format.storage_bytes
+        return self.start_byte + self.packing.words(self.size) * self.packing.word_bytes
+
+    def view(self, values: Array) -> Array:
+        return values[(*self.slices, ...)].transpose(self.order)
+
+
+def number_format(argument: Argument, tensor: Tensor, stated: str | None) -> Format:
+    """The binding file's word, or else the C++ type's. Integers carry the workload's format."""
+    if stated:
+        return parse_format(stated)
+    declared = parse_format(argument.format) if argument.format else None
+    if declared and (
+        declared.kind != "integer" or (tensor.holds == "index" and declared.bits <= 64)
+    ):
+        return declared
+    return tensor.format
+
+
+def choose_packing(argument: Argument, format: Format, lanes: int | None) -> Packing | None:
+    """None if the word is too narrow. Unless `lanes` is stated, as many as fit are packed."""
+    data = next((field for field in argument.fields if field.name == "data"), None)
+    start, bits = (data.offset_bytes, data.bits) if data else (0, argument.word_bits)
+    word_bytes, container = argument.word_bytes, 8 * format.storage_bytes
+    if argument.lanes > 1 and argument.format:
+        element = 8 * parse_format(argument.format).storage_bytes
+        if (
+            element >= format.bits
+            and (lanes or argument.lanes * element // container) == argument.lanes
+        ):
+            return Packing(format, word_bytes, argument.lanes, element, start)
+        bits = element * argument.lanes
+    stride = format.bits if lanes and lanes > 1 else container
+    lanes = lanes or max(1, bits // container)
+    if lanes * format.bits <= bits:
+        return Packing(format, word_bytes, lanes, min(stride, 8 * (word_bytes - start)), start)
+    if argument.format is None and argument.kind == "memory" and not any(argument.shape):
+        # A bus says nothing of the words that a design reads through it.
+        return Packing(format, 1 << (-(-lanes * stride // 8) - 1).bit_length(), lanes, stride)
+    return None

@@ -44,9 +44,9 @@ def _shipped_by_digest() -> dict[str, str]:
 def board_name(workload: Workload) -> str:
     """A shipped workload's name if this poses the same problem, or else a name of its own."""
     digest = workload.digest(formats=False)
-    if workload.name in workload_names():  # spares reading the whole catalogue
-        if load_workload(workload.name).digest(formats=False) == digest:
-            return workload.name
+    namesake = workload.name in workload_names() and load_workload(workload.name)
+    if namesake and namesake.digest(formats=False) == digest:  # spares reading every file
+        return workload.name
     return _shipped_by_digest().get(digest) or f"{workload.name}~{digest[:12]}"
 
 

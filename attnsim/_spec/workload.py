@@ -148,6 +148,9 @@ class Workload(Schema):
     @model_validator(mode="after")
     def _possible(self) -> Self:
         self.check()
+        if self.result_format.kind == "integer" and self.kind != "plugin":
+            message = f"`output_format` is {self.output_format}, but outputs have no scales."
+            raise BadKey("output_format", message, "Use a float, or ap_fixed<W,I>.")
         sizes = self.sizes()
         key = max(sizes, key=sizes.__getitem__, default="tensors")
         culprit = f"`{key}` is {sizes[key]}, so " if sizes else ""
