@@ -140,6 +140,6 @@ def errors_against_numpy(operator, a, b, y):
         return np.where(y == exact_reference(operator, a, b), 0, np.inf)
     wide = [from_bits(x, FLOATS[form]).astype(np.longdouble) for x in (a, b)]
     true = ELEMENTARY[kind](*wide[: len(operator.operand_bits)])
-    if kind == "pow":  # glibc's powl takes -2^63 for an odd number
-        true = np.where(wide[1] % 2 == 0, np.abs(true), true)
+    if kind == "pow":  # glibc's powl(-inf, -2^63) is inf, where C and its pow say 0
+        true = np.where(np.isinf(wide[0]), np.power(*(x.astype(np.float64) for x in wide)), true)
     return ulp_errors(from_bits(y, FLOATS[form]), true)
