@@ -181,8 +181,8 @@ class Trial:
             found.append(Diagnostic("note", "format", message))
         if self.board != self.workload.name and (answer := trivial_answer(first, self.tolerance)):
             message = f"{self._limits()} is so loose that {answer} passes the case `{first.name}`."
-            hint = "Tighten `tolerance`, or widen `input_range` so that the scores matter more."
-            found.append(Diagnostic("warning", "tolerance", message, hint=hint))
+            remedy = "Tighten `tolerance`, or widen `input_range` so that the scores matter more."
+            found.append(Diagnostic("warning", "tolerance", message, hint=remedy))
         if first.reference:
             recorded = {name: values[None] for name, values in first.reference.items()}
             distance = compare(first, first.expected, self.tolerance, recorded)

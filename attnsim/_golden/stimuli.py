@@ -270,7 +270,7 @@ def _mla_decode(workload: MlaDecode, case: str, draw: Draw) -> Inputs:
 def _scaled_gemm(
     workload: ScaledGemm, case: str, draw: Draw, formats: Mapping[str, Format]
 ) -> Inputs:
-    inputs = {}
+    inputs: Inputs = {}
     for name in "xw":
         format, limit = formats[name], min(draw.ranges[name], 448.0)
         values = draw.normal(name, limit / _SIGMAS)

@@ -89,7 +89,7 @@ class Piece:
         return self.start_byte + self.packing.words(self.size) * self.packing.word_bytes
 
     def view(self, values: Array) -> Array:
-        return values[(*self.slices, ...)].transpose(self.order)
+        return values[self.slices].transpose(self.order) if self.slices else values
 
 
 def number_format(argument: Argument, tensor: Tensor, stated: str | None) -> Format:

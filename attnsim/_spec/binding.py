@@ -37,7 +37,8 @@ def _truth(value: Any) -> Any:
 
 def _defines(value: Any) -> Any:
     if isinstance(value, list):
-        value = dict((*str(each).split("=", 1), "1")[:2] for each in value)
+        parts = (str(each).partition("=") for each in value)
+        value = {name: text if equals else "1" for name, equals, text in parts}
     if isinstance(value, Mapping):
         return {name: "1" if text is None else str(text) for name, text in value.items()}
     return {} if value is None else value

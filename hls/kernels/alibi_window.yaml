@@ -1,0 +1,1 @@
+workload: alibi_window_seq512

@@ -1,0 +1,1 @@
+workload: qwen3_decode_ctx1024

@@ -1,0 +1,1 @@
+workload: flash_decode_ctx2048

@@ -1,0 +1,1 @@
+workload: fp8_gemm_qwen3_seq128

@@ -1,0 +1,1 @@
+workload: mla_decode_ctx1024

@@ -1,0 +1,1 @@
+workload: qwen25_05b_seq128
