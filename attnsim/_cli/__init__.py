@@ -14,11 +14,13 @@ from attnsim._version import VERSION
 COMMANDS = {
     "run": "attnsim._cli.run",
     "estimate": "attnsim._cli.run:estimate",
+    "regress": "attnsim._cli.regress",
+    "explore": "attnsim._cli.explore",
     "serve": "attnsim_service._commands.serve",
     "worker": "attnsim_service._commands.worker",
     "submit": "attnsim._cli.submit",
     "import": "attnsim_service._commands.dataset:import_command",
-    "export": "attnsim_service._commands.dataset:export_command",
+    "export": "attnsim._cli.export",
     "doctor": "attnsim._cli.doctor",
 }
 

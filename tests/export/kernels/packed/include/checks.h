@@ -1,0 +1,1 @@
+static_assert(sizeof(NAME) == 7, "the macro keeps its quotes and its space");
