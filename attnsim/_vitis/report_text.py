@@ -104,7 +104,7 @@ def _summary(text: str, top: str) -> SynthesisReport | None:
     # The modules and loops above the current row: indent, module, and loop level within it.
     enclosing = [(-1, top, 0)]
     for row in rows:
-        entry = re.match(r"( *)([+o]) +([^\s*]+)", next(iter(row.values())))
+        entry = re.match(r"( *)([+o]) +([^\s*]+(?: [\d.]+)?)", next(iter(row.values())))
         if not entry:
             continue
         indent, name = len(entry[1]), entry[3]

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from attnsim._estimate.figures import Resources
 from attnsim._project import Flow
 
+_NANOSECONDS = {None: 1.0, "ps": 1e-3, "ns": 1.0, "us": 1e3, "ms": 1e6}
+
 
 @dataclass(frozen=True)
 class ReportedLoop:
@@ -71,5 +73,5 @@ def count(text: str | None) -> int | None:
 
 
 def nanoseconds(text: str | None) -> float | None:
-    match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?(?:e[-+]?\d\d?)?)\s*(?:ns)?\s*", text or "")
-    return float(match[1]) if match else None
+    match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?(?:e[-+]?\d\d?)?)\s*([pnum]s)?\s*", text or "")
+    return round(float(match[1]) * _NANOSECONDS[match[2]], 6) if match else None

@@ -46,9 +46,9 @@ constexpr _Unsigned<_Width> __overflowed(_Unsigned<_Width> __low, bool __negativ
   }
 }
 
-// Brings an integer of `_From` bits into the range of `_To`.
+// Brings an integer of `_From` bits into the range of `_To`. AP_WRAP_SM looks at it before rounding.
 template <class _To, ap_o_mode _Overflow, int _SatBits, int _From, bool _FromSigned>
-constexpr typename _To::_Raw __fit(_Bits<_From, _FromSigned> __x) {
+constexpr typename _To::_Raw __fit(_Bits<_From, _FromSigned> __x, bool __rounded_up = false) {
   constexpr int __width = _To::__width;
   constexpr bool __sign = _To::__sign;
   constexpr bool __symmetric = _Overflow == AP_SAT_SYM && __sign && __width > 1;
@@ -65,8 +65,9 @@ constexpr typename _To::_Raw __fit(_Bits<_From, _FromSigned> __x) {
     if constexpr (__can_exceed) __outside = __x > __most;
     if constexpr (__can_undercut) __outside |= __x < __least;
     const _Unsigned<__width> __low = _Unsigned<__width>(__x);
+    const auto __unrounded = _Unsigned<__width + 1>(__x) - _Unsigned<__width + 1>(__rounded_up);
     const _Unsigned<__width> __replacement = __overflowed<__width, __sign, _Overflow, _SatBits>(
-        __low, __x < _Source(0), _Unsigned<1>(_Unsigned<__width + 1>(__x) >> __width));
+        __low, __x < _Source(0), _Unsigned<1>(__unrounded >> __width));
     return __wrap<__width, __sign>(__outside ? __replacement : __low);
   }
 }
@@ -93,7 +94,8 @@ constexpr typename _To::_Raw __requantise(_Bits<_From, _Signed> __x) {
       if constexpr (_Drop > 1) __rest = _Unsigned<_Drop - 1>(__wide);
       const bool __up = __rounds_up<_Round>(__x < decltype(__x)(0), _Unsigned<1>(__floor),
                                             _Unsigned<1>(__wide >> (_Drop - 1)), __rest);
-      return __fit<_To, _Overflow, _SatBits, __kept + 1, _Signed>(_Rounded(__floor) + _Rounded(__up));
+      const _Rounded __sum = _Rounded(__floor) + _Rounded(__up);
+      return __fit<_To, _Overflow, _SatBits, __kept + 1, _Signed>(__sum, __up);
     }
   }
 }

@@ -158,9 +158,15 @@ struct _Results {
                             _Left::__whole + _Right::__sign + _Right::__fraction, __sign, __kind>;
   using _Remainder = _IntegerFormat<
       __smaller(_Left::__width, _Right::__width + (_Left::__sign && !_Right::__sign)), _Left::__sign>;
-  // Holds both operands of a division, and the quotient of the least value by -1.
-  using _Divider =
-      _Bits<__larger(_Quotient::__width, _Right::__width + (__sign && !_Right::__sign)), __sign>;
+
+  // Integers divide with the signedness of the wider one, as they do in C. The spare bit holds the
+  // quotient of the least value by -1.
+  static constexpr int __divider_width =
+      __larger(_Left::__width + __dividend_shift, _Right::__width) + __sign;
+  static constexpr bool __wider_sign = _Left::__width < _Right::__width ? _Right::__sign : _Left::__sign;
+  using _Divider = _Bits<__divider_width,
+                         __kind == __fixed || _Left::__width == _Right::__width ? __sign : __wider_sign>;
+  using _Modulus = _Bits<__divider_width, __wider_sign>;
 };
 
 // Exists where both operands have a format, and at least one of them is ours.

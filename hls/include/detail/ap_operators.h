@@ -47,7 +47,9 @@ template <class _Left, class _Right, class _All = _ResultsOf<_Left, _Right>>
 constexpr typename _All::_Quotient::_Number operator/(const _Left& __x, const _Right& __y) {
   using _To = typename _All::_Quotient;
   using _Divider = typename _All::_Divider;
-  const _Divider __dividend = __raise<_To::__width, _To::__sign, _All::__dividend_shift>(__bits_of(__x));
+  using _From = _FormatOf<_Left>;
+  constexpr int __shift = _All::__dividend_shift;
+  const _Divider __dividend = __raise<_From::__width + __shift, _From::__sign, __shift>(__bits_of(__x));
   return {_FromBits(), __wrap<_To::__width, _To::__sign>(__dividend / _Divider(__bits_of(__y)))};
 }
 
@@ -55,7 +57,7 @@ template <class _Left, class _Right, class _All = _ResultsOf<_Left, _Right>,
           _If<_All::__kind == __integer> = 0>
 constexpr typename _All::_Remainder::_Number operator%(const _Left& __x, const _Right& __y) {
   using _To = typename _All::_Remainder;
-  using _Divider = typename _All::_Divider;
+  using _Divider = typename _All::_Modulus;
   return {_FromBits(),
           __wrap<_To::__width, _To::__sign>(_Divider(__bits_of(__x)) % _Divider(__bits_of(__y)))};
 }
@@ -71,16 +73,17 @@ __ATTNSIM_WITH_REAL(*)
 __ATTNSIM_WITH_REAL(/)
 #undef __ATTNSIM_WITH_REAL
 
-// Comparisons are exact, but for C's rule on integers: from 32 bits up, an unsigned operand makes
-// one that is no wider unsigned too.
+// Comparisons are exact, but for C's rule: from 32 bits up, an unsigned operand makes one that is no
+// wider unsigned too. The widths are those that the operands have once their points are aligned.
 template <class _Left, class _Right>
 struct _Comparison {
   using _All = _Results<_Left, _Right>;
-  static constexpr int __widest = __larger(_Left::__width, _Right::__width);
-  static constexpr bool __as_unsigned = _All::__kind == __integer && __widest >= 32 &&
-                                        ((!_Left::__sign && _Left::__width == __widest) ||
-                                         (!_Right::__sign && _Right::__width == __widest));
-  using _Type = _Either<__as_unsigned, _IntegerFormat<__widest, false>, typename _All::_Logic>;
+  static constexpr int __whole = __larger(_Left::__whole, _Right::__whole);
+  static constexpr int __width = __whole + _All::__fraction;
+  static constexpr bool __as_unsigned =
+      _All::__sign && __width >= 32 && _All::__whole > __whole;
+  using _Type = _Either<__as_unsigned, _Format<__width + 1, __whole + 1, false, _All::__kind>,
+                        typename _All::_Logic>;
 };
 
 // A floating-point type that holds one of ours as exactly as a double would.
