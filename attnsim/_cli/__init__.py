@@ -21,6 +21,7 @@ COMMANDS = {
     "submit": "attnsim._cli.submit",
     "import": "attnsim_service._commands.dataset:import_command",
     "export": "attnsim._cli.export",
+    "compare": "attnsim._cli.compare",
     "doctor": "attnsim._cli.doctor",
 }
 

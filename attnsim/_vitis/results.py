@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from attnsim._estimate.figures import Resources
 from attnsim._project import Flow
@@ -27,7 +28,7 @@ class ReportedLoop:
     cycles: int | None = None
     cycles_min: int | None = None
 
-    @property
+    @cached_property
     def lines(self) -> tuple[int, ...]:
         """The source lines that its name gives, outermost first."""
         return tuple(map(int, re.findall(r"VITIS_LOOP_(\d{1,9})_\d", self.name)))

@@ -1,0 +1,92 @@
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from attnsim._diagnostics import UsageError
+from attnsim._project import Policy
+
+
+@click.command("compare")
+@click.argument("paths", metavar="FOLDER|MANIFEST...", nargs=-1, required=True, type=Path)
+@click.option(
+    "--only",
+    metavar="PATTERN",
+    multiple=True,
+    help="Ids, groups or families, separated by commas. * and ? are wildcards.",
+)
+@click.option(
+    "--policy",
+    type=click.Choice(["keep-clock", "keep-ii"]),
+    default="keep-clock",
+    show_default=True,
+    help="What to keep when a loop cannot meet both.",
+)
+@click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 256),
+    help="Designs to estimate at once.  [default: one for each core]",
+)
+@click.option(
+    "--time-limit",
+    metavar="SECONDS",
+    type=click.IntRange(1, 86_400),
+    default=120,
+    show_default=True,
+    help="For each design. One that takes longer is a miss.",
+)
+@click.option("--plot", metavar="FILE.svg", type=Path, help="Draw each figure against Vitis's.")
+@click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON, and no more.")
+@click.option("-v", "--verbose", is_flag=True, help="Show the loops and findings of every design.")
+def command(
+    paths: tuple[Path, ...],
+    only: tuple[str, ...],
+    policy: Policy,
+    jobs: int | None,
+    time_limit: int,
+    plot: Path | None,
+    as_json: bool,
+    verbose: bool,
+) -> None:
+    """Set attnsim's estimates beside Vitis's reports.
+
+    Takes Vitis project folders that have been synthesised, or YAML manifests of designs.
+    Exit status 1 means that some design got no estimate.
+    """
+    from attnsim._compare.as_json import to_json
+    from attnsim._compare.as_svg import to_svg
+    from attnsim._compare.as_text import to_text
+    from attnsim._compare.inputs import read_designs
+    from attnsim._compare.measure import measure
+
+    if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
+        raise UsageError("usage", f"--plot {plot} must be an .svg file in a folder that exists.")
+    patterns = [pattern.strip() for each in only for pattern in each.split(",") if pattern.strip()]
+    designs = [
+        replace(design, target=replace(design.target, policy=policy))
+        for design in read_designs(paths, patterns)
+    ]
+    finishing = measure(designs, jobs=jobs or len(os.sched_getaffinity(0)), time_limit_s=time_limit)
+    with click.progressbar(
+        finishing,
+        len(designs),
+        "Estimating",
+        not sys.stderr.isatty(),
+        show_pos=True,
+        file=sys.stderr,
+    ) as shown:
+        by_id = {result.design.id: result for result in shown}
+    results = [by_id[design.id] for design in designs]
+
+    detailed = verbose or len(results) == 1
+    click.echo(to_json(results) if as_json else to_text(results, detailed=detailed))
+    if plot:
+        try:
+            plot.write_text(to_svg(results), encoding="utf-8")
+        except OSError as error:
+            raise UsageError("usage", f"cannot write {plot}: {error.strerror}.") from None
+    sys.exit(int(any(result.estimate is None for result in results)))
