@@ -11,7 +11,8 @@ from attnsim._diagnostics import KernelError
 from attnsim._frontend.signature import RETURN
 from attnsim._golden import Case
 from attnsim._golden.judge import error_scales
-from attnsim._marshal.words import Piece, Slot
+from attnsim._marshal.wiring import Slot
+from attnsim._marshal.words import Piece
 from attnsim._spec.codec import encode
 from attnsim._trial import Trial
 
