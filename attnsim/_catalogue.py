@@ -1,11 +1,11 @@
 """What this install ships, for programs that offer a choice of it."""
 
 import functools
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from attnsim._evaluate.results import own_digest
 from attnsim._paths import data_dir
 from attnsim._spec import DEFAULT_WORKLOAD, load_workload, shipped_devices, workload_names
 
@@ -41,22 +41,5 @@ def catalogue() -> Catalogue:
             path.relative_to(kernels).with_suffix("").as_posix(): path
             for path in sorted(kernels.rglob("*.cpp"))
         },
-        build_id=_build_id(),
+        build_id=own_digest()[:16],
     )
-
-
-def _build_id() -> str:
-    package = Path(__file__).parent
-    files = [
-        (path.relative_to(package), path)
-        for path in package.rglob("*.*")
-        if "_data" not in path.relative_to(package).parts
-    ]
-    for name in ("hw", "hls", "sim", "configs"):
-        folder = data_dir(name)
-        files += [(name / path.relative_to(folder), path) for path in folder.rglob("*.*")]
-    digest = hashlib.sha256()
-    for relative, path in sorted(files):
-        if path.is_file() and not {"__pycache__", "sim_build"} & set(relative.parts):
-            digest.update(bytes(relative) + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()[:16]

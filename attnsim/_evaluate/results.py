@@ -42,7 +42,7 @@ def recall(
     choices = replace(options, kernel=(), include_dirs=(), bind=None, root=None)
     session.cache_key = digest(
         [
-            *(_own_digest(), toolchain_id(), current_job().sandbox, choices, *design),
+            *(own_digest(), toolchain_id(), current_job().sandbox, choices, *design),
             *(binding.arguments, workload.name, workload.digest(), device),
             *(target, Path(target.costs), session.report.diagnostics),
         ]
@@ -94,7 +94,7 @@ def _evict(shelf: Path) -> None:
 
 
 @functools.cache
-def _own_digest() -> str:
+def own_digest() -> str:
     package = Path(__file__).parents[1]
     folders = [package, data_dir("hw"), data_dir("hls"), data_dir("sim"), data_dir("configs")]
     files = []
