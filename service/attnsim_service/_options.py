@@ -57,7 +57,9 @@ class RunOptions(BaseModel):
     )
     stages: Annotated[list[Stage], BeforeValidator(_as_list), Field(min_length=1)] | None = None
     device: Text | None = Field(None, description="A name, a part number or a file")
-    clock: float | Word | None = Field(None, description="The period in ns")
+    clock: float | Word | None = Field(
+        None, union_mode="left_to_right", description="The period in ns, or `250MHz`"
+    )
     top: Word | None = None
     include_dirs: Names | None = None
     defines: Annotated[dict[Word, Text], BeforeValidator(_as_macros)] | None = None

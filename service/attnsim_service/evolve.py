@@ -72,7 +72,7 @@ class Evaluator:
             raise ValueError(f"{file}: {error}") from None
 
     def __call__(self, program_path: str | os.PathLike[str]) -> Any:
-        stages = self._settings.stages or [*_CHEAP_STAGES, "cosim"]
+        stages: Sequence[str] = self._settings.stages or [*_CHEAP_STAGES, "cosim"]
         cheap = [stage for stage in stages if stage in _CHEAP_STAGES]
         with tempfile.TemporaryDirectory(prefix="attnsim-evolve-") as folder:
             kernel = Path(folder, Path(self._settings.filename).name)

@@ -54,7 +54,7 @@ def require_sandbox() -> None:
         )
     if report.status == "error":
         raise SetupError(
-            f"submitted code cannot be run in the sandbox: {report.diagnostics[0]}\n"
+            f"a trivial kernel cannot be built in the sandbox: {report.diagnostics[0]}\n"
             "To run it without one, if you trust all who can submit, pass --no-sandbox."
         )
 

@@ -30,7 +30,7 @@ _GRACE_S = 2.0
 
 # A fork server starts a process in milliseconds, and shares no threads or sockets with the worker.
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(["__main__", __name__, "numpy", "yaml"])
+_processes.set_forkserver_preload([__name__, "llvmlite.binding", "ml_dtypes", "numpy", "yaml"])
 
 
 @dataclass(frozen=True)

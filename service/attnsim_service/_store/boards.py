@@ -12,7 +12,7 @@ _DEPTHS = {None: 0, "csim": 1, "cosim": 2}
 _STANDINGS = {True: "fits", False: "too_big", None: "unsized"}
 
 
-def enter(connection: sa.Connection, job: Row, name: str) -> None:
+def enter(connection: sa.Connection, job: Row, name: str, *, ranked: bool) -> None:
     """Put a finished job on its board.
 
     A design has one place there, held by its deepest check. Once a check has failed it, it has
@@ -26,7 +26,7 @@ def enter(connection: sa.Connection, job: Row, name: str) -> None:
         .returning(boards.c.number)
     ).scalar_one()
     connection.execute(jobs.update().where(jobs.c.number == job.number).values(board=board))
-    if job.cached:
+    if job.cached or not ranked:
         return
 
     same_design = jobs.select().where(jobs.c.design_key == job.design_key, ~jobs.c.cached)

@@ -17,7 +17,7 @@ from sqlalchemy.sql.expression import FunctionElement
 
 from attnsim_service._errors import SetupError
 
-Row: TypeAlias = "sa.Row[*tuple[Any, ...]]"
+Row: TypeAlias = sa.Row[*tuple[Any, ...]]
 
 _MIGRATION_LOCK = int.from_bytes(b"attnsim")
 

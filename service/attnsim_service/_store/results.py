@@ -36,8 +36,8 @@ def record(
         )
         .returning(jobs)
     ).one()
-    if report.get("ranked") and report.get("leaderboard"):
-        boards.enter(connection, job, _text(report["leaderboard"], 500))
+    if report.get("leaderboard"):
+        boards.enter(connection, job, _text(report["leaderboard"], 500), ranked=report["ranked"])
 
 
 def answer_from_cache(connection: sa.Connection, job: Row, cache_key: str) -> bool:

@@ -20,6 +20,8 @@ _FILE_OPTIONS = ("bind", "workload", "device")
 _REPEATABLE = ("kernel", "stages", "include_dirs", "defines", "case")
 _C_SOURCES = (".c", ".cc", ".cpp", ".cxx")
 _C_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")
+_SCRIPTS = (".tcl", ".cfg")
+_VERILOG = (".v", ".sv")
 _YAML = (".yaml", ".yml")
 #: With more operations than this, a workload's cosim starts in the long lane.
 _SHORT_WORKLOAD_FLOP = 20_000_000
@@ -141,21 +143,21 @@ def _resolve_paths(options: dict[str, Any], upload: Upload, service: Service) ->
 def _default_kernel(names: list[str]) -> list[str]:
     if not names:
         raise bad_request("there is no kernel; upload `file`, or give its text as `source`")
-    paths = [PurePosixPath(name) for name in sorted(names)]
-    if len(paths) == 1:
+
+    def having(suffixes: tuple[str, ...]) -> list[str]:
+        return sorted(name for name in names if name.lower().endswith(suffixes))
+
+    sources, scripts, bindings = having(_C_SOURCES), having(_SCRIPTS), having(_YAML)
+    if len(names) == 1:
         return names
-    sources = [path for path in paths if path.suffix.lower() in _C_SOURCES]
-    companions = [
-        path
-        for path in paths
-        if path.suffix.lower() in _C_HEADERS
-        or any(path == source.with_suffix(".yaml") for source in sources)
-    ]
-    if len(sources) == 1 and len(paths) == 1 + len(companions):
-        return [str(sources[0])]
-    # A project is left for attnsim to sort out, as a folder.
-    tops = {path.parts[0] for path in paths}
-    return list(tops) if len(tops) == 1 else ["."]
+    if having(_VERILOG) or not sources:
+        tops = {PurePosixPath(name).parts[0] for name in names}
+        return list(tops) if len(tops) == 1 else ["."]
+    # A script knows which of a project's sources are the design, and which its test bench.
+    chosen = scripts or sources + having(_C_HEADERS)
+    stems = {PurePosixPath(name).with_suffix("") for name in chosen}
+    is_found_unaided = any(PurePosixPath(name).with_suffix("") in stems for name in bindings)
+    return chosen + bindings if len(bindings) == 1 and not is_found_unaided else chosen
 
 
 def _title(kernel: list[str], upload: Upload, request: Request) -> str:
