@@ -32,10 +32,14 @@ module attnsim_op_bank #(
   logic [LANES*Y_WIDTH-1:0] ring[2**SlotBits];
   // verilator lint_on UNDRIVEN
 
+  // The C++ type of a row.
+`define ATTNSIM_ROW(bits) \
+    "const std::conditional_t<(", bits, "<= 64), QData, VlWide<", (bits + 31) / 32, ">>& "
+
   // Fills ring[slot] and gives `slot`. A DPI argument is copied and has one fixed width, so $c passes
   // the rows' addresses. That write is hidden from Verilator: reads must be ordered after it.
 `define ATTNSIM_COMPUTE(slot) slot_t'($c32( \
-    "[&](const auto& a, const auto& b) {", \
+    "[&](", `ATTNSIM_ROW(LANES * A_WIDTH), "a,", `ATTNSIM_ROW(LANES * B_WIDTH), "b) {", \
     "  void attnsim_run(const void*, int, const void*, int, const void*, int, void*, int)", \
     "      asm(\"attnsim_bank_run\");", \
     "  attnsim_run((void*)", op, ",", lanes_i < LANES ? lanes_i : LANES, \
@@ -74,6 +78,7 @@ module attnsim_op_bank #(
     always_latch if (arrived_q) y_o = ring[LATENCY == 1 ? newest_q : shown_q];
   end
 
+`undef ATTNSIM_ROW
 `undef ATTNSIM_COMPUTE
 
 endmodule

@@ -21,19 +21,23 @@ class Bank(NamedTuple):
     name: str
     lanes: int
     latency: int
+    #: Verilog in place of the two operand rows.
+    operands: tuple[str, str] | None = None
 
     @property
     def widths(self):
         operator = OPERATORS[self.name]
-        return (*operator.operand_bits, 1)[:2] + (operator.result_bits,)
+        return (*(*operator.operand_bits, 1)[:2], operator.result_bits)
 
     def instance(self, module, label, enable, lanes, y):
         a_bits, b_bits, y_bits = self.widths
+        rows = f"a_i[{self.lanes * a_bits - 1}:0]", f"b_i[{self.lanes * b_bits - 1}:0]"
+        a, b = self.operands or rows
         return (
             f'{module} #(.OP("{self.name}"), .A_WIDTH({a_bits}), .B_WIDTH({b_bits}),'
             f" .Y_WIDTH({y_bits}), .LANES({self.lanes}), .LATENCY({self.latency})) {label}"
             f" (.clk_i(clk_i), .en_i({enable}), .lanes_i({lanes}), .y_o({y}),"
-            f" .a_i(a_i[{self.lanes * a_bits - 1}:0]), .b_i(b_i[{self.lanes * b_bits - 1}:0]));\n"
+            f" .a_i({a}), .b_i({b}));\n"
         )
 
 
@@ -52,7 +56,15 @@ TIMING_BANKS = [
     Bank("f32_to_f64", 5, 8),
     Bank("f32_sqrt", 4, 70),
 ]
-BANKS = [*SWEEP_BANKS.values(), *TIMING_BANKS]
+# Verilator pastes such expressions into the twin's call, where a row has no address of its own.
+EXPRESSION_BANKS = [
+    Bank("f32_mul", 8, 2, ("{8{a_i[31:0]}}", "{8{32'h40490fdb}}")),
+    Bank("f32_add", 4, 1, ("{a_i[63:0], b_i[63:0]}", "b_i[127:0] ^ {4{32'h80000000}}")),
+    Bank("f32_add", 3, 0, ("a_i[0] ? a_i[95:0] : b_i[95:0]", "96'(b_i[63:0])")),
+    Bank("f32_add", 2, 1, ("64'(a_i[7:0])", "64'd1")),
+    Bank("f32_from_i64", 1, 3, ("64'(a_i[0])", "1'b0")),
+]
+BANKS = [*SWEEP_BANKS.values(), *TIMING_BANKS, *EXPRESSION_BANKS]
 
 
 def top_module():
@@ -78,7 +90,7 @@ def top_module():
     return f"{text}always_latch case (select_i)\n{cases}default: ;\nendcase\nendmodule\n"
 
 
-def build_model():
+def load_model():
     twins = "".join(
         (data_dir("hw") / "twins" / f"attnsim_{name}.sv")
         .read_text()
@@ -100,13 +112,15 @@ def build_model():
     link = r"clang++\ -static-libstdc++\ -Wl,-Bsymbolic,--exclude-libs,ALL"
     make_flags = f"OPT_GLOBAL=-O0 OPT_FAST=-O1 CXX=clang++ LINK={link}"
 
+    built = []
+
     def build(folder):
         for name, text in sources.items():
             (folder / name).write_text(text)
         tool("verilator")
         environment = tool_environment() | {"MAKEFLAGS": make_flags}
         with mock.patch.dict(os.environ, environment, clear=True):
-            PyVerilator.build(
+            sim = PyVerilator.build(
                 str(folder / "bench.sv"),
                 preceding_files=str(folder / "rows.cpp"),
                 build_dir=str(folder),
@@ -114,8 +128,11 @@ def build_model():
                 cargs="-std=c++17",
                 quiet=True,
             )
+        built.append(sim)
 
-    return cached_build("operator-bench", [sources, options, make_flags], build) / "Vbench"
+    folder = cached_build("operator-bench", [sources, options, make_flags], build)
+    # pyverilator keeps the time in a global, so a library that it has run takes no second model.
+    return built[0] if built else PyVerilator(str(folder / "Vbench"))
 
 
 def pack(lanes, bits):
@@ -130,7 +147,8 @@ def unpack(row, bits, count):
 
 class Bench:
     def __init__(self):
-        self.sim = PyVerilator(str(build_model()), auto_eval=False)
+        self.sim = load_model()
+        self.sim.auto_eval = False
         self.rows = {}
         for name in ROWS:
             address = self.sim.lib[f"row_{name}"]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from attnsim._operators import OPERATORS, fold
-from operators.bench import SWEEP_BANKS, TIMING_BANKS, Bench
+from operators.bench import EXPRESSION_BANKS, SWEEP_BANKS, TIMING_BANKS, Bench
 from operators.vectors import errors_against_numpy, model, operands
 
 ELEMENTARY_BOUND_ULP = 0.75
@@ -22,7 +22,7 @@ def describe(at, *columns):
 
 
 @pytest.mark.parametrize(
-    "count", [50_000, pytest.param(1_000_000, marks=pytest.mark.slow, id="million")]
+    "count", [200_000, pytest.param(1_000_000, marks=pytest.mark.slow, id="million")]
 )
 @pytest.mark.parametrize("name", OPERATORS)
 def test_sweep(bench, name, count):
@@ -71,3 +71,16 @@ def test_bank_and_twin_show_each_row_on_the_same_cycle(bench, bank):
                 line.append(result)
                 line.popleft()
             check(line[0] if line else result)
+
+
+@pytest.mark.parametrize("bank", EXPRESSION_BANKS, ids=lambda bank: bank.operands[0])
+def test_twin_takes_constants_and_expressions(bench, bank):
+    rng, seen = np.random.default_rng(4), set()
+    for cycle in range(50):
+        bench.drive(bank, *rng.integers(0, 2**64, (2, bank.lanes), dtype=np.uint64))
+        bench.tick()
+        if cycle >= bank.latency:
+            rtl, twin = bench.read(bank, bank.lanes)
+            np.testing.assert_array_equal(twin, rtl)
+            seen.add(rtl.tobytes())
+    assert len(seen) > 1
