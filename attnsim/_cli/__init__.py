@@ -22,6 +22,7 @@ COMMANDS = {
     "import": "attnsim_service._commands.dataset:import_command",
     "export": "attnsim._cli.export",
     "compare": "attnsim._cli.compare",
+    "workloads": "attnsim._cli.workloads",
     "doctor": "attnsim._cli.doctor",
 }
 

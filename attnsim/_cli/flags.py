@@ -3,6 +3,7 @@
 Values stay strings, and `evaluate` checks them: so `--json` answers a bad one with a report too.
 """
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -63,3 +64,12 @@ output = _together(
 )
 
 cache = click.option("--cache/--no-cache", default=True, help="Reuse the report of an equal run.")
+
+jobs = click.option(
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 256),
+    default=lambda: len(os.sched_getaffinity(0)),
+    help="Runs at a time.  [default: one for each core]",
+)

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -22,6 +24,9 @@ Stage = Literal["csim", "cosim"]
 
 #: Above this, cosim runs the first stimulus alone. The full layer is 1.7e9; tiny ones are 1e6.
 _SMALL_WORKLOAD_FLOP = 50_000_000
+_WAVE_CYCLES = 200_000
+#: Past the failure, with room for the cycles that the bench spends between calls.
+_WAVE_MARGIN = 10_000
 
 
 class Checker:
@@ -52,7 +57,7 @@ class Checker:
                 raise UsageError("settings", message, hint=suggest(name, known))
         self.cases = [known[name] for name in self._chosen or known]
         needed = self.cases if "csim" in self._session.options.stages else self._cosim_cases()
-        self._golden = self._session.meanwhile(lambda: [case.expected for case in needed])
+        self._golden = self._session.pool.start(lambda: [case.expected for case in needed])
         return self.trial.calls(self.cases)
 
     @property
@@ -73,6 +78,8 @@ class Checker:
             report.cases.append(_result(verdict, stage, own[-1].cycles))
             if not session.failed:
                 session.note(verdict.diagnostics)
+        first = report.cases[-len(cases)]
+        report.snr_db, report.cosine_per_head = first.snr_db, first.cosine_per_head
 
         # A stimulus that was asked for by name must not pass merely because it is out of range.
         passed = all(v.accepted for v in verdicts) and any(v.passed for v in verdicts)
@@ -87,29 +94,57 @@ class Checker:
         return passed
 
     def cosimulate(self, rtl: Rtl, memory: MemoryModel, expected: int | None) -> list[Outcome]:
+        """Run the RTL and judge it. `expected` is the predicted cycles of a call."""
         from attnsim._simulate import cosim
+        from attnsim._simulate.cosim.launch import SimulationError
 
         session, options, report = self._session, self._session.options, self._session.report
         report.simulator, report.stalls = options.simulator, options.stalls
-        with session.stage("cosim") as folder:
-            outcomes = cosim.run(
-                rtl,
-                self.trial.calls(self._cosim_cases()),
-                folder,
-                memory=memory,
-                stalls=options.stalls,
-                seed=self.trial.seed,
-                max_cycles=options.max_cycles,
-                expected_cycles=expected,
-                waves=session.artifacts / "waves.fst" if options.waves else None,
-                simulator=options.simulator,
-                on_progress=session.progress,
-            )
+        simulate = partial(
+            cosim.run,
+            rtl,
+            self.trial.calls(self._cosim_cases()),
+            memory=memory,
+            stalls=options.stalls,
+            seed=self.trial.seed,
+            max_cycles=options.max_cycles,
+            expected_cycles=expected,
+            waves=session.artifacts / "waves.fst" if options.waves else None,
+            simulator=options.simulator,
+            on_progress=session.progress,
+        )
+
+        def record_waves_up_to(cycle: int) -> None:
+            """Waves cover a run's start, so a later failure takes a second run."""
+            if options.waves and cycle > _WAVE_CYCLES and options.simulator == "verilator":
+                window = range(cycle + _WAVE_MARGIN - _WAVE_CYCLES, cycle + _WAVE_MARGIN)
+                with session.stage("waves") as folder, suppress(SimulationError):
+                    simulate(folder, wave_cycles=window)
+                message = f"waves.fst starts at cycle {window.start:,}, to show the failure"
+                session.note([Diagnostic("note", "waves", message)])
+
+        try:
+            with session.stage("cosim") as folder:
+                outcomes = simulate(folder, wave_cycles=range(_WAVE_CYCLES))
+        except SimulationError as error:
+            record_waves_up_to(error.cycle)
+            raise
         cycles = outcomes[self.timed_call].cycles
         figures.record(report, "simulated", {"cosim_cycles": cycles})
         if not options.stalls:
             figures.record(report, "simulated", {"latency_cycles": cycles})
+        if not self.judge("cosim", outcomes):
+            record_waves_up_to(self._end_of_first_failure(outcomes))
         return outcomes
+
+    def _end_of_first_failure(self, outcomes: Sequence[Outcome]) -> int:
+        cases = self._cosim_cases()
+        calls = 0
+        for case, result in zip(cases, self._session.report.cases[-len(cases) :], strict=True):
+            calls += len(case.steps)
+            if result.required and not result.passed:
+                break
+        return sum(outcome.cycles or 0 for outcome in outcomes[:calls])
 
     def compare_with_native(self, rtl: Sequence[Outcome], native: Sequence[Outcome]) -> None:
         differences = (

@@ -1,13 +1,19 @@
 """Putting each source's figures in the report, and working out what follows from them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from attnsim._diagnostics import Diagnostic
 from attnsim._estimate.figures import RESOURCES, Estimate
+from attnsim._evaluate.session import Session
 from attnsim._project import Target
 from attnsim._report.model import Report, Source
 from attnsim._spec import Device
+
+if TYPE_CHECKING:
+    from attnsim._trial import Trial
 
 
 def record_target(report: Report, device: Device, target: Target) -> None:
@@ -42,7 +48,21 @@ def record_estimate(report: Report, estimate: Estimate) -> None:
     report.bands = dict(estimate.bands)
 
 
-def derive(report: Report, device: Device) -> list[Diagnostic]:
+@contextmanager
+def deriving(session: Session, device: Device, trial: "Trial | None") -> Iterator[None]:
+    """Once the stages have ended, well or badly, work out what follows from their figures."""
+    report = session.report
+    try:
+        yield
+    finally:
+        session.note(_derive(report, device))
+        if trial and report.clock_target_ns:
+            roofline = trial.roofline(device, report.clock_target_ns, report.objective_us)
+            for key, value in roofline.items():
+                setattr(report, key, value)
+
+
+def _derive(report: Report, device: Device) -> list[Diagnostic]:
     """Fill in time, utilisation and fit, and say what does not fit."""
     target_ns, estimated_ns = report.clock_target_ns or 0, report.clock_estimated_ns
     if estimated_ns is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -33,10 +34,14 @@ def run(session: Session) -> None:
         settings.target,
     ):
         return
-    try:
-        _Stages(session, settings, kernel).run()
-    finally:
-        session.note(figures.derive(session.report, settings.device))
+    checker = None
+    if session.options.simulates:
+        from attnsim._evaluate.checking import Checker
+
+        workload, binding = settings.workload, settings.binding
+        checker = Checker(session, workload, binding, kernel.arguments, kernel.digest)
+    with figures.deriving(session, settings.device, checker and checker.trial):
+        _Stages(session, settings, kernel).run(checker)
 
 
 def read(session: Session) -> tuple[Settings, Kernel]:
@@ -71,8 +76,9 @@ def schedule(session: Session, settings: Settings, kernel: Kernel) -> Design:
 def _content(kernel: Kernel, settings: Settings) -> list[object]:
     """The IR's line numbers reach the report. The source's folder, also in it, does not."""
     folder = f"{settings.sources.files[0].absolute().parent}/"
-    text = kernel.linked_text.replace(folder, "").encode(errors="surrogateescape")
-    return [kernel.digest, text, kernel.pragmas, kernel.loop_labels, settings.sources.defines]
+    text = re.sub(r'checksum: "\w+"', "", kernel.linked_text.replace(folder, ""))
+    places = [pragma.location for pragma in kernel.pragmas]
+    return [kernel.digest, text.encode(errors="replace"), places, settings.sources.defines]
 
 
 class _Stages:
@@ -81,13 +87,12 @@ class _Stages:
         self.options, self.report = session.options, session.report
         self.memory = settings.device.memory_model(settings.target.clock_ns)
 
-    def run(self) -> None:
+    def run(self, checker: Checker | None) -> None:
         session, stages = self.session, self.options.stages
-        checker = self._checker() if self.options.simulates else None
-        calls = checker and session.meanwhile(partial(self._prepare, checker))
+        calls = checker and session.pool.start(partial(self._prepare, checker))
         native_run = None
         if calls and "csim" in stages:
-            native_run = session.meanwhile(partial(self._csim, calls))
+            native_run = session.pool.start(partial(self._csim, calls))
 
         design = None
         if stages != ("csim",):
@@ -104,14 +109,6 @@ class _Stages:
             with synthesising(session, rtl, self.settings.device):
                 if checker and cosim:
                     self._cosim(checker, design, rtl, native)
-
-    def _checker(self) -> Checker:
-        from attnsim._evaluate.checking import Checker
-
-        settings, kernel = self.settings, self.kernel
-        return Checker(
-            self.session, settings.workload, settings.binding, kernel.arguments, kernel.digest
-        )
 
     def _prepare(self, checker: Checker) -> list[Call]:
         with self.session.stage("stimuli"):
@@ -183,7 +180,6 @@ class _Stages:
         except KernelError as error:
             session.fail(error)
         else:
-            checker.judge("cosim", outcomes)
             if native is not None:
                 checker.compare_with_native(outcomes, native)
         if self.report.rtl_matches_csim is False or (session.failed and self.report.verified_by):

@@ -66,7 +66,7 @@ def check_options(given: Mapping[str, Any]) -> Options:
     options = Options(
         kernel=kernel,
         workload=workload if isinstance(workload, Mapping) else _name("workload", workload),
-        stages=_stages(given["stages"]),
+        stages=parse_stages(given["stages"]),
         device=_name("device", given["device"]),
         clock_ns=None if given["clock"] is None else parse_clock(given["clock"]),
         top=top,
@@ -168,7 +168,7 @@ def _choice(option: str, value: object, allowed: Sequence[str]) -> str | None:
     return word
 
 
-def _stages(value: object) -> tuple[str, ...]:
+def parse_stages(value: object) -> tuple[str, ...]:
     if value is None:
         return DEFAULT_STAGES
     asked = {_choice("stages", word, STAGES) for word in _words(value)}

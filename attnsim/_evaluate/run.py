@@ -16,6 +16,7 @@ from attnsim._evaluate.options import check_options, check_path
 from attnsim._evaluate.session import Session
 from attnsim._faults import internal_error
 from attnsim._report.model import Report
+from attnsim._toolchain import Job
 from attnsim._version import VERSION
 
 _SEVERITIES = ("error", "warning", "note")
@@ -31,8 +32,9 @@ def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
             artifacts.prepare(out)
         with _work_folder() as folder:
             session = Session(options, report, folder, given["on_progress"])
+            job = Job(bool(given["sandbox"]), given["cancel"], log=session.artifacts / "tools.log")
             try:
-                with session.job(sandbox=bool(given["sandbox"]), cancel=given["cancel"]):
+                with session.pool.working_for(job):
                     work(session)
             except Exception as error:
                 session.fail(_explained(error))

@@ -1,22 +1,16 @@
 """What the stages of one run share: its folder, its report so far, its clock and its threads."""
 
-import contextvars
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from attnsim._diagnostics import AttnsimError, Diagnostic
 from attnsim._evaluate.options import Options
+from attnsim._evaluate.pool import Pool
 from attnsim._report.model import Report
 from attnsim._report.progress import Progress
-from attnsim._toolchain import Job, check_cancelled, running
-from attnsim._toolchain.job import Flag
-
-T = TypeVar("T")
+from attnsim._toolchain import check_cancelled
 
 #: A run that ends in one of these has shown the kernel to be wrong, not merely failed to judge it.
 _PROOFS_OF_A_FAULT = {"mismatch", "out_of_bounds", "protocol", "uninitialised"}
@@ -39,18 +33,7 @@ class Session:
         #: Set once the sources are read, if the report may be kept.
         self.cache_key: str | None = None
         self.progress = on_progress or (lambda _: None)
-        self._pool = ThreadPoolExecutor(4, thread_name_prefix="attnsim")
-
-    @contextmanager
-    def job(self, *, sandbox: bool, cancel: Flag | None) -> Iterator[None]:
-        """Run tools for this session. Those still running at its end are killed."""
-        ended = _Ended(cancel)
-        with running(Job(sandbox, ended, log=self.artifacts / "tools.log")):
-            try:
-                yield
-            finally:
-                ended.set()
-                self._pool.shutdown(cancel_futures=True)
+        self.pool = Pool(4)
 
     @contextmanager
     def stage(self, name: str, detail: str | None = None) -> Iterator[Path]:
@@ -66,9 +49,6 @@ class Session:
         finally:
             seconds = self.report.stage_seconds.get(name, 0) + time.perf_counter() - began
             self.report.stage_seconds[name] = round(seconds, 3)
-
-    def meanwhile(self, work: Callable[[], T]) -> Future[T]:
-        return self._pool.submit(contextvars.copy_context().run, work)
 
     def note(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.report.diagnostics = list(dict.fromkeys([*self.report.diagnostics, *diagnostics]))
@@ -89,14 +69,3 @@ class Session:
     @property
     def failed(self) -> bool:
         return self.report.exit_status != 0
-
-
-class _Ended(threading.Event):
-    """Set by the session, or through the caller's own flag."""
-
-    def __init__(self, cancel: Flag | None) -> None:
-        super().__init__()
-        self._cancel = cancel
-
-    def is_set(self) -> bool:
-        return super().is_set() or (self._cancel is not None and self._cancel.is_set())

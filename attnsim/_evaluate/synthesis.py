@@ -25,7 +25,7 @@ def synthesising(session: Session, rtl: Rtl, device: Device) -> Iterator[None]:
         with session.stage("synth") as folder:
             return _synth.run(rtl, folder, uram=device.uram > 0)
 
-    running = session.meanwhile(synthesise) if "synth" in session.options.stages else None
+    running = session.pool.start(synthesise) if "synth" in session.options.stages else None
     yield
     if running:
         session.progress(Progress("synth", detail="mapping to UltraScale+ with Yosys"))

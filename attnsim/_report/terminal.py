@@ -77,6 +77,9 @@ def _speed(report: Report) -> Iterator[list[str]]:
         target = f"{outcome} {report.clock_target_ns:g} ns, " if report.clock_target_ns else ""
         origin = _origin(report, "clock_estimated_ns")
         yield ["Clock", f"{report.clock_estimated_ns:.3f}", f"ns      {target}{origin}"]
+    if report.bound_pct is not None and report.bound_us is not None:
+        limit = f"{report.bound_by} bounds the device at {duration(report.bound_us)}"
+        yield ["Of the roofline", f"{report.bound_pct:.3g}", f"%       {limit}"]
 
 
 def _size(report: Report) -> Iterator[list[str]]:
@@ -84,7 +87,10 @@ def _size(report: Report) -> Iterator[list[str]]:
         used, percent = getattr(report, key), getattr(report, f"{key}_util_pct")
         if used is not None:
             share = "" if percent is None else f"{percent:5.1f} % {_bar(percent / 100)} "
-            yield [name, f"{used:,}", f"{share}{_origin(report, key)}"]
+            mapped = report.figures.get("yosys", {}).get(key)
+            beside = report.figure_sources.get(key) != "yosys" and mapped is not None
+            also = f"; {mapped:,} by Yosys" if beside else ""
+            yield [name, f"{used:,}", f"{share}{_origin(report, key)}{also}"]
     if report.hbm_channels:
         yield ["Memory channels", str(report.hbm_channels), f"{report.hbm_gbps_used:g} GB/s"]
     if report.fits_device is not None:

@@ -1,0 +1,93 @@
+"""`attnsim regress`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from attnsim._cli import flags
+from attnsim._diagnostics import UsageError
+from attnsim._report.text import printable
+
+if TYPE_CHECKING:
+    from attnsim._regress.runner import Result
+
+
+@click.command("regress")
+@click.argument("file", metavar="[LIST.yaml]", required=False, type=Path)
+@click.option("--sim", type=click.Choice(["verilator", "icarus"]), help="[default: verilator]")
+@click.option("--junit", "junit_file", metavar="FILE", type=Path, help="Write JUnit XML here.")
+@click.option("-k", "word", metavar="TEXT", default="", help="Only runs with this in their name.")
+@click.option("--list", "list_only", is_flag=True, help="Name the runs, and stop.")
+@flags.jobs
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=Path,
+    default="attnsim-out/regress",
+    show_default=True,
+    help="Where the waves of failures go.",
+)
+@flags.cache
+def command(
+    file: Path | None,
+    sim: str | None,
+    junit_file: Path | None,
+    word: str,
+    list_only: bool,
+    jobs: int,
+    out: Path,
+    cache: bool,
+) -> None:
+    """Run kernels x workloads x seeds x stalls, side by side.
+
+    With no list, it runs the shipped kernels on tiny workloads.
+    """
+    from attnsim._regress.junit import junit
+    from attnsim._regress.matrix import default_list, read_list
+    from attnsim._regress.runner import run_all
+    from attnsim._toolchain import tool
+
+    file = file or default_list()
+    runs = [run for run in read_list(file) if word in f"{run.group} {run.name}"]
+    if not runs:
+        raise UsageError("usage", f"no run has `{word}` in its name", hint="--list names them.")
+    if list_only:
+        click.echo(printable("\n".join(f"{run.group} {run.name}" for run in runs)))
+        return
+    if junit_file:
+        _write(junit_file, b"")
+
+    tool("iverilog" if sim == "icarus" else "verilator")  # here, where an install can be seen
+    click.echo(f"{len(runs)} {'run' if len(runs) == 1 else 'runs'}, {jobs} at a time")
+    results = run_all(runs, {"simulator": sim, "cache": cache}, jobs=jobs, out=out, on_result=_show)
+    if junit_file:
+        _write(junit_file, junit(file.stem, results))
+    failures = [result for result in results if not result.passed]
+    for result in failures:
+        click.secho(printable(f"\n{result.run.group} {result.run.name}"), bold=True)
+        click.echo(printable(f"  {result.report.error}\n  Repeat: {result.repeat}"))
+        if result.waves:
+            click.echo(f"  Waves:  {result.waves}")
+    click.echo(f"\n{len(results) - len(failures)} passed, {len(failures)} failed")
+    sys.exit(max(result.report.exit_status for result in results))
+
+
+def _show(result: "Result") -> None:
+    report = result.report
+    verdict = click.style("PASS", fg="green") if result.passed else click.style("FAIL", fg="red")
+    facts: list[str] = [(report.verified_by if result.passed else None) or report.status]
+    if report.cosim_cycles is not None:
+        facts.append(f"{report.cosim_cycles:,} cycles")
+    facts.append("cached" if report.cached else f"{result.seconds:.1f} s")
+    name = printable(f"{result.run.group} {result.run.name}")
+    click.echo(f"{verdict}  {name}  {click.style(', '.join(facts), dim=True)}")
+
+
+def _write(file: Path, data: bytes) -> None:
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+    except OSError as error:
+        raise UsageError("usage", f"cannot be written: {error.strerror}", file=str(file)) from None

@@ -1,0 +1,1 @@
+"""Searching a kernel's knobs for the fastest design within a budget."""

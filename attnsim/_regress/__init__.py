@@ -1,0 +1,1 @@
+"""Regressions: kernels x workloads x seeds x stalls, each an ordinary `attnsim run`."""

@@ -1,0 +1,15 @@
+# What `attnsim regress` runs by default: each shipped design on a tiny workload, to cosim.
+version: 1
+stalls: [0, 0.3]
+suites:
+  - kernels: [../../hls/kernels/qwen3_starter.cpp]
+    workloads: [qwen3_tiny]
+  - kernels: [../../hls/kernels/sdpa.cpp]
+    workloads: [sdpa_tiny]
+    seeds: [1, 2]
+  - {kernels: ../../hls/kernels/qwen25_layer.cpp, workloads: qwen25_tiny}
+  - {kernels: ../../hls/kernels/decode_step.cpp, workloads: qwen3_decode_tiny}
+  - {kernels: ../../hls/kernels/alibi_window.cpp, workloads: alibi_window_tiny}
+  - {kernels: ../../hls/kernels/flash_decode.cpp, workloads: flash_decode_tiny}
+  - {kernels: ../../hls/kernels/mla_decode.cpp, workloads: mla_decode_tiny}
+  - {kernels: ../../hls/kernels/fp8_gemm.cpp, workloads: fp8_gemm_tiny}
