@@ -83,7 +83,7 @@ package attnsim_elementary_pkg;
     exponent = exponent + 16'(step[6]);
     ratio = (step[6] ? digits : digits << 1) * 64'(attnsim_tables_pkg::inverse_step(step[5:0]));
     below = !ratio[m+11];
-    offset = low(below ? -128'(ratio) : 128'(ratio), m + 5);
+    offset = low({64'd0, below ? -ratio : ratio}, m + 5);
     tail = offset * series(Log2, (precision + 3) / 7, precision, 6, !below,
                            (offset << 16) >> (m + 27 - precision));
 
@@ -95,7 +95,7 @@ package attnsim_elementary_pkg;
     negative = near_one ? below : sum[precision+8+e];
     sum = near_one ? tail << (122 - m - precision) : (negative ? -sum : sum) << (120 - e - precision);
     {zeros, sum} = normalise(sum, precision);
-    log2 = {negative, (near_one ? -16'd6 : 16'(e - 1)) - 16'(zeros), sum};
+    log2 = {negative, (near_one ? 16'(-6) : 16'(e - 1)) - 16'(zeros), sum};
   endfunction
 
   function automatic logic [63:0] one(input int e, input int m);

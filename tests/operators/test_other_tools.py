@@ -8,7 +8,7 @@ from attnsim._toolchain import run_tool, tool
 from operators.bench import Bank
 from operators.vectors import model, operands
 
-QUICK_IN_YOSYS = ("f32_add", "f32_mul", "f32_exp")
+QUICK_IN_YOSYS = ("f32_add", "f32_mul", "f32_div", "f32_exp", "f32_pow", "f32_sin", "f64_to_f16")
 PORTS = "input clk_i, input [63:0] a_i, input [63:0] b_i, output [63:0] y_o"
 
 
@@ -68,6 +68,17 @@ def test_yosys_netlist_gives_the_models_bits(name, tmp_path):
         cwd=tmp_path,
     )
     check_under_icarus(name, ["netlist.v"], tmp_path)
+
+
+def test_yosys_keeps_each_lane_in_its_place(tmp_path):
+    instance = Bank("f16_add", 4, 0).instance("attnsim_op_bank", "bank", "1'b1", "32'd4", "y_o")
+    (tmp_path / "dut.sv").write_text(f"module dut({PORTS});\n{instance}endmodule\n")
+    # (1, 2, 3, 4) + (1, 1, 2, 4) = (2, 3, 5, 8)
+    script = (
+        "hierarchy -top dut; proc; flatten; opt_clean; sat -verify -set a_i 64'h3c00400042004400"
+        " -set b_i 64'h3c003c0040004400 -prove y_o 64'h4000420045004800"
+    )
+    run("yosys", "-q", "-f", "verilog -sv", "-p", script, *verilog_files(), "dut.sv", cwd=tmp_path)
 
 
 @pytest.mark.parametrize("latency", [0, 1, 5])
