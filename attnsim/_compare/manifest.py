@@ -119,7 +119,8 @@ class _EntryReader:
         part = entry.part or (report.part if report else None) or project.part
         clock = entry.clock_ns or (report and report.clock_target_ns)
         if not part or not (clock or "clock_ns" in project.settings):
-            message = f"{entry.id} needs `{'clock_ns' if part else 'part'}`: no report or script gives it."
+            key = "clock_ns" if part else "part"
+            message = f"{entry.id} needs `{key}`: no report or script gives it."
             raise self._document.error(self._key, message)
 
         include_dirs = [self._path("include_dirs", name) for name in entry.include_dirs]

@@ -29,8 +29,9 @@ from attnsim._vitis.text import MAX_SCRIPT_BYTES, read_text
 
 MAX_COMMANDS = 50_000
 MAX_VALUE_LENGTH = 1 << 20
-#: All the text that is parsed, counting a loop's body once for each pass.
+#: All the text that is parsed or passed to a command, counted each time.
 MAX_PARSED_BYTES = 4 << 20
+_LEAST_PARSE_BYTES = 100
 
 _SOURCES_OR_SETS = re.compile(r"^\s*(source|set|lappend|append)\s+(\S+)", re.MULTILINE)
 _PATH_PARTS: dict[str, Callable[..., str]] = {
@@ -42,13 +43,27 @@ _PATH_PARTS: dict[str, Callable[..., str]] = {
     "rootname": lambda path: posixpath.splitext(path)[0],
     "tail": posixpath.basename,
 }
-_PURE: dict[str, Callable[..., str]] = {
-    "concat": lambda *parts: " ".join(part.strip() for part in parts),
-    "join": lambda items, glue=" ": glue.join(parse_list(items)) if len(glue) < 9 else UNKNOWN,
-    "lindex": lambda items, index: parse_list(items)[-1 if index == "end" else int(index)],
-    "list": lambda *items: format_list(list(items)),
-    "llength": lambda items: str(len(parse_list(items))),
-}
+
+
+def _join(items: str, glue: str = " ") -> str:
+    elements = parse_list(items)
+    return glue.join(elements) if len(glue) * len(elements) <= MAX_VALUE_LENGTH else UNKNOWN
+
+
+def _element(items: str, index: str) -> str:
+    return UNKNOWN if items == UNKNOWN else parse_list(items)[-1 if index == "end" else int(index)]
+
+
+def _list(*items: str) -> str:
+    return format_list(list(items))
+
+
+def _concat(*lists: str) -> str:
+    return " ".join(each.strip() for each in lists)
+
+
+def _length(items: str) -> str:
+    return UNKNOWN if items == UNKNOWN else str(len(parse_list(items)))
 
 
 class _Finished(Exception):
@@ -67,9 +82,10 @@ class TclReader:
         self._procedures: dict[str, tuple[list[str], str, str, int]] = {}
         self._commands = self._parsed = self._depth = 0
         self._word_lines: list[int] = []
-        self._structures: dict[str, Callable[..., str | None]] = {
+        self._builtins: dict[str, Callable[..., str | None]] = {
             "append": self._append,
             "catch": self._catch,
+            "concat": _concat,
             "eval": lambda *words: self._run_text(" ".join(words), self._project.line),
             "expr": lambda *words: self._expression(" ".join(words)),
             "file": self._file,
@@ -79,7 +95,11 @@ class TclReader:
             "if": self._if,
             "incr": self._increment,
             "info": self._info,
-            "lappend": lambda name, *items: self._append(name, " ", format_list(list(items))),
+            "join": _join,
+            "lappend": lambda name, *items: self._append(name, " ", _list(*items)),
+            "lindex": _element,
+            "list": _list,
+            "llength": _length,
             "proc": self._define,
             "pwd": lambda: str(self._project.folder),
             "set": self._set,
@@ -91,14 +111,19 @@ class TclReader:
             self._run_text(text, self._project.line)
 
     def _run_text(self, text: str, line: int) -> str:
-        self._parsed += len(text) + 1
-        if self._parsed > MAX_PARSED_BYTES:
-            raise self._project.error("the script loops for too long.", code="limit")
+        self._spend(max(len(text), _LEAST_PARSE_BYTES))
         try:
             return self._run(parse_script(text, line))
         except TclSyntaxError as error:
             self._project.line = error.line
             raise self._project.error(f"not valid Tcl: {error}.") from None
+
+    def _spend(self, length: int) -> None:
+        self._parsed += length
+        if self._parsed > MAX_PARSED_BYTES:
+            raise self._project.error(
+                "the script is too long, or loops for too long.", code="limit"
+            )
 
     def _run(self, script: Script) -> str:
         result = ""
@@ -114,6 +139,7 @@ class TclReader:
                     value = self._substitute(word.pieces)
                     words += parse_list(value) if word.expands else [value]
                 self._project.line = command[0].line
+                self._spend(sum(map(len, words)))
                 self._word_lines = [word.line for word in command]
                 result = self._call(*words) if words else ""
         finally:
@@ -128,11 +154,8 @@ class TclReader:
         if name in self._procedures:
             return self._call_procedure(name, list(words))
         try:
-            if name in self._structures:
-                return self._structures[name](*words) or ""
-            if name in _PURE:
-                opaque = name in ("lindex", "llength") and UNKNOWN in words
-                return UNKNOWN if opaque else _PURE[name](*words)
+            if name in self._builtins:
+                return self._builtins[name](*words) or ""
         except (TypeError, ValueError, IndexError):
             self._project.warn(f"this form of `{name}` is not understood, and is skipped")
             return UNKNOWN

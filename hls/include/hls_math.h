@@ -35,6 +35,23 @@ constexpr _Value<_Tp> __whole_number(const _Tp& __x) {
 
 }  // namespace __ap
 
+// Vitis's half promotes to float. _Float16 does not, which would leave these calls ambiguous.
+#define __ATTNSIM_OF_HALF(_Name)                            \
+  template <class _Tp, __ap::_If<__is_same(_Tp, half)> = 0> \
+  float _Name(_Tp __x) { return __builtin_##_Name##f(__x); }
+#define __ATTNSIM_PROMOTE(_Name) \
+  __ATTNSIM_OF_HALF(_Name)       \
+  namespace std {                \
+  using ::_Name;                 \
+  }
+__ATTNSIM_PROMOTE(exp)
+__ATTNSIM_PROMOTE(log)
+__ATTNSIM_PROMOTE(sqrt)
+__ATTNSIM_PROMOTE(tanh)
+__ATTNSIM_PROMOTE(fabs)
+#undef __ATTNSIM_PROMOTE
+#undef __ATTNSIM_OF_HALF
+
 namespace hls {
 
 #define __ATTNSIM_REAL_1(_Name, _Float, _Double)            \

@@ -1,0 +1,44 @@
+<profile>
+  <ReportVersion><Version>2023.2</Version></ReportVersion>
+  <UserAssignments>
+    <Part>xcu280-fsvh2892-2L-e</Part>
+    <TopModelName>scale</TopModelName>
+    <TargetClockPeriod>4.00</TargetClockPeriod>
+    <ClockUncertainty>1.08</ClockUncertainty>
+    <FlowTarget>vivado</FlowTarget>
+  </UserAssignments>
+  <PerformanceEstimates>
+    <SummaryOfTimingAnalysis><EstimatedClockPeriod>2.322</EstimatedClockPeriod></SummaryOfTimingAnalysis>
+    <SummaryOfOverallLatency>
+      <Best-caseLatency>73</Best-caseLatency>
+      <Worst-caseLatency>577</Worst-caseLatency>
+      <Interval-max>578</Interval-max>
+    </SummaryOfOverallLatency>
+    <SummaryOfLoopLatency>
+      <row>
+        <TripCount><range><min>1</min><max>8</max></range></TripCount>
+        <Latency>72 ~ 576</Latency>
+        <IterationLatency>72</IterationLatency>
+      </row>
+    </SummaryOfLoopLatency>
+  </PerformanceEstimates>
+  <AreaEstimates>
+    <Resources><DSP>3</DSP><FF>300</FF><LUT>200</LUT><BRAM_18K>0</BRAM_18K><URAM>0</URAM></Resources>
+  </AreaEstimates>
+  <ModuleInformation>
+    <Module>
+      <Name>scale_Pipeline_VITIS_LOOP_5_1</Name>
+      <PerformanceEstimates>
+        <SummaryOfLoopLatency>
+          <VITIS_LOOP_5_1>
+            <Name>VITIS_LOOP_5_1</Name>
+            <TripCount>64</TripCount>
+            <Latency>68</Latency>
+            <PipelineII>1</PipelineII>
+            <PipelineDepth>6</PipelineDepth>
+          </VITIS_LOOP_5_1>
+        </SummaryOfLoopLatency>
+      </PerformanceEstimates>
+    </Module>
+  </ModuleInformation>
+</profile>
