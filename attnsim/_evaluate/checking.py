@@ -166,7 +166,7 @@ class Checker:
         return self.cases if small or self._session.options.cases else self.cases[:1]
 
     def _badness(self, verdict: Verdict) -> tuple[bool, bool, float]:
-        excess = verdict.comparison.excess(self.trial.tolerance)
+        excess = verdict.comparison.excess
         # Of failures the first is shown, since it is the one that the diagnostic explains.
         return not verdict.accepted, not verdict.advisory, excess if verdict.accepted else 0
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from attnsim._boundary import Outcome
 from attnsim._golden import Case
+from attnsim._golden.judge import error_scales
 from attnsim._marshal import read_outputs
 from attnsim._report.model import HeatMap
 from attnsim._trial import Trial
@@ -24,14 +25,15 @@ def heat_map(
     stage: Literal["csim", "cosim"],
 ) -> HeatMap | None:
     """Of the tensor `name`, over the calls of one case."""
-    axes = next(tensor.axes for tensor in trial.workload.tensors() if tensor.name == name)
+    tensor = next(tensor for tensor in trial.workload.tensors() if tensor.name == name)
+    axes = tensor.axes
     if len(axes) < 2:
         return None
     pairs = zip(trial.calls([case]), outcomes, strict=True)
     got = np.stack([read_outputs(trial.wiring, *pair)[0][name] for pair in pairs])
     expected = case.expected[name]
     with np.errstate(all="ignore"):
-        scales = np.maximum(np.abs(expected), np.sqrt(np.mean(np.square(expected))) or 1.0)
+        scales = error_scales(case, tensor, expected).elements
         errors = np.where(got == expected, 0, np.abs(got - expected) / scales)
     errors = np.where(np.isfinite(errors), errors, np.inf).max(0)
 
@@ -52,6 +54,6 @@ def heat_map(
         column_axis=_AXIS_WORDS.get(axes[column], axes[column]),
         rows_per_cell=height,
         columns_per_cell=width,
-        tolerance=trial.tolerance.worst,
+        tolerance=case.tolerance.worst,
         errors=[[float(f"{e:.2g}") if math.isfinite(e) else None for e in line] for line in cells],
     )
