@@ -26,7 +26,6 @@ from attnsim._marshal import Packer, read_outputs, wire
 from attnsim._roofline.bound import dsp_per_mac, report_figures
 from attnsim._spec import Binding, Device, Work, Workload, load_workload
 from attnsim._spec.catalogue import board_name
-from attnsim._spec.workload import FAMILIES
 
 _AXIS_WORDS = {"seq": "token", "dim": "element", "hidden": "element"}
 
@@ -86,8 +85,6 @@ class Trial:
         self.wiring = wire(arguments, workload, binding or Binding())
         self._packer = Packer(self.wiring)
         self._bound = [tensor for tensor in workload.tensors() if tensor.name in self.wiring.bound]
-        data = [self.wiring.formats[t.name].family for t in self._bound if t.holds == "data"]
-        self.tolerance = workload.tolerance_for(max(data, key=FAMILIES.index, default="float32"))
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -153,8 +150,8 @@ class Trial:
             steps = [next(results) for _ in case.steps]
             outputs = {name: np.stack([step[name] for step, _ in steps]) for name in steps[0][0]}
             faults = [fault for _, step_faults in steps for fault in step_faults][:1]
-            found = compare(case, outputs, self.tolerance)
-            close = found.excess(self.tolerance) <= 1
+            found = compare(case, outputs)
+            close = found.excess <= 1
             advisory = case.advisory and not faults
             # Later failures mostly repeat the first, and `cases` in the report lists them all.
             if not all(verdict.accepted for verdict in verdicts):
@@ -165,7 +162,7 @@ class Trial:
                 passed_before = sum(verdict.passed for verdict in verdicts)
                 hint = None
                 if not advisory:
-                    hint = explain(case, outputs, found, self.tolerance, passed_before)
+                    hint = explain(case, outputs, found, passed_before)
                 diagnostics = [self._mismatch(case, found, hint)]
             verdicts.append(
                 Verdict(case.name, close and not faults, advisory, found, tuple(diagnostics))
@@ -179,14 +176,14 @@ class Trial:
         if self.board != self.workload.name and "~" not in self.board:
             message = f"the kernel is judged in {self.format}, and ranked apart as {self.board}."
             found.append(Diagnostic("note", "format", message))
-        if self.board != self.workload.name and (answer := trivial_answer(first, self.tolerance)):
-            message = f"{self._limits()} is so loose that {answer} passes the case `{first.name}`."
+        if self.board != self.workload.name and (answer := trivial_answer(first)):
+            message = f"{_limits(first)} is so loose that {answer} passes the case `{first.name}`."
             remedy = "Tighten `tolerance`, or widen `input_range` so that the scores matter more."
             found.append(Diagnostic("warning", "tolerance", message, hint=remedy))
         if first.reference:
             recorded = {name: values[None] for name, values in first.reference.items()}
-            distance = compare(first, first.expected, self.tolerance, recorded)
-            agrees = distance.excess(self.tolerance) <= 1
+            distance = compare(first, first.expected, recorded)
+            agrees = distance.excess <= 1
             message = f"the golden model is {distance.rms_error:.1e} RMS from the recorded "
             message += f"`{distance.tensor}`" + ("." if agrees else ", beyond the tolerance.")
             hint = None if agrees else "The workload's keys may not describe the recorded layer."
@@ -195,9 +192,6 @@ class Trial:
                 Diagnostic(severity, "reference", message, str(self.workload.data), None, hint)
             )
         return found
-
-    def _limits(self) -> str:
-        return f"the tolerance (rms {self.tolerance.rms:g}, worst {self.tolerance.worst:g})"
 
     def _mismatch(self, case: Case, found: Comparison, hint: str | None) -> Diagnostic:
         place = ", ".join(
@@ -208,7 +202,7 @@ class Trial:
         message += f"{found.got:.6g}, not {found.expected:.6g}."
         if math.isfinite(found.worst_error):
             message += f" The error (rms {found.rms_error:.2g}, worst {found.worst_error:.2g}) "
-            message += f"is beyond {self._limits()}."
+            message += f"is beyond {_limits(case)}."
         if case.advisory:
             message += " These inputs are beyond the range of the workload or of their format."
         argument = next(
@@ -218,6 +212,10 @@ class Trial:
         )
         severity: Severity = "warning" if case.advisory else "error"
         return Diagnostic(severity, "mismatch", message, argument.file, argument.line, hint)
+
+
+def _limits(case: Case) -> str:
+    return f"the tolerance (rms {case.tolerance.rms:g}, worst {case.tolerance.worst:g})"
 
 
 def _finite(value: float) -> float | None:

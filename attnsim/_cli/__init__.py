@@ -16,6 +16,7 @@ COMMANDS = {
     "estimate": "attnsim._cli.run:estimate",
     "regress": "attnsim._cli.regress",
     "explore": "attnsim._cli.explore",
+    "replay": "attnsim._cli.replay",
     "serve": "attnsim_service._commands.serve",
     "worker": "attnsim_service._commands.worker",
     "submit": "attnsim._cli.submit",

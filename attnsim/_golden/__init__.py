@@ -2,7 +2,7 @@
 
 for case in make_cases(workload, formats, seed):
     case.steps[0]["q"], case.expected["out"][0]
-    compare(case, outputs, tolerance).excess(tolerance) <= 1
+    compare(case, outputs).excess <= 1
 """
 
 from attnsim._golden.cases import Case, make_cases

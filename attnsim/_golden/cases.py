@@ -12,11 +12,12 @@ import numpy as np
 from attnsim._diagnostics import KernelError, UsageError
 from attnsim._golden.models import Slip, Tensors, golden
 from attnsim._golden.recorded import read_recorded
-from attnsim._golden.stimuli import Inputs, stimuli
+from attnsim._golden.stimuli import HUGE_SCORES, Inputs, stimuli
 from attnsim._spec.codec import Array, round_to
 from attnsim._spec.document import suggest
+from attnsim._spec.family import Plugin, ScaledGemm
 from attnsim._spec.formats import Format
-from attnsim._spec.workload import Tensor, Workload
+from attnsim._spec.workload import Tensor, Tolerance, Workload
 
 #: Past this relative error of rounding, the inputs pose an easier problem than the workload's.
 _RUINED = 0.6
@@ -34,6 +35,11 @@ class Case:
     advisory: bool = False
     #: The outputs that came with recorded inputs.
     reference: Tensors = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def tolerance(self) -> Tolerance:
+        huge = self.name in HUGE_SCORES and not isinstance(self.workload, Plugin | ScaledGemm)
+        return self.workload.tolerance_for(self.formats, huge_scores=huge)
 
     @cached_property
     def expected(self) -> dict[str, Array]:

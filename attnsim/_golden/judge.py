@@ -18,6 +18,7 @@ class Comparison:
     """One output against its golden values. A NaN or an infinity makes both errors infinite."""
 
     tensor: str
+    tolerance: Tolerance
     #: The RMS of the errors over the RMS of the golden values.
     rms_error: float
     #: The largest error of an element, over that RMS or its own golden value if that is larger.
@@ -34,14 +35,13 @@ class Comparison:
     def snr_db(self) -> float:
         return -20 * math.log10(self.rms_error) if self.rms_error else math.inf
 
-    def excess(self, tolerance: Tolerance) -> float:
+    @property
+    def excess(self) -> float:
         """The share of the tolerance that is used: above 1 fails."""
-        return max(self.rms_error / tolerance.rms, self.worst_error / tolerance.worst)
+        return max(self.rms_error / self.tolerance.rms, self.worst_error / self.tolerance.worst)
 
 
-def compare(
-    case: Case, outputs: Tensors, tolerance: Tolerance, expected: Tensors | None = None
-) -> Comparison:
+def compare(case: Case, outputs: Tensors, expected: Tensors | None = None) -> Comparison:
     """The comparison of the output that fails worst, or of the main one if all pass.
 
     Outputs have the shapes of `case.expected`, for which `expected` may stand in.
@@ -51,7 +51,7 @@ def compare(
     tensors.sort(key=lambda tensor: tensor.role != "output")
     with np.errstate(all="ignore"):
         results = [_compare(case, t, outputs[t.name], expected[t.name]) for t in tensors]
-    return max(results, key=lambda result: max(1.0, result.excess(tolerance)))
+    return max(results, key=lambda result: max(1.0, result.excess))
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ def _compare(case: Case, tensor: Tensor, got: Array, expected: Array) -> Compari
     shown = slice(0 if len(expected) > 1 else 1, None)
     return Comparison(
         tensor.name,
+        case.tolerance,
         rms_error=noise / scale if scale else math.inf if noise else 0.0,
         worst_error=float(shares[place]),
         axes=("step", *tensor.axes)[shown],

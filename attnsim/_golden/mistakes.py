@@ -10,7 +10,7 @@ from attnsim._golden.cases import Case
 from attnsim._golden.judge import Comparison, compare
 from attnsim._golden.models import Slip, Tensors
 from attnsim._spec.family import Attention, Layer, MlaDecode, ScaledGemm
-from attnsim._spec.workload import Tolerance, Workload
+from attnsim._spec.workload import Workload
 
 _TRIVIAL = {
     Slip.COPY_OF_V: "a copy of V",
@@ -31,16 +31,14 @@ _BY_CASE = {
 }
 
 
-def explain(
-    case: Case, outputs: Tensors, found: Comparison, tolerance: Tolerance, passed_before: int
-) -> str | None:
+def explain(case: Case, outputs: Tensors, found: Comparison, passed_before: int) -> str | None:
     """The likely cause of a mismatch, given how many cases the kernel passed before it."""
     got = outputs[found.tensor]
     if not got.any():
         return f"`{found.tensor}` is all zeros."
     if found.tensor in case.steps[0] and (got == case.steps[0][found.tensor]).all():
         return f"`{found.tensor}` is never updated."
-    if np.isfinite(got).all() and (slip := _matching_slip(case, outputs, found, tolerance)):
+    if np.isfinite(got).all() and (slip := _matching_slip(case, outputs, found)):
         return f"The output is what comes out when {slip.value}."
     if _unwritten(case, found.tensor, outputs):
         return (
@@ -56,28 +54,26 @@ def explain(
     return f"Earlier calls were right, so {kept_state}"
 
 
-def trivial_answer(case: Case, tolerance: Tolerance) -> str | None:
+def trivial_answer(case: Case) -> str | None:
     """An answer that takes no real work, and yet passes this case."""
     zeros = {name: np.zeros_like(values) for name, values in case.expected.items()}
-    if compare(case, zeros, tolerance).excess(tolerance) <= 1:
+    if compare(case, zeros).excess <= 1:
         return "all zeros"
     if isinstance(case.workload, Attention | MlaDecode):
         for slip, name in _TRIVIAL.items():
-            if compare(case, case.outputs(slip), tolerance).excess(tolerance) <= 1:
+            if compare(case, case.outputs(slip)).excess <= 1:
                 return name
     return None
 
 
-def _matching_slip(
-    case: Case, outputs: Tensors, found: Comparison, tolerance: Tolerance
-) -> Slip | None:
+def _matching_slip(case: Case, outputs: Tensors, found: Comparison) -> Slip | None:
     tries = _FLOP_TO_SPEND // max(1, case.workload.work().flop * len(case.steps))
-    best, best_excess = None, min(1.0, found.excess(tolerance) / 2)
+    best, best_excess = None, min(1.0, found.excess / 2)
     for slip in list(_slips(case.workload))[:tries]:
-        excess = compare(case, outputs, tolerance, case.outputs(slip)).excess(tolerance)
+        excess = compare(case, outputs, case.outputs(slip)).excess
         if excess < best_excess:
             best, best_excess = slip, excess
-            if found.excess(tolerance) > 100 * excess:
+            if found.excess > 100 * excess:
                 break
     return best
 

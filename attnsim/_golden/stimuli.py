@@ -40,6 +40,7 @@ _ATTENTION_CASES = (
     "zero_token",
     "outliers",
 )
+HUGE_SCORES = ("large_scores", "negative_scores", "outliers")
 
 
 @dataclass(frozen=True)

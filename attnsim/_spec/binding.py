@@ -84,6 +84,8 @@ class _File(Schema):
     top: str | None = None
     workload: str | dict[str, Any] | None = None
     arguments: dict[str, Annotated[tuple[Entry, ...], BeforeValidator(_entries)]] | None = None
+    #: Checked by attnsim._rtl, since only Verilog designs have it.
+    rtl: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -62,6 +63,7 @@ class Tolerance(Schema):
     worst: Annotated[float, Field(gt=0, le=1000)]
 
 
+#: From the finest family of formats to the coarsest.
 _TOLERANCES: dict[Family, tuple[float, float]] = {
     "float32": (2e-4, 2e-3),
     "float16": (5e-3, 5e-2),
@@ -70,8 +72,6 @@ _TOLERANCES: dict[Family, tuple[float, float]] = {
     "int8": (5e-2, 2.5e-1),
     "fp8": (8e-2, 4e-1),
 }
-#: From the finest to the coarsest.
-FAMILIES = tuple(_TOLERANCES)
 
 
 class Workload(Schema):
@@ -109,8 +109,16 @@ class Workload(Schema):
         """What every kernel is compiled with."""
         return {f"ATTN_{key.upper()}": str(size) for key, size in self.sizes().items()}
 
-    def tolerance_for(self, family: Family) -> Tolerance:
+    def tolerance_for(
+        self, formats: Mapping[str, Format] | None = None, *, huge_scores: bool = False
+    ) -> Tolerance:
+        """That of the coarsest format among the data. `formats` are a kernel's, by tensor."""
+        data = [(formats or {}).get(t.name, t.format) for t in self.tensors() if t.holds == "data"]
+        family = max((f.family for f in data), key=list(_TOLERANCES).index, default="float32")
         rms, worst = _TOLERANCES[family]
+        if huge_scores and family != "float32":
+            # exp turns a score's absolute error into a relative one, and half holds 150 to 0.06.
+            rms, worst = min(10 * rms, 0.25), min(10 * worst, 2.0)
         return self.tolerance or self.tolerances.get(family) or Tolerance(rms=rms, worst=worst)
 
     def digest(self, *, formats: bool = True) -> str:
