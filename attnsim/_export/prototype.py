@@ -57,7 +57,7 @@ def prototype(unit: Unit, top: str, *, c_linkage: bool) -> Prototype:
         if is_using or needed & _declared(statement):
             needed |= {token.text for token in statement.tokens}
             lines.insert(0, _within(statement.namespaces, _spell(statement.tokens, unit)))
-        if is_using and statement.tokens[2].text != "std":
+        if is_using:
             lines.insert(0, _within(statement.namespaces, _opened(statement.tokens[2].text)))
     preamble = [
         f"// What a testbench needs to call `{top}`, with the kernel's macros expanded.",

@@ -26,7 +26,7 @@ _MAIN = """\
 #include "attnsim_bench.h"
 
 int main(int argc, char** argv) {{
-  using Top = attnsim::Signature<decltype({top})>;
+  using Top = attnsim::Signature<decltype(::{top})>;
   attnsim::Bench bench(argc, argv);
 {holders}
 

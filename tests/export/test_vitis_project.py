@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from attnsim._cli import main
 from attnsim._export import export_project
+from attnsim._paths import data_dir
 from attnsim._project import Target
 from attnsim._toolchain import run_tool, tool
 from attnsim._vitis import read_script
@@ -78,6 +79,14 @@ def test_streams_of_packets(tmp_path):
     )
     assert errors(exported) == []
     assert len(exported.verdicts) == len(STIMULI)
+
+
+def test_a_cache_is_carried_from_call_to_call(tmp_path):
+    kernel = data_dir("hls") / "kernels" / "decode_step.cpp"
+    exported = export_project(tmp_path, kernel=kernel, workload="qwen3_decode_tiny")
+    assert errors(exported) == []
+    commands = (tmp_path / "tb" / "vectors" / "calls.txt").read_text()
+    assert commands.count("load k_cache") == len(STIMULI) < commands.count("\ncall\n")
 
 
 def test_the_script_carries_the_projects_settings(packed):
