@@ -82,7 +82,7 @@ def _commands(trial: Trial, case: Case, folder: Path) -> Iterator[str]:
         file.write_bytes(data)
         return file.name
 
-    slots, tolerance = trial.wiring.slots, trial.tolerance
+    slots, tolerance = trial.wiring.slots, case.tolerance
     outputs = [(slot, piece) for slot in slots for piece in slot.pieces if _is_output(piece)]
     tensors = {piece.tensor.name: piece.tensor for _, piece in outputs}
     scales = {name: error_scales(case, t, case.expected[name]) for name, t in tensors.items()}
