@@ -133,6 +133,12 @@ class DebugInfo:
                 self._locations[node] = self.location(fields.get("inlinedAt"))
         return self._locations[node]
 
+    def function_of(self, node: str | None) -> str:
+        """The name of the function that holds a location or a variable, before any inlining."""
+        while node is not None and "DISubprogram(" not in self._texts.get(node, ""):
+            node = self.fields(node).get("scope")
+        return self.fields(node).get("name", "")
+
     def local_variables(self, subprogram: str) -> list[str]:
         return self.items(self.fields(subprogram).get("retainedNodes"))
 

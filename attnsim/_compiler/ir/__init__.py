@@ -1,0 +1,1 @@
+"""The compiler's own representation: values, storage and nested regions."""

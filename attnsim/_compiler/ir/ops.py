@@ -1,0 +1,142 @@
+"""Operations. A value is a mathematical integer with a known range; a float is its bit pattern.
+
+Pure operations float free of any block, and equal ones are one object. Nothing overflows unless a
+`wrap` says so, which lets ranges narrow the hardware and keeps addresses linear.
+
+| Kind | Arguments | `detail` |
+|---|---|---|
+| add, sub, mul, div, rem, shl, shr, and, or, xor, eq, lt | two; div and rem round to zero | |
+| select | condition, then, else | |
+| wrap | one | bits, signed, whether C++ promises that it changes nothing |
+| within | one, promised to lie in the range | the range |
+| concat | fields, lowest first | their widths |
+| core | bit patterns | the operator's name |
+| counter, input | none | for an input, the argument's name |
+
+Effects stand in a block, in program order. Each has a `target`, and first a predicate.
+
+| Kind | After the predicate | Does |
+|---|---|---|
+| load, store | index[, value] | Accesses a cell. Banking makes these get, set, read and write |
+| get, set | bank[, value] | Accesses a register |
+| read, write | bank, address[, value] | Accesses a RAM |
+| pop, push, can_pop, can_push, level | index[, value] | Uses a stream |
+| read_request, write_request | byte offset, words | Starts an m_axi burst |
+| read_data, write_data, write_response | [value] | Moves its words, and awaits its end |
+| output | value | Drives a scalar result |
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from attnsim._frontend.places import Location
+
+if TYPE_CHECKING:
+    from attnsim._compiler.ir.affine import Affine
+    from attnsim._compiler.ir.storage import Memory
+
+_serials = count()
+
+
+class Binding(NamedTuple):
+    """What a BIND_OP pragma asks for."""
+
+    impl: str | None
+    latency: int | None
+
+
+class Op:
+    __slots__ = (
+        *("args", "banks", "binding", "born", "detail", "forms", "hi", "index", "kind", "literals"),
+        *("lo", "name", "serial", "target", "where"),
+    )
+
+    def __init__(
+        self,
+        kind: str,
+        args: tuple[Value, ...] = (),
+        lo: int = 0,
+        hi: int = 0,
+        *,
+        detail: Any = None,
+        target: Memory | None = None,
+        where: Location | None = None,
+    ) -> None:
+        self.kind, self.args, self.lo, self.hi = kind, args, lo, hi
+        self.detail, self.target, self.where = detail, target, where
+        self.serial = next(_serials)
+        #: The serial of the newest counter or effect that this depends on. A loop's counter is
+        #: older than all of its body, so a value born before the counter is invariant in the loop.
+        self.born = self.serial
+        if target is None and kind != "counter":
+            self.born = max([a.born for a in args if isinstance(a, Op)], default=-1)
+        #: The C++ variable that holds it, if known.
+        self.name: str | None = None
+        self.binding: Binding | None = None
+        #: For an access, the cell's index before banking.
+        self.index: Affine | None = None
+        #: After banking, the banks that it may reach.
+        self.banks: tuple[int, ...] = ()
+        self.forms: dict[int, Affine] | None = None
+        self.literals: frozenset[Op] | None = None
+
+    @property
+    def memory(self) -> Memory:
+        assert self.target is not None
+        return self.target
+
+    @property
+    def predicate(self) -> Value:
+        return self.args[0]
+
+    def __repr__(self) -> str:
+        return f"{self.kind}{self.serial}"
+
+
+Value = Op | int
+
+
+def bounds(value: Value) -> tuple[int, int]:
+    return (value, value) if isinstance(value, int) else (value.lo, value.hi)
+
+
+def range_of(bits: int, signed: bool) -> tuple[int, int]:
+    return (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
+
+
+def bits_for(lo: int, hi: int) -> int:
+    """The width that holds a range, in two's complement if it reaches below zero."""
+    if lo >= 0:
+        return max(1, hi.bit_length())
+    return 1 + max((~lo).bit_length(), max(hi, 0).bit_length())
+
+
+def born(value: Value) -> int:
+    return -1 if isinstance(value, int) else value.born
+
+
+def is_pure(op: Op) -> bool:
+    return op.target is None and bool(op.args)
+
+
+def walk(
+    roots: Iterable[Value], known: Container[Op] = (), enter: Callable[[Op], bool] = is_pure
+) -> Iterator[Op]:
+    """Operations not yet `known`, each after its arguments. Unrolled chains forbid recursion."""
+    seen: set[Op] = set()
+    for root in roots:
+        if isinstance(root, int) or root in seen or root in known:
+            continue
+        seen.add(root)
+        stack = [(root, iter(root.args if enter(root) else ()))]
+        while stack:
+            for argument in stack[-1][1]:
+                if isinstance(argument, Op) and argument not in seen and argument not in known:
+                    seen.add(argument)
+                    stack.append((argument, iter(argument.args if enter(argument) else ())))
+                    break
+            else:
+                yield stack.pop()[0]

@@ -1,0 +1,149 @@
+"""Copy a body through a builder, which folds it afresh. Passes override the parts they change."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from attnsim._compiler.ir.builder import Builder
+from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, is_pure, walk
+from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, Task
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.values import Values
+
+#: A counter with no bound still needs a width.
+UNBOUNDED_TRIPS = 1 << 32
+
+
+def new_counter(trips: Value | None) -> Op:
+    most = UNBOUNDED_TRIPS if trips is None else bounds(trips)[1]
+    return Op("counter", (), 0, max(0, most - 1))
+
+
+def reading(counter: Op) -> Value:
+    return counter if counter.hi else 0
+
+
+class Replay:
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.builder = Builder(values)
+        self._copies: ChainMap[Op, Value] = ChainMap()
+        self._memories: ChainMap[Memory, Memory] = ChainMap()
+
+    def run(self, body: Sequence[Node]) -> list[Node]:
+        self.body(body, 1)
+        return self.builder.finish()
+
+    def value(self, value: Value) -> Value:
+        if isinstance(value, int):
+            return value
+        copies, local = self._copies, self._copies.maps[0]
+        if value in local:
+            return local[value]
+        for op in walk([value], copies):
+            if is_pure(op):
+                args = [a if isinstance(a, int) else copies[a] for a in op.args]
+                local[op] = self.rebuild(op, args)
+            else:
+                local[op] = op
+        return copies[value]
+
+    def rebuild(self, op: Op, args: list[Value]) -> Value:
+        return self.values.rebuild(op, args)
+
+    def memory(self, memory: Memory) -> Memory:
+        return self._memories.get(memory, memory)
+
+    def has_copy(self, op: Op) -> bool:
+        return op in self._copies
+
+    def assign(self, op: Op, value: Value) -> None:
+        self._copies[op] = value
+
+    @contextmanager
+    def iteration(self) -> Iterator[None]:
+        """Forget afterwards what was copied inside, so that it can be copied again."""
+        self._copies = self._copies.new_child()
+        yield
+        self._copies = self._copies.parents
+
+    @contextmanager
+    def own_copies_of(self, memories: Sequence[Memory]) -> Iterator[list[Memory]]:
+        copies = {m: replace(m, partitions=dict(m.partitions)) for m in memories}
+        self._memories = self._memories.new_child(copies)
+        yield list(copies.values())
+        self._memories = self._memories.parents
+
+    def body(self, body: Sequence[Node], when: Value) -> None:
+        for node in body:
+            if isinstance(node, Block):
+                for op in node.effects:
+                    self.effect(op, when)
+            elif isinstance(node, Loop):
+                self.loop(node, when)
+            elif isinstance(node, Task):
+                self.task(node, when)
+            else:
+                self.dataflow(node, when)
+
+    def effect(self, op: Op, when: Value) -> None:
+        when = self.values.both(when, self.value(op.predicate))
+        if when == 0:
+            self.assign(op, 0)
+            return
+        args = [self.value(argument) for argument in op.args[1:]]
+        self.values.where = op.where
+        self.assign(op, self.access(op, self.memory(op.memory), args, when))
+
+    def access(self, op: Op, memory: Memory, args: list[Value], when: Value) -> Value:
+        if op.kind == "load":
+            return self.builder.load(memory, args[0], when)
+        if op.kind == "store":
+            self.builder.store(memory, args[0], args[1], when)
+            return 0
+        bits = bits_for(op.lo, op.hi) if op.hi else 0
+        return self.builder.effect(op.kind, memory, when, *args, bits=bits, detail=op.detail)
+
+    def trips(self, level: Level) -> Value | None:
+        return None if level.trips is None else self.value(level.trips)
+
+    def empty_copy(self, loop: Loop, when: Value, levels: Sequence[Level]) -> Loop | None:
+        """A loop over copies of `levels`, with no body yet; None if it can never run."""
+        guard = self.values.both(when, self.value(loop.guard))
+        trips = [self.trips(level) for level in levels]
+        if guard == 0 or any(count is not None and bounds(count)[1] <= 0 for count in trips):
+            return None
+        copies = [
+            Level(new_counter(count), count, level.tripcount)
+            for level, count in zip(levels, trips, strict=True)
+        ]
+        for level, copy in zip(levels, copies, strict=True):
+            self.assign(level.counter, reading(copy.counter))
+        return replace(loop, levels=copies, guard=guard, again=1, body=[])
+
+    def adopt(self, copy: Loop) -> None:
+        """Point a copied loop's pragmas and locals at the copied memories."""
+        waivers = tuple(w._replace(memory=self.memory(w.memory)) for w in copy.pragmas.waivers)
+        copy.pragmas = replace(copy.pragmas, waivers=waivers)
+        copy.locals = [self.memory(memory) for memory in copy.locals]
+
+    def loop(self, loop: Loop, when: Value) -> None:
+        with self.iteration():
+            if copy := self.empty_copy(loop, when, loop.levels):
+                self.adopt(copy)
+                with self.builder.inside(copy):
+                    self.body(loop.body, 1)
+                    copy.again = self.value(loop.again)
+
+    def task(self, task: Task, when: Value) -> None:
+        with self.builder.inside(replace(task)):
+            self.body(task.body, when)
+
+    def dataflow(self, region: Dataflow, when: Value) -> None:
+        guard = self.values.both(when, self.value(region.guard))
+        if guard != 0:
+            with self.builder.inside(replace(region, guard=guard)):
+                self.body(region.body, 1)

@@ -1,0 +1,110 @@
+"""Where values are kept: arrays, registers, streams, and the buffers behind ports."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from math import prod
+from typing import Literal
+
+from attnsim._frontend.places import Location
+
+
+@dataclass(frozen=True)
+class Partition:
+    """One dimension's ARRAY_PARTITION or ARRAY_RESHAPE. Complete is cyclic by the extent."""
+
+    kind: Literal["block", "cyclic"]
+    factor: int
+    #: The banks share one address, as the lanes of a wide word.
+    reshaped: bool = False
+
+
+@dataclass(eq=False)
+class Bundle:
+    """An m_axi port."""
+
+    name: str
+    latency: int
+    max_widen_bits: int
+    max_read_burst: int = 16
+    max_write_burst: int = 16
+    data_bits: int = 32
+    reads: bool = False
+    writes: bool = False
+
+
+@dataclass(eq=False)
+class Memory:
+    """Cells of one width. A C++ variable has one memory for each number in its element type.
+
+    A `local` holds nothing between calls, and a `static` does. An `array_port` is an ap_memory or
+    bram argument, an `axi` buffer lies behind a bundle, and a `scalar_port` is a result's wires.
+    Each bank of a `stream` is a FIFO.
+    """
+
+    name: str
+    kind: Literal["local", "static", "array_port", "axi", "scalar_port", "stream"]
+    shape: tuple[int, ...]
+    bits: int
+    where: Location | None = None
+    signed: bool = False
+    #: A static's first contents, by cell; the rest is zero.
+    initial: dict[int, int] = field(default_factory=dict)
+    is_constant: bool = False
+    #: By dimension, from 0.
+    partitions: dict[int, Partition] = field(default_factory=dict)
+    #: BIND_STORAGE's type, such as `ram_1p`, and its impl, such as `uram`.
+    storage_type: str | None = None
+    storage_impl: str | None = None
+    read_latency: int | None = None
+    #: The argument that it belongs to, if any.
+    argument: str | None = None
+    bundle: Bundle | None = None
+    #: For a buffer behind a bundle, the bytes of its declared C++ element.
+    element_bytes: int = 0
+    #: The words that a FIFO holds, and the bits of each that are not padding.
+    depth: int | None = None
+    payload_bits: int = 0
+    #: A FIFO that carries only turns on the buffer or port whose name it has.
+    is_token: bool = False
+    #: Its first dimension counts the buffers that a loop's dataflow processes rotate through.
+    is_ping_pong: bool = False
+    #: The buffers that Vitis would build for a region that runs once, where we need only one.
+    copies: int = 1
+    #: The functions that were not inlined on the way to its declaration.
+    calls: tuple[str, ...] = ()
+
+    @property
+    def cells(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def is_external(self) -> bool:
+        return self.argument is not None
+
+    def factor(self, dimension: int) -> int:
+        partition = self.partitions.get(dimension)
+        return partition.factor if partition else 1
+
+    @property
+    def banks(self) -> int:
+        return prod(partition.factor for partition in self.partitions.values())
+
+    @property
+    def bank_shape(self) -> tuple[int, ...]:
+        return tuple(-(-extent // self.factor(d)) for d, extent in enumerate(self.shape))
+
+    @property
+    def bank_words(self) -> int:
+        return prod(self.bank_shape)
+
+    @property
+    def is_registers(self) -> bool:
+        return self.kind in ("local", "static") and self.bank_words == 1
+
+    def partition_completely(self, dimension: int, reshaped: bool = False) -> None:
+        if self.shape[dimension] > 1:
+            self.partitions[dimension] = Partition("cyclic", self.shape[dimension], reshaped)
+
+    def __repr__(self) -> str:
+        return self.name

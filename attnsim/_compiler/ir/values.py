@@ -1,0 +1,311 @@
+"""Build pure operations, folding and sharing them on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from attnsim._compiler.ir.affine import Affine, Trust, affine
+from attnsim._compiler.ir.logic import Logic, is_flag, literals
+from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, range_of
+from attnsim._operators import OPERATORS, fold
+
+
+def _divide(a: int, b: int) -> int:
+    return 0 if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+
+
+def _is(value: Value, kind: str) -> Op | None:
+    return value if isinstance(value, Op) and value.kind == kind else None
+
+
+def _with_constant(value: Value, kind: str) -> tuple[Value, int] | None:
+    op = _is(value, kind)
+    return (op.args[0], op.args[1]) if op and isinstance(op.args[1], int) else None
+
+
+def _commuted(a: Value, b: Value) -> tuple[Value, Value]:
+    """A constant goes last, and otherwise the older operand first."""
+    swap = isinstance(a, int) or (isinstance(b, Op) and b.serial < a.serial)
+    return (b, a) if swap else (a, b)
+
+
+class Values(Logic):
+    def rebuild(self, op: Op, args: Sequence[Value]) -> Value:
+        """The same operation on other arguments."""
+        self.where = op.where
+        made: Value
+        if op.kind in ("wrap", "within"):
+            made = getattr(self, op.kind)(args[0], *op.detail)
+        elif op.kind == "concat":
+            made = self.concat(list(zip(args, op.detail, strict=True)))
+        elif op.kind == "core":
+            made = self.core(op.detail, *args)
+        else:
+            made = getattr(self, op.kind + "_" * (op.kind in ("and", "or")))(*args)
+        if isinstance(made, Op) and made.kind == op.kind:
+            made.name, made.binding = made.name or op.name, made.binding or op.binding
+        return made
+
+    def add(self, a: Value, b: Value) -> Value:
+        a, b = _commuted(a, b)
+        if isinstance(b, int):
+            if b == 0:
+                return a
+            if inner := _with_constant(a, "add"):
+                return self.add(inner[0], inner[1] + b)
+        (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
+        return self.make("add", (a, b), a_lo + b_lo, a_hi + b_hi)
+
+    def sub(self, a: Value, b: Value) -> Value:
+        if isinstance(b, int):
+            return self.add(a, -b)
+        if _is_index(a) and _is_index(b):
+            form = affine(a, Trust.NONE).plus(affine(b, Trust.NONE), -1)
+            if not form.terms:
+                return form.constant
+        if a is b:
+            return 0
+        (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
+        return self.make("sub", (a, b), a_lo - b_hi, a_hi - b_lo)
+
+    def mul(self, a: Value, b: Value) -> Value:
+        a, b = _commuted(a, b)
+        if isinstance(b, int) and b > 0 and b & (b - 1) == 0:
+            return self.shl(a, b.bit_length() - 1)
+        if isinstance(b, int) and b == -1:
+            return self.sub(0, a)
+        corners = [x * y for x in bounds(a) for y in bounds(b)]
+        return self.make("mul", (a, b), min(corners), max(corners))
+
+    def div(self, a: Value, b: Value) -> Value:
+        lo, hi = bounds(a)
+        if isinstance(b, int) and b > 0:
+            if lo >= 0:
+                return self.split(a, b, Trust.NONE)[0]
+            if b & (b - 1) == 0:
+                rounding = self.select(self.lt(a, 0), b - 1, 0)
+                return self.shr(self.add(a, rounding), b.bit_length() - 1)
+        if isinstance(b, int):
+            return self.make("div", (a, b), *sorted((_divide(lo, b), _divide(hi, b))))
+        most = max(-lo, hi)
+        return self.make("div", (a, b), 0 if min(lo, b.lo) >= 0 else -most, most)
+
+    def rem(self, a: Value, b: Value) -> Value:
+        lo, hi = bounds(a)
+        if isinstance(b, int):
+            if b > 0 and lo >= 0:
+                return self.split(a, b, Trust.NONE)[1]
+            if isinstance(a, int) or b & (b - 1) == 0:
+                return self.within(self.sub(a, self.mul(self.div(a, b), b)), -abs(b), abs(b))
+        most = max(map(abs, bounds(b))) - 1
+        return self.make("rem", (a, b), max(min(lo, 0), -most), min(max(hi, 0), most))
+
+    def split(self, value: Value, divisor: int, trust: Trust = Trust.PROMISES) -> tuple[Value, Value]:
+        """Quotient and remainder of a value that is not negative, with no divider if it can."""
+        if divisor == 1:
+            return value, 0
+        for level in dict.fromkeys((min(trust, Trust.NO_OVERFLOW), trust)):
+            quotient, rest = affine(value, level).divide(divisor)
+            if rest.bounds()[1] < divisor:
+                return self.linear(quotient), self.linear(rest)
+        if divisor & (divisor - 1) == 0:
+            shift, low = divisor.bit_length() - 1, self.linear(rest)
+            carry = self.make("shr", (low, shift), 0, bounds(low)[1] >> shift)
+            return self.add(self.linear(quotient), carry), self._wrap(low, shift, False, False)
+        value = self.within(value, 0, bounds(value)[1])
+        most = bounds(value)[1] // divisor
+        return self.make("div", (value, divisor), 0, most), self.make(
+            "rem", (value, divisor), 0, divisor - 1
+        )
+
+    def linear(self, form: Affine) -> Value:
+        total: Value = 0
+        for atom, coefficient in form.terms:
+            step = self.add if coefficient > 0 else self.sub
+            total = step(total, self.mul(atom, abs(coefficient)))
+        return self.add(total, form.constant)
+
+    def shl(self, a: Value, b: Value) -> Value:
+        if isinstance(b, int):
+            if b == 0:
+                return a
+            if inner := _with_constant(a, "shl"):
+                return self.shl(inner[0], inner[1] + b)
+        corners = [x << y for x in bounds(a) for y in bounds(b)]
+        return self.make("shl", (a, b), min(corners), max(corners))
+
+    def shr(self, a: Value, b: Value) -> Value:
+        if isinstance(b, int) and isinstance(a, Op):
+            if b == 0:
+                return a
+            if inner := _with_constant(a, "shr"):
+                return self.shr(inner[0], inner[1] + b)
+            if inner := _with_constant(a, "shl"):
+                move = inner[1] - b
+                return self.shl(inner[0], move) if move >= 0 else self.shr(inner[0], -move)
+            if a.kind == "concat":
+                return self.field(a, b, max(1, sum(a.detail) - b))
+            if _is_index(a):
+                quotient, rest = affine(a, Trust.NONE).divide(1 << b)
+                if rest.bounds()[1] < 1 << b:
+                    return self.linear(quotient)
+        corners = [x >> y for x in bounds(a) for y in bounds(b)]
+        return self.make("shr", (a, b), min(corners), max(corners))
+
+    def and_(self, a: Value, b: Value) -> Value:
+        a, b = _commuted(a, b)
+        if is_flag(a) and is_flag(b):
+            return self.both(a, b)
+        if isinstance(b, int):
+            if isinstance(a, int):
+                return a & b
+            if b == -1:
+                return a
+            if b & (b + 1) == 0:
+                return self.wrap(a, b.bit_length(), False) if b else 0
+        tops = [hi for lo, hi in (bounds(a), bounds(b)) if lo >= 0]
+        return self.make("and", (a, b), *((0, min(tops)) if tops else _covering(a, b)))
+
+    def or_(self, a: Value, b: Value) -> Value:
+        a, b = _commuted(a, b)
+        if is_flag(a) and is_flag(b):
+            return self.either(a, b)
+        if isinstance(b, int) and (isinstance(a, int) or b == 0):
+            return a | b if isinstance(a, int) else a
+        for high, low in ((a, b), (b, a)):
+            shifted = _with_constant(high, "shl")
+            if shifted and _is_index(high) and bounds(low)[0] >= 0 and bounds(low)[1] >> shifted[1] == 0:
+                return self.add(high, low)
+        return self.make("or", (a, b), *_covering(a, b))
+
+    def xor(self, a: Value, b: Value) -> Value:
+        a, b = _commuted(a, b)
+        if isinstance(b, int):
+            if isinstance(a, int):
+                return a ^ b
+            if b == 0:
+                return a
+            if inner := _with_constant(a, "xor"):
+                return self.xor(inner[0], inner[1] ^ b)
+        return self.make("xor", (a, b), *_covering(a, b))
+
+    def eq(self, a: Value, b: Value) -> Value:
+        a, b = _commuted(a, b)
+        (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
+        if a_hi < b_lo or b_hi < a_lo:
+            return 0
+        if a is b or isinstance(a, int):
+            return 1
+        if isinstance(b, int) and is_flag(a):
+            return a if b else self.not_(a)
+        if isinstance(b, int) and a.kind == "select" and isinstance(a.args[1], int):
+            return self.select(a.args[0], int(a.args[1] == b), self.eq(a.args[2], b))
+        return self.make("eq", (a, b), 0, 1)
+
+    def lt(self, a: Value, b: Value) -> Value:
+        (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
+        if a_hi < b_lo or a_lo >= b_hi or a is b:
+            return int(a_hi < b_lo)
+        return self.make("lt", (a, b), 0, 1)
+
+    def select(self, condition: Value, a: Value, b: Value) -> Value:
+        if isinstance(condition, int):
+            return a if condition else b
+        if negated := _with_constant(condition, "xor"):
+            return self.select(negated[0], b, a)
+        if (inner := _is(a, "select")) and literals(inner.args[0]) <= literals(condition):
+            a = inner.args[1]
+        if (inner := _is(b, "select")) and inner.args[0] is condition:
+            b = inner.args[2]
+        if a == b:
+            return a
+        if is_flag(a) and is_flag(b):
+            return self.either(self.both(condition, a), self.both(self.not_(condition), b))
+        (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
+        lo, hi = min(a_lo, b_lo), max(a_hi, b_hi)
+        if condition.kind == "lt" and condition.args == (a, b):
+            hi = min(a_hi, b_hi)
+        elif condition.kind == "lt" and condition.args == (b, a):
+            lo = max(a_lo, b_lo)
+        return self.make("select", (condition, a, b), lo, hi)
+
+    def at_least(self, value: Value, floor: int) -> Value:
+        return self.select(self.lt(value, floor), floor, value)
+
+    def wrap(self, value: Value, bits: int, signed: bool, promised: bool = False) -> Value:
+        least, most = range_of(bits, signed)
+        lo, hi = bounds(value)
+        if (lo - least) >> bits == (hi - least) >> bits and (lo == hi or least <= lo <= most):
+            return self.add(value, -((lo - least) >> bits << bits))
+        assert isinstance(value, Op)
+        if value.kind == "wrap" and value.detail[0] >= bits:
+            return self.wrap(value.args[0], bits, signed, promised and value.detail[2])
+        if value.kind == "concat" and sum(value.detail) > bits:
+            return self.wrap(self.field(value, 0, bits), bits, signed)
+        if not promised and _is_index(value):
+            rest = affine(value, Trust.NONE).divide(1 << bits)[1]
+            if rest.bounds()[1] <= most:
+                return self.linear(rest)
+        return self._wrap(value, bits, signed, promised)
+
+    def _wrap(self, value: Value, bits: int, signed: bool, promised: bool) -> Value:
+        return self.make("wrap", (value,), *range_of(bits, signed), (bits, signed, promised))
+
+    def within(self, value: Value, least: int, most: int) -> Value:
+        lo, hi = bounds(value)
+        if (least <= lo and hi <= most) or hi < least or most < lo:
+            return value
+        return self.make("within", (value,), max(lo, least), min(hi, most), (least, most))
+
+    def field(self, value: Value, start: int, bits: int) -> Value:
+        """`bits` bits from bit `start`, unsigned."""
+        if not (joined := _is(value, "concat")):
+            return self.wrap(self.shr(value, start), bits, False)
+        pieces, position = [], 0
+        for part, width in zip(joined.args, joined.detail, strict=True):
+            first, last = max(start, position), min(start + bits, position + width)
+            if first < last:
+                pieces.append((self.field(part, first - position, last - first), last - first))
+            position += width
+        return self.concat(pieces)
+
+    def concat(self, fields: Sequence[tuple[Value, int]]) -> Value:
+        parts: list[Value] = []
+        widths: list[int] = []
+        for value, width in fields:
+            value = self.wrap(value, width, False) if width else 0
+            if (inner := _is(value, "concat")) and sum(inner.detail) == width:
+                parts += inner.args
+                widths += inner.detail
+            elif width:
+                parts.append(value)
+                widths.append(width)
+        if len(parts) <= 1 or not any(parts[1:]):
+            return parts[0] if parts else 0
+        lo = hi = 0
+        for part, width in zip(reversed(parts), reversed(widths), strict=True):
+            lo, hi = (lo << width) + bounds(part)[0], (hi << width) + bounds(part)[1]
+        return self.make("concat", tuple(parts), lo, hi, tuple(widths))
+
+    def core(self, name: str, *operands: Value) -> Value:
+        operator = OPERATORS[name]
+        if all(isinstance(operand, int) for operand in operands):
+            patterns: Any = (self.wrap(x, 64, False) for x in operands)
+            return fold(name, *patterns)
+        if name.endswith(("_add", "_mul")):
+            operands = _commuted(*operands)
+        return self.make("core", operands, *range_of(operator.result_bits, False), name)
+
+
+def _covering(a: Value, b: Value) -> tuple[int, int]:
+    lo, hi = min(bounds(a)[0], bounds(b)[0]), max(bounds(a)[1], bounds(b)[1])
+    return range_of(bits_for(lo, hi), lo < 0)
+
+
+def _is_index(value: Value, depth: int = 6) -> bool:
+    """A short sum of counters. Data is left alone, since its sums can be thousands long."""
+    if isinstance(value, int) or value.kind == "counter":
+        return True
+    is_linear = value.kind in ("add", "sub", "mul", "shl")
+    return is_linear and depth > 0 and all(_is_index(a, depth - 1) for a in value.args)

@@ -1,0 +1,5 @@
+"""From LLVM IR to our own, with every loop still rolled."""
+
+from attnsim._compiler.lower.walker import Lowered, lower
+
+__all__ = ["Lowered", "lower"]

@@ -1,0 +1,194 @@
+"""The state of one lowering: what each LLVM name stands for, and which scopes are open."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from attnsim._compiler.ir.builder import Builder
+from attnsim._compiler.ir.ops import Value
+from attnsim._compiler.ir.regions import Call, Dataflow, Loop, Node, Task
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.values import Values
+from attnsim._compiler.lower.arithmetic import Arithmetic, Item, number
+from attnsim._compiler.lower.interface import new_memory
+from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
+from attnsim._diagnostics import Diagnostic
+from attnsim._frontend import Kernel
+from attnsim._frontend.debug import CType, DebugInfo, from_llvm
+from attnsim._frontend.link import ENTRY
+from attnsim._frontend.llvm import Instruction, Module, Operand, Type
+
+
+@dataclass
+class Scope:
+    """A function's or a loop's body. `opened` are the nodes that end with it, innermost last."""
+
+    owner: Call | Loop
+    opened: list[tuple[Task | Dataflow, list[Node]]]
+
+
+class Frame:
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.module = Module(kernel.inlined_text)
+        self.debug = DebugInfo(kernel.inlined_text, kernel.places)
+        self.function = self.module.function(ENTRY)
+        self.values = Values()
+        self.builder = Builder(self.values)
+        self.maths = Arithmetic(self.values)
+        self.notes: list[Diagnostic] = []
+        self.items: dict[str, Item] = {}
+        self.scopes: list[Scope] = []
+        self.definitions: dict[str, Instruction] = {}
+        self.users: dict[str, list[Instruction]] = {}
+        self._declarations: dict[str, list[str]] = {}
+        for instruction in self.instructions():
+            if instruction.name:
+                self.definitions[instruction.name] = instruction
+            for operand in instruction.operands:
+                if not isinstance(operand.value, str):
+                    continue
+                if instruction.opcode[0] != "#":
+                    self.users.setdefault(operand.value, []).append(instruction)
+                elif instruction.opcode == "#dbg_declare" and len(instruction.words) == 1:
+                    self._declarations.setdefault(operand.value, []).append(instruction.words[0])
+
+    def instructions(self) -> Iterator[Instruction]:
+        for code in self.function.blocks.values():
+            yield from code
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return tuple(scope.owner for scope in self.scopes if isinstance(scope.owner, Call))
+
+    def own(self, memory: Memory) -> Memory:
+        """Declare a memory in the open scopes."""
+        for scope in self.scopes:
+            if isinstance(scope.owner, Loop):
+                scope.owner.locals.append(memory)
+        memory.calls = tuple(call.function for call in self.calls)
+        return memory
+
+    def register(self, name: str, bits: int, signed: bool = False) -> Memory:
+        return self.own(Memory(name, "local", (), bits, self.values.where, signed))
+
+    def item(self, operand: Operand) -> Item:
+        value, type_ = operand.value, operand.type
+        if isinstance(value, str):
+            if value not in self.items:
+                self.items[value] = self._allocate(value)
+            return self.items[value]
+        if isinstance(value, Instruction):
+            return self.maths.compute(value, [self.item(inner) for inner in value.operands])
+        if isinstance(value, list):
+            return tuple(self.item(member) for member in value)
+        if isinstance(value, bytes):
+            return tuple(value)
+        if type_.members or type_.kind == "struct":
+            return tuple(self.item(Operand(part, value)) for _, part in type_.parts())
+        if type_.kind == "ptr":
+            return Pointer((), 0, value or 0)
+        # All ones is csim's poison too.
+        return self.values.wrap(-1, type_.bits, False) if value is None else value
+
+    def number(self, operand: Operand) -> Value:
+        return number(self.item(operand))
+
+    def _allocate(self, name: str) -> Pointer:
+        if name[0] == "@":
+            return self._allocate_global(name)
+        alloca = self.definitions[name]
+        assert alloca.opcode == "alloca", name
+        return Pointer.to(self._variable(name, alloca.element, self._declarations.get(name, [])))
+
+    def _variable(self, name: str, layout: Type, declarations: list[str]) -> Variable:
+        type_, where = from_llvm(layout), self.values.where
+        shown = name.strip('%@"').partition(".")[0] or "temporary"
+        for node in declarations:
+            declared = self.debug.type(self.debug.fields(node).get("type"))
+            if declared.size == layout.size:
+                type_, shown = declared, self.debug.fields(node).get("name", shown)
+                where = self.debug.declared_at(node) if self.debug.is_users(node) else where
+                break
+
+        def make(name: str, shape: tuple[int, ...], leaf: CType) -> Memory:
+            memory = new_memory(name, shape, leaf)
+            memory.where = where
+            return memory
+
+        return Variable(shown, type_, make)
+
+    def _allocate_global(self, name: str) -> Pointer:
+        found = self.module.variable(name)
+        if found is None:
+            return Pointer((), 0, 0)
+        node = self.debug.fields(found.debug).get("var")
+        variable = self._variable(name, found.type, [node] if node else [])
+        for memory in variable.memories.values():
+            if memory.kind == "local":
+                memory.kind, memory.is_constant = "static", found.is_constant
+        self.items[name] = Pointer.to(variable)
+        if found.initial is not None:
+            self._initialise(variable, found.initial, 0)
+        elif name not in ("@stdout", "@stderr", "@_ZSt4cout", "@_ZSt4cerr"):
+            raise unsupported(f"`{variable.name}` is declared but never defined", self.values.where)
+        return Pointer.to(variable)
+
+    def _initialise(self, variable: Variable, operand: Operand, offset: int) -> None:
+        if isinstance(operand.value, list):
+            for member, (at, _) in zip(operand.value, operand.type.parts(), strict=True):
+                self._initialise(variable, member, offset + at)
+        elif isinstance(operand.value, bytes):
+            whole = int.from_bytes(operand.value, "little")
+            variable.initialise(self.values, offset, len(operand.value), whole)
+        elif operand.value:
+            item = self.item(operand)
+            if isinstance(item, Pointer):
+                self.escape(item.targets)
+            bits = self.maths.pack(item, operand.type)
+            assert isinstance(bits, int)
+            variable.initialise(self.values, offset, operand.type.size, bits)
+
+    def escape(self, variables: tuple[Variable, ...]) -> None:
+        self.maths.escaped = tuple(dict.fromkeys(self.maths.escaped + variables))
+
+    def origins(self, operand: Operand) -> tuple[Variable, ...]:
+        """Every variable that a pointer may lead to, whether or not it is computed yet."""
+        found: dict[Variable, None] = {}
+        pending, seen = [operand], set()
+        while pending:
+            operand = pending.pop()
+            value = operand.value
+            made = self.definitions.get(value) if isinstance(value, str) else None
+            if made is None or made.opcode == "alloca":
+                item = self.item(operand)
+                found.update(dict.fromkeys(item.targets if isinstance(item, Pointer) else ()))
+            elif made not in seen:
+                seen.add(made)
+                if made.opcode in ("getelementptr", "select", "phi", "freeze"):
+                    pending += [inner for inner in made.operands if inner.type.kind == "ptr"]
+                else:
+                    found.update(dict.fromkeys(self.maths.escaped))
+        return tuple(found)
+
+
+class Slot:
+    """Registers that carry one LLVM value into a loop's next iteration, or out of the loop."""
+
+    def __init__(self, frame: Frame, name: str, operand: Operand) -> None:
+        self._frame, self._type = frame, operand.type
+        shown = name.strip('%"').partition(".")[0]
+        self._targets = frame.origins(operand) if self._type.kind == "ptr" else ()
+        bits = self._type.bits or 8 * self._type.size
+        self._register = frame.register(shown, bits, signed=self._type.kind == "int" and bits > 1)
+
+    def store(self, item: Item, when: Value) -> None:
+        bits = self._frame.maths.pack(item, self._type)
+        self._frame.builder.store(self._register, 0, bits, when)
+
+    def load(self, when: Value) -> Item:
+        bits = self._frame.builder.load(self._register, 0, when)
+        if self._type.kind == "ptr":
+            return Pointer.from_bits(self._frame.values, bits, self._targets)
+        return self._frame.maths.unpack(bits, self._type)

@@ -1,0 +1,195 @@
+"""Lower the instructions inside one basic block."""
+
+from __future__ import annotations
+
+from attnsim._compiler.ir.ops import Value
+from attnsim._compiler.ir.regions import Call, Task
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.lower.arithmetic import PURE, Item, pointer
+from attnsim._compiler.lower.copies import copy
+from attnsim._compiler.lower.frame import Frame, Scope
+from attnsim._compiler.lower.hints import Hints
+from attnsim._compiler.lower.intrinsics import call_intrinsic, intrinsic_name
+from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
+from attnsim._diagnostics import KernelError
+from attnsim._frontend.link import is_printing
+from attnsim._frontend.llvm import Instruction
+from attnsim._frontend.markers import ENTER, LEAVE, PRAGMA, TOP
+
+_STREAM = "@__attnsim_stream_"
+_IGNORED = (
+    *("@llvm.lifetime.end", "@llvm.assume", "@llvm.invariant", "@llvm.experimental.noalias"),
+    *("@llvm.stacksave", "@llvm.stackrestore", "@llvm.prefetch", "@atexit", "@_ZNSt8ios_base"),
+    f"@{TOP}",
+)
+_HEAP = ("@malloc", "@calloc", "@realloc", "@free", "@aligned_alloc", "@_Zn", "@_Zd")
+
+
+class Statements:
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self.hints = Hints(frame)
+        self._declared: set[Variable] = set()
+        #: While global constructors run, the memories whose stores can no longer be folded.
+        self.constructing: set[Memory] | None = None
+
+    def lower(self, instruction: Instruction, when: Value) -> None:
+        frame, opcode = self._frame, instruction.opcode
+        frame.values.where = frame.debug.location(instruction.debug) or frame.values.where
+        result: Item | None = None
+        if opcode in PURE:
+            items = [frame.item(operand) for operand in instruction.operands]
+            result = frame.maths.compute(instruction, items, self._is_only_accessed(instruction))
+        elif opcode == "load":
+            source = pointer(frame.item(instruction.operands[0]))
+            bits = source.load(frame.builder, instruction.type.size, when)
+            result = frame.maths.unpack(bits, instruction.type)
+        elif opcode == "store":
+            self._store(instruction, when)
+        elif opcode == "call":
+            result = self._call(instruction, when)
+        elif opcode[0] == "#":
+            if opcode == "#dbg_declare" and instruction.operands:
+                self._declare(instruction)
+            self.hints.note_variable(instruction)
+        elif opcode != "alloca":
+            raise unsupported(f"the LLVM instruction `{opcode}` has no hardware", frame.values.where)
+        elif instruction.operands:
+            users = frame.users.get(instruction.name or "", [])
+            where = frame.debug.location(instruction.debug or (users[0].debug if users else None))
+            hint = "Give it a constant size that covers the largest case."
+            raise unsupported("an array's size is not known at compile time", where, hint)
+        if instruction.name and result is not None:
+            frame.items[instruction.name] = result
+
+    def _is_only_accessed(self, gep: Instruction) -> bool:
+        """Such an address must be inside its array; any other may be one past the end."""
+        if gep.opcode != "getelementptr" or gep.name is None:
+            return False
+        return all(
+            user.opcode == "load"
+            or (user.opcode == "store" and user.operands[1].value == gep.name)
+            or (user.opcode == "getelementptr" and user.operands[2:] and user.operands[1].value == 0)
+            for user in self._frame.users.get(gep.name, [])
+        )
+
+    def _declare(self, instruction: Instruction) -> None:
+        frame, name = self._frame, instruction.operands[-1].value
+        made = frame.definitions.get(name) if isinstance(name, str) else None
+        if made is None or made.opcode != "alloca":
+            return
+        (variable,) = pointer(frame.item(instruction.operands[-1])).targets
+        # Inlining starts a lifetime at the call; the declaration inside is the narrower scope.
+        if variable not in self._declared:
+            for memory in variable.memories.values():
+                frame.own(memory)
+        if instruction.opcode != "call":
+            self._declared.add(variable)
+
+    def _store(self, store: Instruction, when: Value) -> None:
+        frame, (stored, address) = self._frame, store.operands
+        target, size = pointer(frame.item(address)), stored.type.size
+        bits = frame.maths.pack(frame.item(stored), stored.type)
+        self.hints.note_store(store, target, bits)
+        if not self._folds_into_initial_value(target, size, bits, when):
+            target.store(frame.builder, size, bits, when)
+
+    def _folds_into_initial_value(self, target: Pointer, size: int, bits: Value, when: Value) -> bool:
+        memories = [m for variable in target.targets for m in variable.memories.values()]
+        if self.constructing is None or any(memory.kind != "static" for memory in memories):
+            return False
+        is_fixed = len(target.targets) == 1 and self.constructing.isdisjoint(memories)
+        if is_fixed and isinstance(bits, int) and isinstance(target.offset, int):
+            target.targets[0].initialise(self._frame.values, target.offset, size, bits)
+            return True
+        self.constructing.update(memories)
+        return False
+
+    def _call(self, call: Instruction, when: Value) -> Item | None:
+        frame, callee = self._frame, call.words[0]
+        if name := intrinsic_name(callee):
+            arguments = [frame.number(operand) for operand in call.operands]
+            return call_intrinsic(frame.maths, name, [o.type for o in call.operands], arguments)
+        if callee.startswith(_STREAM):
+            return self._stream(callee.removeprefix(_STREAM), call, when)
+        if callee == f"@{PRAGMA}":
+            self.hints.apply(call)
+        elif callee == f"@{ENTER}":
+            self._enter(frame.kernel.functions[int(str(call.operands[0].value))])
+        elif callee == f"@{LEAVE}":
+            self.leave()
+        elif callee.startswith("@llvm.lifetime.start"):
+            self._declare(call)
+        elif callee.startswith(("@llvm.memcpy", "@llvm.memmove", "@llvm.memset")):
+            target, source = pointer(frame.item(call.operands[0])), frame.item(call.operands[1])
+            size = frame.maths.unsigned(frame.number(call.operands[2]), call.operands[2].type.bits)
+            assert not isinstance(source, tuple)
+            if self.constructing is not None:
+                self.constructing.update(m for v in target.targets for m in v.memories.values())
+            copy(frame, target, source, size, "memmove" in callee, when)
+        elif not callee.startswith(_IGNORED) and not is_printing(callee):
+            raise self._unknown_call(callee)
+        return Pointer((), 0, 0) if call.type.kind == "ptr" else 0
+
+    def _unknown_call(self, callee: str) -> KernelError:
+        where = self._frame.values.where
+        if callee.startswith(_HEAP):
+            return unsupported("hardware has no heap", where, "Declare an array of the largest size.")
+        if callee[0] != "@":
+            what = "inline assembly" if callee == "asm" else "a call through a pointer"
+            return unsupported(f"{what} has no hardware", where, "Call functions by name.")
+        hint = "Define it in one of the kernel's sources, or do without it."
+        return unsupported(f"`{_readable(callee[1:])}` has no body to make hardware of", where, hint)
+
+    def _enter(self, function: str) -> None:
+        frame = self._frame
+        scope = Scope(Call(function, frame.values.where), [])
+        if any(outer.opened for outer in frame.scopes):
+            assert isinstance(scope.owner, Call)
+            task = Task(function, frame.values.where, call=scope.owner)
+            scope.opened.append((task, frame.builder.open(task)))
+        frame.scopes.append(scope)
+
+    def leave(self) -> None:
+        for _, outer in reversed(self._frame.scopes.pop().opened):
+            self._frame.builder.close(outer)
+
+    def _stream(self, action: str, call: Instruction, when: Value) -> Value:
+        frame, values, builder = self._frame, self._frame.values, self._frame.builder
+        stream, *rest = (frame.item(operand) for operand in call.operands)
+        size = rest[1] if rest else 0
+        assert isinstance(size, int)
+        word = pointer(rest[0]).load(builder, size, when) if action == "write" else 0
+        result: Value = 0
+        for variable, chosen, used in pointer(stream).cases(values, when):
+            piece = next(variable.pieces(values, pointer(stream).offset, 1))
+            fifo, index = piece.memory, piece.index
+            if fifo.kind != "stream":
+                raise unsupported(f"cannot tell which stream of `{variable.name}` this is", values.where)
+            if action == "write":
+                builder.effect("push", fifo, used, index, values.wrap(word, fifo.bits, False))
+                continue
+            kind, bits = {
+                "read": ("pop", fifo.bits),
+                "empty": ("can_pop", 1),
+                "full": ("can_push", 1),
+                "size": ("level", 32),
+            }[action]
+            answer = builder.effect(kind, fifo, used, index, bits=bits)
+            if kind == "pop":
+                answer = values.wrap(answer, fifo.bits, fifo.signed)
+            answer = values.not_(answer) if kind.startswith("can") else answer
+            result = values.select(chosen, answer, result)
+        if action == "read":
+            pointer(rest[0]).store(builder, size, result, when)
+        return result
+
+
+def _readable(symbol: str) -> str:
+    """The plain name in a mangled one: the last of its leading length-prefixed words."""
+    rest, name = symbol.removeprefix("_Z").lstrip("NKLSt"), symbol
+    while symbol.startswith("_Z") and rest[:1].isdigit():
+        digits = len(rest) - len(rest.lstrip("0123456789"))
+        end = digits + int(rest[:digits])
+        name, rest = rest[digits:end], rest[end:] if symbol.startswith("_ZN") else ""
+    return name

@@ -1,0 +1,223 @@
+"""C++ variables as sets of memories, and accesses at byte offsets as accesses to cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from math import prod
+from typing import NamedTuple
+
+from attnsim._compiler.ir.affine import affine
+from attnsim._compiler.ir.builder import Builder
+from attnsim._compiler.ir.ops import Value, bounds
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.values import Values
+from attnsim._diagnostics import KernelError
+from attnsim._frontend.debug import CType
+from attnsim._frontend.places import Location
+
+#: The offsets of the struct members on the way to a number.
+Path = tuple[int, ...]
+_OFFSET_BITS, _IDENTITY_BITS = 40, 24
+_identities = count(1)
+
+
+def unsupported(message: str, where: Location | None, hint: str | None = None) -> KernelError:
+    file, line = where or (None, None)
+    return KernelError("unsupported", message, file=file, line=line, hint=hint)
+
+
+class _Piece(NamedTuple):
+    """The part of an access that falls in one cell. Offsets and sizes are in bytes."""
+
+    memory: Memory
+    index: Value
+    cell_size: int
+    offset: Value
+    size: int
+    position: int
+
+
+class Variable:
+    def __init__(
+        self, name: str, type_: CType, make: Callable[[str, tuple[int, ...], CType], Memory]
+    ) -> None:
+        self.name, self.type = name, type_
+        self.identity = next(_identities) % (1 << _IDENTITY_BITS)
+        self.memories: dict[Path, Memory] = {}
+        #: The bytes of the C++ element, which `type` hides for a port.
+        self.word_size = type_.unwrap_arrays()[1].size
+        self._declare(type_, name, (), (), (), make)
+
+    def _declare(
+        self,
+        type_: CType,
+        name: str,
+        path: Path,
+        shape: tuple[int, ...],
+        lanes: tuple[int, ...],
+        make: Callable[[str, tuple[int, ...], CType], Memory],
+    ) -> None:
+        if type_.kind == "array":
+            lanes += (len(shape),) * type_.is_vector
+            self._declare(type_.inner, name, path, (*shape, type_.count), lanes, make)
+        elif type_.kind == "struct":
+            for member in type_.members:
+                inner = f"{name}.{member.name}" if len(type_.members) > 1 else name
+                self._declare(member.type, inner, (*path, member.offset), shape, lanes, make)
+        else:
+            memory = self.memories[path] = make(name, shape, type_)
+            for dimension in range(len(shape)) if type_.kind == "stream" else lanes:
+                memory.partition_completely(dimension, reshaped=type_.kind != "stream")
+
+    def pieces(self, values: Values, offset: Value, size: int) -> Iterator[_Piece]:
+        return self._pieces(values, self.type, (), 0, offset, size, 0)
+
+    def _pieces(
+        self, values: Values, type_: CType, path: Path, index: Value, offset: Value, size: int, at: int
+    ) -> Iterator[_Piece]:
+        if type_.kind == "array":
+            word, extents = type_, []
+            while word.kind == "array":
+                word, extents = word.inner, [*extents, word.count]
+            step, offset = values.split(offset, word.size)
+            index = values.add(values.mul(index, prod(extents)), step)
+            if size >= word.size and not isinstance(offset, int):
+                offset = 0  # A valid pointer is aligned, though we lost sight of that.
+            while size > 0:
+                taken = min(size, word.size - offset) if isinstance(offset, int) else size
+                yield from self._pieces(values, word, path, index, offset, taken, at)
+                index, offset, size, at = values.add(index, 1), 0, size - taken, at + taken
+        elif type_.kind != "struct":
+            yield _Piece(self.memories[path], index, type_.size, offset, size, at)
+        elif isinstance(offset, int):
+            for _, start, member in type_.members:
+                first, last = max(offset, start), min(offset + size, start + member.size)
+                if first < last:
+                    inside = (first - start, last - first, at + first - offset)
+                    yield from self._pieces(values, member, (*path, start), index, *inside)
+        else:
+            start, member = self._member_at(values, type_, offset)
+            yield from self._pieces(
+                values, member, (*path, start), index, values.sub(offset, start), size, at
+            )
+
+    def _member_at(self, values: Values, struct: CType, offset: Value) -> tuple[int, CType]:
+        lo, hi = bounds(offset)
+        spans = [(m.offset, m.type) for m in struct.members]
+        for start, member in spans:
+            if len(spans) == 1 or start <= lo <= hi < start + member.size:
+                return start, member
+        form = affine(offset)
+        for start, member in spans:
+            if member.kind != "number" and start <= form.constant < start + member.size:
+                return start, member
+        message = f"this access could fall in several members of `{self.name}`"
+        raise unsupported(message, values.where, "Index the struct's array, then name the member.")
+
+    def load(self, builder: Builder, offset: Value, size: int, when: Value) -> Value:
+        values, fields, end = builder.values, [], 0
+        for piece in self.pieces(values, offset, size):
+            value = _load_cell(builder, piece.memory, piece.index, when)
+            if not isinstance(piece.offset, int):
+                value = values.shr(value, _bit_position(values, piece))
+            elif piece.size < piece.cell_size:
+                value = values.field(value, 8 * piece.offset, 8 * piece.size)
+            if piece.size == size:
+                return value
+            fields += [(0, 8 * (piece.position - end)), (value, 8 * piece.size)]
+            end = piece.position + piece.size
+        return values.concat(fields)
+
+    def store(self, builder: Builder, offset: Value, size: int, value: Value, when: Value) -> None:
+        values = builder.values
+        for piece in self.pieces(values, offset, size):
+            memory, bits = piece.memory, 8 * piece.size
+            part = value if piece.size == size else values.field(value, 8 * piece.position, bits)
+            if piece.size < piece.cell_size:
+                part = _merged(values, builder.load(memory, piece.index, when), part, piece)
+            if memory.kind == "stream":
+                builder.effect("push", memory, when, piece.index, values.wrap(part, memory.bits, False))
+            else:
+                builder.store(memory, piece.index, part, when)
+
+    def initialise(self, values: Values, offset: int, size: int, value: int) -> None:
+        for piece in self.pieces(values, offset, size):
+            assert isinstance(piece.index, int) and isinstance(piece.offset, int)
+            mask = (1 << 8 * piece.size) - 1 << 8 * piece.offset
+            part = value >> 8 * piece.position << 8 * piece.offset
+            cells = piece.memory.initial
+            merged = cells.get(piece.index, 0) & ~mask | part & mask
+            cells[piece.index] = merged & (1 << piece.memory.bits) - 1
+
+
+def _load_cell(builder: Builder, memory: Memory, index: Value, when: Value) -> Value:
+    if memory.kind == "stream":
+        word = builder.effect("pop", memory, when, index, bits=memory.bits)
+        return builder.values.wrap(word, memory.bits, memory.signed)
+    return builder.load(memory, index, when)
+
+
+def _bit_position(values: Values, piece: _Piece) -> Value:
+    return values.shl(values.wrap(piece.offset, (piece.cell_size - 1).bit_length(), False), 3)
+
+
+def _merged(values: Values, old: Value, part: Value, piece: _Piece) -> Value:
+    bits, total = 8 * piece.size, 8 * piece.cell_size
+    if isinstance(piece.offset, int):
+        start, end = 8 * piece.offset, 8 * piece.offset + bits
+        below = values.field(old, 0, start) if start else 0
+        above = values.field(old, end, total - end) if end < total else 0
+        return values.concat([(below, start), (part, bits), (above, total - end)])
+    shift = _bit_position(values, piece)
+    kept = values.and_(old, values.xor(values.shl((1 << bits) - 1, shift), -1))
+    return values.or_(kept, values.shl(values.wrap(part, bits, False), shift))
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A byte offset into the one of `targets` whose identity is `which`; 0 is null."""
+
+    targets: tuple[Variable, ...]
+    which: Value
+    offset: Value
+
+    @staticmethod
+    def to(variable: Variable) -> Pointer:
+        return Pointer((variable,), variable.identity, 0)
+
+    def moved(self, values: Values, distance: Value) -> Pointer:
+        return Pointer(self.targets, self.which, values.add(self.offset, distance))
+
+    def cases(self, values: Values, when: Value) -> Iterator[tuple[Variable, Value, Value]]:
+        """Each target, when it is the one, and when it is then accessed."""
+        for target in self.targets:
+            chosen = values.eq(self.which, target.identity) if len(self.targets) > 1 else 1
+            if chosen != 0:
+                yield target, chosen, values.both(when, chosen)
+
+    def load(self, builder: Builder, size: int, when: Value) -> Value:
+        result: Value | None = None
+        for target, chosen, accessed in self.cases(builder.values, when):
+            value = target.load(builder, self.offset, size, accessed)
+            result = value if result is None else builder.values.select(chosen, value, result)
+        return 0 if result is None else result
+
+    def store(self, builder: Builder, size: int, value: Value, when: Value) -> None:
+        for target, _, accessed in self.cases(builder.values, when):
+            target.store(builder, self.offset, size, value, accessed)
+
+    def as_number(self, values: Values) -> Value:
+        return values.add(values.shl(self.which, _OFFSET_BITS), self.offset)
+
+    def as_bits(self, values: Values) -> Value:
+        return values.concat([(self.offset, _OFFSET_BITS), (self.which, _IDENTITY_BITS)])
+
+    @staticmethod
+    def from_bits(values: Values, bits: Value, targets: tuple[Variable, ...]) -> Pointer:
+        which = values.field(bits, _OFFSET_BITS, _IDENTITY_BITS)
+        offset = values.wrap(values.field(bits, 0, _OFFSET_BITS), _OFFSET_BITS, True)
+        if isinstance(which, int):
+            targets = tuple(target for target in targets if target.identity == which)
+        return Pointer(targets, which, offset)

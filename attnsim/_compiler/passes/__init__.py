@@ -1,0 +1,1 @@
+"""Vitis's habits, as passes over the IR. `design.py` lists them in order."""

@@ -1,0 +1,93 @@
+"""Rebuild long chains of additions as trees. Floats change their rounding, so need unsafe math."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+from attnsim._compiler.ir.ops import Op, Value, is_pure, walk
+from attnsim._compiler.ir.regions import Node, effects
+from attnsim._compiler.ir.replay import Replay
+from attnsim._compiler.ir.values import Values
+
+_SHORTEST_CHAIN = 4
+
+
+def balance(body: list[Node], values: Values, floats: bool) -> list[Node]:
+    roots = [argument for op in effects(body) for argument in op.args]
+    order = list(walk(roots))
+    uses = Counter(a for op in order if is_pure(op) for a in op.args) + Counter(roots)
+    chains: dict[Op, list[Value]] = {}
+    absorbed: set[Op] = set()
+    for op in reversed(order):
+        if op not in absorbed and (family := _family(op, floats)):
+            leaves, inner = _chain(op, family, uses, floats)
+            if len(leaves) >= _SHORTEST_CHAIN:
+                chains[op] = leaves
+                absorbed.update(inner)
+    return _Balancer(values, chains).run(body) if chains else body
+
+
+def _family(op: Op, floats: bool) -> str | None:
+    if op.kind == "core":
+        return op.detail if floats and op.detail.endswith(("_add", "_mul")) else None
+    is_sum = op.kind == "wrap" and isinstance(op.args[0], Op) and op.args[0].kind == "add"
+    return "add" if op.kind == "add" or is_sum else None
+
+
+def _chain(root: Op, family: str, uses: Counter[Value], floats: bool) -> tuple[list[Value], list[Op]]:
+    """A wrap at the root makes every wrap at least as wide below it redundant."""
+    kept_bits = root.detail[0] if root.kind == "wrap" else None
+    leaves: list[Value] = []
+    inner: list[Op] = []
+    pending = list(root.args)
+    while pending:
+        value = pending.pop()
+        if (
+            isinstance(value, Op)
+            and uses[value] == 1
+            and _family(value, floats) == family
+            and (value.kind != "wrap" or (kept_bits is not None and value.detail[0] >= kept_bits))
+        ):
+            inner.append(value)
+            pending += value.args
+        else:
+            leaves.append(value)
+    is_address = all(op.kind != "core" and op.target is None for op in walk(leaves))
+    return ([], []) if is_address else (leaves, inner)
+
+
+class _Balancer(Replay):
+    def __init__(self, values: Values, chains: dict[Op, list[Value]]) -> None:
+        super().__init__(values)
+        self._chains = chains
+
+    def rebuild(self, op: Op, args: list[Value]) -> Value:
+        if op not in self._chains:
+            return super().rebuild(op, args)
+        values = self.values
+        leaves = sorted(self._chains[op], key=lambda leaf: 0 if isinstance(leaf, int) else leaf.serial)
+        # A register is likely the running sum. Added last, it keeps the recurrence short.
+        carried = [x for x in leaves if any(_is_running_sum(y) for y in _unwrapped(x))][:1]
+        terms = [self.value(leaf) for leaf in leaves if leaf not in carried]
+        values.where = op.where
+        join: Callable[[Value, Value], Value] = values.add
+        if op.kind == "core":
+            join = partial(values.core, op.detail)
+        while len(terms) > 1:
+            pairs = [join(a, b) for a, b in zip(terms[::2], terms[1::2], strict=False)]
+            terms = pairs + terms[2 * len(pairs) :]
+            for made in pairs:
+                if isinstance(made, Op):
+                    made.binding = op.binding
+        total = join(terms[0], self.value(carried[0])) if carried else terms[0]
+        return values.wrap(total, *op.detail) if op.kind == "wrap" else total
+
+
+def _unwrapped(value: Value) -> tuple[Value, ...]:
+    return value.args if isinstance(value, Op) and value.kind in ("wrap", "select") else (value,)
+
+
+def _is_running_sum(value: Value) -> bool:
+    return isinstance(value, Op) and value.kind == "load" and value.memory.is_registers

@@ -1,0 +1,211 @@
+"""Make each dataflow region a set of processes that share nothing but FIFOs and buffers.
+
+Whatever two processes must not use at once is guarded by tokens, which travel in FIFOs too. A loop
+around a region moves inside each process, so that its iterations overlap on ping-pong buffers.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from attnsim._compiler.ir.ops import Op, Value, bits_for, walk
+from attnsim._compiler.ir.regions import (
+    Block, Dataflow, Loop, LoopPragmas, Node, Task, block_at, control_values, effects, nodes,
+)
+from attnsim._compiler.ir.replay import Replay
+from attnsim._compiler.ir.storage import Bundle, Memory
+from attnsim._compiler.ir.values import Values
+from attnsim._diagnostics import Diagnostic
+
+#: The `detail` of a token's pop or push, which nothing else in its block may pass.
+FENCE = "fence"
+
+
+def form_processes(body: list[Node], values: Values, notes: list[Diagnostic]) -> list[Node]:
+    if not any(isinstance(node, Dataflow) for node in nodes(body)):
+        return body
+    return _Former(values, notes).run(body)
+
+
+def _tasks_of(region: Dataflow) -> list[Task]:
+    """A loop is a process too. Loose statements join the process after them."""
+    tasks: list[Task] = []
+    for before, node in zip(region.body[::2], region.body[1::2], strict=False):
+        if isinstance(node, Task):
+            tasks.append(replace(node, body=[before, *node.body]))
+        elif not isinstance(node, Block):
+            tasks.append(Task(node.name, node.where, [before, node]))
+    if tasks:
+        tasks[-1].body.append(region.body[-1])
+    return tasks
+
+
+def _atoms_used(task: Task) -> Iterator[Op]:
+    roots: list[Value] = [argument for op in effects(task.body) for argument in op.args]
+    for node in nodes(task.body):
+        roots += control_values(node) + ([node.again] if isinstance(node, Loop) else [])
+    return (op for op in walk(roots) if op.target is not None)
+
+
+def _claim(op: Op) -> Hashable | None:
+    """What an effect needs to itself, however it is used."""
+    memory = op.memory
+    if memory.bundle is not None:
+        return memory.bundle, op.kind
+    if memory.kind == "stream" and op.kind in ("pop", "push") and isinstance(op.args[1], int):
+        return memory, op.kind, op.args[1] if memory.banks == memory.cells else 0
+    return (memory,) if memory.kind == "array_port" else None
+
+
+@dataclass
+class _Wiring:
+    """One process's FIFOs. A token comes with the number of iterations that may skip it."""
+
+    waits: list[tuple[Memory, int]] = field(default_factory=list)
+    signals: list[tuple[Memory, int]] = field(default_factory=list)
+    receives: dict[Op, Memory] = field(default_factory=dict)
+
+
+class _Former(Replay):
+    def __init__(self, values: Values, notes: list[Diagnostic]) -> None:
+        super().__init__(values)
+        self._notes = notes
+        self._sends: dict[Op, list[Memory]] = defaultdict(list)
+        #: For a ping-pong buffer: its doubled memory, and the iteration that picks the half.
+        self._doubled: dict[Memory, Memory] = {}
+        self._turns: dict[Memory, Op] = {}
+
+    def effect(self, op: Op, when: Value) -> None:
+        super().effect(op, when)
+        for fifo in self._sends.get(op, ()):
+            self.builder.effect("push", fifo, 1, 0, self.values.wrap(self.value(op), fifo.bits, False))
+
+    def access(self, op: Op, memory: Memory, args: list[Value], when: Value) -> Value:
+        if memory in self._doubled:
+            doubled = self._doubled[memory]
+            turn = self.values.rem(self.value(self._turns[memory]), doubled.shape[0])
+            args[0] = self.values.add(self.values.mul(turn, memory.cells), args[0])
+            memory = doubled
+        return super().access(op, memory, args, when)
+
+    def loop(self, loop: Loop, when: Value) -> None:
+        region = loop.body[1] if len(loop.body) == 3 else None
+        is_bare = not block_at(loop.body, 0).effects and not block_at(loop.body, -1).effects
+        is_counted = loop.again == 1 and loop.levels[0].trips is not None
+        if isinstance(region, Dataflow) and region.guard == 1 and is_bare and is_counted:
+            self._form(region, when, loop)
+        else:
+            super().loop(loop, when)
+
+    def dataflow(self, region: Dataflow, when: Value) -> None:
+        self._form(region, self.values.both(when, self.value(region.guard)), None)
+
+    def _form(self, region: Dataflow, when: Value, around: Loop | None) -> None:
+        tasks = _tasks_of(region)
+        if len(tasks) < 2:
+            if around is not None:
+                super().loop(replace(around, body=[n for t in tasks for n in t.body] or region.body), when)
+            else:
+                self.body([n for task in tasks for n in task.body] or region.body, when)
+            return
+        wiring = {task: _Wiring() for task in tasks}
+        self._wire_values(tasks, wiring)
+        self._wire_buffers(tasks, wiring, around)
+        formed = Dataflow(region.name, region.where, when)
+        with self.builder.inside(formed):
+            for task in tasks:
+                with self.iteration(), self.builder.inside(Task(task.name, task.where, call=task.call)):
+                    if around is None:
+                        self._process(task, wiring[task], None)
+                    elif copy := self.empty_copy(around, 1, around.levels):
+                        copy.pragmas, copy.locals = LoopPragmas(flatten=False), []
+                        with self.builder.inside(copy):
+                            self._process(task, wiring[task], around)
+                    results = {op: self.value(op) for op in effects(task.body) if self.has_copy(op)}
+                for op, value in results.items():
+                    self.assign(op, value)
+
+    def _process(self, task: Task, wiring: _Wiring, around: Loop | None) -> None:
+        values, builder = self.values, self.builder
+        turn: Value = 0
+        remaining: Value = 0
+        if around is not None:
+            turn, trips = self.value(around.levels[0].counter), self.trips(around.levels[0])
+            assert trips is not None
+            remaining = values.sub(trips, turn)
+        values.where = task.where
+        for fifo, credit in wiring.waits:
+            builder.effect("pop", fifo, values.lt(credit - 1, turn), 0, detail=FENCE)
+        for op, fifo in wiring.receives.items():
+            word = builder.effect("pop", fifo, 1, 0, bits=fifo.bits)
+            self.assign(op, values.wrap(word, fifo.bits, op.lo < 0))
+        self.body(task.body, 1)
+        builder.finish()
+        values.where = task.where
+        for fifo, credit in wiring.signals:
+            builder.effect("push", fifo, values.lt(credit, remaining) if credit else 1, 0, 0, detail=FENCE)
+
+    def _wire_values(self, tasks: Sequence[Task], wiring: dict[Task, _Wiring]) -> None:
+        makers = {op: task for task in tasks for op in effects(task.body)}
+        for task in tasks:
+            for op in _atoms_used(task):
+                if makers.get(op, task) is not task:
+                    bits, name = bits_for(op.lo, op.hi), op.name or op.memory.name
+                    fifo = Memory(f"{name}_value", "stream", (), bits, op.where, depth=len(tasks) + 1)
+                    fifo.payload_bits, wiring[task].receives[op] = bits, fifo
+                    self._sends[op].append(fifo)
+
+    def _wire_buffers(self, tasks: Sequence[Task], wiring: dict[Task, _Wiring], around: Loop | None) -> None:
+        users: dict[Hashable, dict[Task, Op]] = defaultdict(dict)
+        written = {op.memory for task in tasks for op in effects(task.body) if op.kind == "store"}
+        for task in tasks:
+            for op in effects(task.body):
+                if op.memory in written:
+                    users[op.memory].setdefault(task, op)
+                if (claim := _claim(op)) is not None:
+                    users[claim].setdefault(task, op)
+        tokens: dict[tuple[Task, Task, int], Memory] = {}
+        for shared, used_by in users.items():
+            if len(used_by) < 2:
+                continue
+            order, op = list(used_by), next(iter(used_by.values()))
+            copies = self._share(shared, around) if isinstance(shared, Memory) else 1
+            if not isinstance(shared, Memory):
+                self._warn_of_turns(op, order)
+            links = [(a, b, 0) for a, b in pairwise(order)]
+            for link in links + [(order[-1], order[0], copies)] * (around is not None):
+                if link not in tokens:
+                    tokens[link] = Memory(op.memory.name, "stream", (), 1, op.memory.where, depth=2)
+                    tokens[link].is_token = True
+                    wiring[link[0]].signals.append((tokens[link], link[2]))
+                    wiring[link[1]].waits.append((tokens[link], link[2]))
+                tokens[link].depth = max(tokens[link].depth or 0, copies)
+
+    def _share(self, memory: Memory, around: Loop | None) -> int:
+        """How many iterations may hold a buffer at once."""
+        if memory.kind != "local":
+            return 1
+        copies = memory.depth or 2
+        if around is None:
+            memory.copies = copies
+            return 1
+        if memory not in around.locals:
+            message = f"`{memory.name}` outlives an iteration of `{around.name}`, so its users take turns"
+            hint = "Declare it inside the loop, and it becomes a ping-pong buffer."
+            self._notes.append(Diagnostic("warning", "dataflow", message, *(memory.where or ()), hint=hint))
+            return 1
+        partitions = {dimension + 1: split for dimension, split in memory.partitions.items()}
+        doubled = replace(memory, shape=(copies, *memory.shape), partitions=partitions, is_ping_pong=True)
+        if memory.is_registers:
+            doubled.partition_completely(0)
+        self._doubled[memory], self._turns[memory] = doubled, around.levels[0].counter
+        return copies
+
+    def _warn_of_turns(self, op: Op, order: Sequence[Task]) -> None:
+        port: Bundle | Memory = op.memory.bundle or op.memory
+        message = f"`{order[0].name}` and `{order[1].name}` both use `{port.name}`, so they take turns"
+        hint = "Vitis refuses this in a dataflow region. Give each process a port or stream of its own."
+        self._notes.append(Diagnostic("warning", "dataflow", message, *(op.where or ()), hint=hint))

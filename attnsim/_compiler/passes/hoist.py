@@ -1,0 +1,84 @@
+"""Keep in a register any cell that an innermost loop addresses the same way throughout."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from attnsim._compiler.ir.affine import affine
+from attnsim._compiler.ir.ops import Op, Value
+from attnsim._compiler.ir.regions import Loop, Node, block_at, loops
+from attnsim._compiler.ir.replay import Replay
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.values import Values
+
+
+def hoist_cells(body: list[Node], values: Values, *, stored: bool) -> list[Node]:
+    """Hoist the cells that are `stored` to, such as sums, or else those that are only read."""
+    chosen = {loop: found for loop in loops(body) if (found := _fixed_accesses(loop, stored))}
+    return _Hoister(values, chosen).run(body) if chosen else body
+
+
+def _fixed_accesses(loop: Loop, stored: bool) -> list[Op]:
+    if len(loop.body) > 1:
+        return []
+    accesses: dict[Memory, list[Op]] = defaultdict(list)
+    for op in block_at(loop.body, 0).effects:
+        if op.kind in ("load", "store") and not op.memory.is_registers:
+            accesses[op.memory].append(op)
+    found = []
+    for memory, ops in accesses.items():
+        if any(op.kind == "store" for op in ops) != stored:
+            continue
+        # What has a side effect moves only if every iteration would have done it.
+        may_guess = not stored and not memory.is_external
+        fixed = [op for op in ops if loop.is_invariant(op.args[1]) and (may_guess or op.predicate == 1)]
+        one_base = len(fixed) == len(ops) and len({affine(op.args[1]).terms for op in ops}) == 1
+        if not stored or (one_base and memory not in loop.locals):
+            found += fixed
+    return found
+
+
+class _Hoister(Replay):
+    def __init__(self, values: Values, chosen: dict[Loop, list[Op]]) -> None:
+        super().__init__(values)
+        self._chosen = chosen
+        self._registers: dict[Op, Memory] = {}
+        self._loaded: dict[Op, Value] = {}
+
+    def loop(self, loop: Loop, when: Value) -> None:
+        if loop not in self._chosen:
+            super().loop(loop, when)
+            return
+        values, builder = self.values, self.builder
+        runs = values.both(when, self.value(loop.guard))
+        for level in loop.levels:
+            trips = self.trips(level)
+            runs = runs if trips is None else values.both(runs, values.lt(0, trips))
+        stored = {op.memory for op in self._chosen[loop] if op.kind == "store"}
+        cells: dict[tuple[Memory, int], tuple[Memory, Value, bool]] = {}
+        for op in self._chosen[loop]:
+            memory, index = op.memory, self.value(op.args[1])
+            values.where = op.where
+            if memory not in stored:
+                self._loaded[op] = builder.load(memory, index, runs)
+                continue
+            key = (memory, affine(op.args[1]).constant)
+            if key not in cells:
+                register = Memory(memory.name, "local", (), memory.bits, op.where, memory.signed)
+                if op.kind == "load":
+                    builder.store(register, 0, builder.load(memory, index, runs), runs)
+                cells[key] = (register, index, False)
+            self._registers[op] = cells[key][0]
+            cells[key] = (*cells[key][:2], cells[key][2] or op.kind == "store")
+        super().loop(loop, when)
+        for (memory, _), (register, index, is_stored) in cells.items():
+            if is_stored:
+                values.where = register.where
+                builder.store(memory, index, builder.load(register, 0, runs), runs)
+
+    def access(self, op: Op, memory: Memory, args: list[Value], when: Value) -> Value:
+        if op in self._loaded:
+            return self._loaded[op]
+        if op in self._registers:
+            memory, args[0] = self._registers[op], 0
+        return super().access(op, memory, args, when)
