@@ -7,14 +7,17 @@ if TYPE_CHECKING:
     from attnsim._catalogue import Catalogue, catalogue
     from attnsim._evaluate import evaluate
     from attnsim._report.model import Report
+    from attnsim._roofline.study import Roofline, roofline
 
-__all__ = ["Catalogue", "Report", "catalogue", "evaluate"]
+__all__ = ["Catalogue", "Report", "Roofline", "catalogue", "evaluate", "roofline"]
 
 _HOMES = {
     "Catalogue": "attnsim._catalogue",
     "Report": "attnsim._report.model",
+    "Roofline": "attnsim._roofline.study",
     "catalogue": "attnsim._catalogue",
     "evaluate": "attnsim._evaluate",
+    "roofline": "attnsim._roofline.study",
 }
 
 

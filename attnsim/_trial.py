@@ -48,24 +48,6 @@ class Verdict:
     def accepted(self) -> bool:
         return self.passed or self.advisory
 
-    def as_dict(self) -> dict[str, Any]:
-        """Fit for JSON: a figure that is NaN or infinite becomes None."""
-        found = self.comparison
-        return {
-            "case": self.case,
-            "passed": self.passed,
-            "advisory": self.advisory,
-            "tensor": found.tensor,
-            "error": _finite(found.rms_error),
-            "worst_error": _finite(found.worst_error),
-            "axes": list(found.axes),
-            "index": list(found.index),
-            "got": _finite(found.got),
-            "expected": _finite(found.expected),
-            "snr_db": _finite(found.snr_db),
-            "cosine_per_head": [_finite(cosine) for cosine in found.cosines],
-        }
-
 
 class Trial:
     """Binds at once, raising where the kernel does not fit. Stimuli are made on first use."""
@@ -89,11 +71,6 @@ class Trial:
     @cached_property
     def cases(self) -> list[Case]:
         return make_cases(self.workload, self.wiring.formats, self.seed, self._only)
-
-    @property
-    def timed_call(self) -> int:
-        """The index of the call whose cycles are the kernel's latency: the first case's last."""
-        return len(self.cases[0].steps) - 1
 
     @cached_property
     def format(self) -> str:
@@ -216,7 +193,3 @@ class Trial:
 
 def _limits(case: Case) -> str:
     return f"the tolerance (rms {case.tolerance.rms:g}, worst {case.tolerance.worst:g})"
-
-
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None

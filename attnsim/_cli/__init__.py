@@ -23,6 +23,7 @@ COMMANDS = {
     "import": "attnsim_service._commands.dataset:import_command",
     "export": "attnsim._cli.export",
     "compare": "attnsim._cli.compare",
+    "roofline": "attnsim._cli.roofline",
     "workloads": "attnsim._cli.workloads",
     "doctor": "attnsim._cli.doctor",
 }

@@ -1,1 +1,1 @@
-"""Rooflines: `bound` gives a report its figures, and `chart` draws them beside others."""
+"""Rooflines: `bound` gives a report its figures, and `study` sets them beside others."""

@@ -178,6 +178,12 @@ def _read_text(path: Path) -> str:
     if len(raw) > MAX_FILE_BYTES:
         limit = MAX_FILE_BYTES // 1024
         raise UsageError("limit", f"a settings file may hold {limit} KiB.", file=str(path))
+    # Editors leave tabs at the ends of lines, where YAML refuses them.
+    return "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", decode_text(raw)))
+
+
+def decode_text(raw: bytes) -> str:
+    """Text as editors and spreadsheets save it, with no-break spaces made plain."""
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = raw.decode("utf-16", errors="replace")
     else:
@@ -185,8 +191,7 @@ def _read_text(path: Path) -> str:
             text = raw.decode("utf-8-sig")
         except UnicodeDecodeError:
             text = raw.decode("cp1252", errors="replace")
-    # Text pasted from a web page brings no-break spaces, and editors leave tabs at line ends.
-    return re.sub(r"[ \t]+(?=\r?$)", "", text.replace("\xa0", " "), flags=re.MULTILINE)
+    return text.replace("\xa0", " ")
 
 
 def _plain(node: yaml.Node, key: Key, file: str, places: dict[Key, Place]) -> Any:

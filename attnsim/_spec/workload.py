@@ -114,7 +114,7 @@ class Workload(Schema):
     ) -> Tolerance:
         """That of the coarsest format among the data. `formats` are a kernel's, by tensor."""
         data = [(formats or {}).get(t.name, t.format) for t in self.tensors() if t.holds == "data"]
-        family = max((f.family for f in data), key=list(_TOLERANCES).index, default="float32")
+        family = max([FLOAT32, *data], key=lambda each: list(_TOLERANCES).index(each.family)).family
         rms, worst = _TOLERANCES[family]
         if huge_scores and family != "float32":
             # exp turns a score's absolute error into a relative one, and half holds 150 to 0.06.
