@@ -14,6 +14,7 @@ from attnsim._version import VERSION
 COMMANDS = {
     "run": "attnsim._cli.run",
     "estimate": "attnsim._cli.run:estimate",
+    "compile": "attnsim._cli.run:compile_",
     "regress": "attnsim._cli.regress",
     "explore": "attnsim._cli.explore",
     "replay": "attnsim._cli.replay",

@@ -2,9 +2,11 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from attnsim._evaluate.inputs import opened
 from attnsim._evaluate.run import run
 from attnsim._evaluate.session import Session
 from attnsim._report.model import Report
@@ -64,6 +66,18 @@ def evaluate(
 
 
 def _any_design(session: Session) -> None:
-    from attnsim._evaluate import hls
+    session.options, is_rtl = opened(session.options, session.work_dir)
+    # Each kind of design pays only for its own imports.
+    if is_rtl:
+        from attnsim._evaluate import rtl
 
-    hls.run(session)
+        rtl.run(session)
+    else:
+        from attnsim._evaluate import hls
+
+        hls.run(session)
+
+
+def with_defaults(kernel: StrPath | Sequence[StrPath], **options: Any) -> dict[str, Any]:
+    """All the arguments of `evaluate`, for commands that share its options but not its work."""
+    return {**(evaluate.__kwdefaults__ or {}), **options, "kernel": kernel}

@@ -39,7 +39,7 @@ def build_library(
     """Leave `LIBRARY_FILE` in `work_dir`, from the cache if this design was built before."""
     pins = sorted({pin for m in (wiring.control, *wiring.models) for pin in m.pins.values()})
     wrapper = _wrapper(rtl, source, wiring, pins)
-    files = source.files(twins=twins)
+    files = source.files(rtl, twins=twins)
     objects = [runtime.harness_object(), runtime.runtime() / "verilated.o"]
     if twins and source.library:
         objects += twin_libraries()

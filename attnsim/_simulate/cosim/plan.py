@@ -38,8 +38,8 @@ class Wiring:
     constants: Mapping[str, int]
     #: Those of `constants` that are 0 only because nothing is known of them.
     unexplained: tuple[str, ...]
-    #: Where each m_axi argument's buffer lies.
-    addresses: Mapping[str, int]
+    #: Where each m_axi argument's buffer starts, and how far it may reach.
+    regions: Mapping[str, range]
 
 
 @dataclass(frozen=True)

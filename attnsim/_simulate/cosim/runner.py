@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from attnsim._boundary import Call, MemoryModel, Outcome, Rtl
-from attnsim._diagnostics import KernelError, UsageError
+from attnsim._diagnostics import UsageError
 from attnsim._report.progress import Progress
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import build_library
@@ -17,6 +17,7 @@ from attnsim._simulate.cosim.wiring import wire
 
 #: Waves take about a megabyte for each thousand cycles of a busy design.
 DEFAULT_WAVE_CYCLES = range(200_000)
+_RESERVED_SUFFIXES = (".py", ".pyc", ".so", ".pickle", ".json", ".sv", ".vvp")
 
 
 def run(
@@ -61,7 +62,7 @@ def run(
         wave_cycles if waves else range(0),
     )
     runtime.prepare()
-    build_library(rtl, source, wiring, run_dir, twins=twins and rtl.generated, waves=bool(waves))
+    build_library(rtl, source, wiring, run_dir, twins=twins, waves=bool(waves))
     try:
         return simulate(
             plan,
@@ -85,16 +86,23 @@ def _cycle_limit(max_cycles: int, expected_cycles: int | None, stalls: float) ->
     return min(max_cycles, int(20 * expected_cycles / (1 - stalls)) + 10_000_000)
 
 
-def copy_data_files(rtl: Rtl, source: Source, run_dir: Path) -> None:
-    """Put each file that a string in the design names where `$readmemh` will look for it."""
+def data_files(rtl: Rtl, source: Source) -> dict[str, Path]:
+    """The files that strings in the design name, as those of `$readmemh` do."""
     folder = rtl.folder.resolve()
+    places = dict.fromkeys([folder, *((folder / name).parent for name in rtl.files)])
     texts = [re.sub(r"(?m)^`line.*", "", source.text), *rtl.parameters.values()]
+    found = {}
     for name in {name for text in texts for name in re.findall(r'"([\w./+ -]{1,200})"', text)}:
-        origin, copy = (folder / name).resolve(), (run_dir / name).resolve()
-        inside = origin.is_relative_to(folder) and copy.is_relative_to(run_dir)
-        # Python would import a stray module, and the rest are the bench's own.
-        if inside and origin.is_file():
-            if copy.suffix in (".py", ".so", ".pickle", ".json", ".sv"):
-                raise KernelError("forbidden", f"a data file may not be named `{name}`")
+        candidates = ((place / name).resolve() for place in places)
+        if file := next((f for f in candidates if f.is_relative_to(folder) and f.is_file()), None):
+            found[name] = file
+    return found
+
+
+def copy_data_files(rtl: Rtl, source: Source, run_dir: Path) -> None:
+    for name, file in data_files(rtl, source).items():
+        copy = (run_dir / name).resolve()
+        # The bench's own files end in these, and Python would import a stray module.
+        if copy.is_relative_to(run_dir) and copy.suffix not in _RESERVED_SUFFIXES:
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(origin, copy)
+            shutil.copyfile(file, copy)

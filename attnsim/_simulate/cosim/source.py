@@ -16,7 +16,10 @@ from attnsim._simulate.cosim.tools import verilate
 
 #: The preprocessed text of every file that is not one of attnsim's own.
 TEXT_FILE = "design.sv"
+#: A parameter's value. It goes into the wrapper unscreened, so it can be nothing but a constant.
+LITERAL = re.compile(r"""-?\d[\d_]*(\.\d+)?|\d*'s?[bodh][\da-fA-F_]+|"[\w ./+-]*\"""", re.ASCII)
 
+_IDENTIFIER = re.compile(r"[A-Za-z_][\w$]*", re.ASCII)
 _NOISE = re.compile(r'"(?:\\.|[^"\\\n])*"|/\*.*?\*/|^`[^\n]*', re.DOTALL | re.MULTILINE)
 _SUBROUTINE = re.compile(r"\b(function|task)\b.*?\bend\1\b", re.DOTALL)
 _DECLARATION = re.compile(r"(?<![\w$.])(?:parameter|localparam|input|output|inout)\b[^;]*;")
@@ -35,17 +38,24 @@ class Source:
     text: str
     pins: Mapping[str, TopPin]
 
-    def files(self, *, twins: bool) -> list[str | Path]:
-        return [*(twin_of(file) if twins else file for file in self.library), TEXT_FILE]
+    def files(self, rtl: Rtl, *, twins: bool) -> list[str | Path]:
+        """Only attnsim's compiler keeps to the rules of a module's twin. Functions have none."""
 
+        def chosen(file: Path) -> Path:
+            twin = data_dir("hw") / "twins" / file.name
+            may_swap = twins and (rtl.generated or file.stem.endswith("_pkg"))
+            return twin if may_swap and twin.is_file() else file
 
-def twin_of(file: Path) -> Path:
-    twin = data_dir("hw") / "twins" / file.name
-    return twin if twin.is_file() else file
+        return [*map(chosen, self.library), TEXT_FILE]
 
 
 def read_source(rtl: Rtl, work_dir: Path) -> Source:
     """Also leaves `TEXT_FILE` in `work_dir`. What was screened is then exactly what is compiled."""
+    names = [rtl.top, *rtl.parameters]
+    strange = [name for name in names if not _IDENTIFIER.fullmatch(name)]
+    strange += [value for value in rtl.parameters.values() if not LITERAL.fullmatch(value)]
+    if strange:
+        raise KernelError("unsupported", f"`{strange[0]}` is neither a plain name nor a constant")
     work_dir.mkdir(parents=True, exist_ok=True)
     folder = rtl.folder.resolve()
     library, own = [], []
@@ -123,10 +133,11 @@ def _pins_of(tree: dict[str, Any], top: str) -> Iterator[tuple[str, TopPin]]:
         if node["type"] != "VAR" or node.get("direction", "NONE") == "NONE":
             continue
         name, bits = node.get("verilogName", node["name"]), _bits(types[node["dtypep"]], types)
-        if bits is None or node["direction"] not in ("INPUT", "OUTPUT"):
+        plain = _IDENTIFIER.fullmatch(name) and node["direction"] in ("INPUT", "OUTPUT")
+        if bits is None or not plain:
             raise KernelError(
                 "unsupported",
-                f"port `{name}` of `{top}` is not a packed input or output",
+                f"port `{name}` of `{top}` is not a packed input or output with a plain name",
                 hint="Wrap the design in a module whose ports are plain vectors.",
             )
         yield name, TopPin(bits, node["direction"] == "INPUT")

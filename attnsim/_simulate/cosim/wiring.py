@@ -11,10 +11,12 @@ from attnsim._simulate.cosim.plan import PortModel, Setting, Wiring, address_buf
 from attnsim._simulate.cosim.source import Source
 
 _PAGE_BYTES = 4096
-_MAX_BUS_BYTES = 512
+_MAX_BUS_BITS = 4096
+#: As a bundle's name: the buffer is in a memory that every m_axi bundle reaches.
+ANY_BUNDLE = "*"
 SIDE_CHANNELS = ("keep", "strb", "user", "last", "id", "dest")
 
-# A role's mark is `<` if the design drives its pin and `>` if the bench does; `?` makes it optional.
+# `<` marks a pin that the design drives, `>` one that the bench drives, and `?` an optional one.
 _AXI_READ = (
     "<ARVALID >ARREADY <ARADDR <ARLEN? <ARSIZE? <ARBURST? <ARID? "
     ">RVALID <RREADY? >RDATA >RLAST? >RID?"
@@ -48,7 +50,7 @@ class _Wirer:
         self.source = source
         self.folded = {name.lower(): name for name in source.pins}
         self.folded |= {usual.lower(): own for usual, own in rtl.pin_names.items()}
-        self.addresses: dict[str, int] = {}
+        self.regions: dict[str, range] = {}
 
     def wire(self) -> Wiring:
         clock = self.require(self.rtl.clock, "the clock", is_input=True)
@@ -67,7 +69,7 @@ class _Wirer:
             constants[name] = value % (1 << pin.bits)
             if not (value or name in self.rtl.tied or _HELD_LOW.fullmatch(usual)):
                 unexplained.append(name)
-        return Wiring(clock, control, (*models,), constants, (*unexplained,), self.addresses)
+        return Wiring(clock, control, (*models,), constants, (*unexplained,), self.regions)
 
     def find(self, name: str) -> str | None:
         exact = name in self.source.pins and name not in self.rtl.pin_names
@@ -131,54 +133,55 @@ class _Wirer:
 
     def axi_memories(self) -> Iterator[PortModel]:
         masters = {name: p for name, p in self.rtl.ports.items() if isinstance(p, AxiMaster)}
-        for bundle in dict.fromkeys(port.bundle for port in masters.values()):
-            prefix, owner = f"m_axi_{bundle}_", f"m_axi bundle `{bundle}`"
-            pins = self.group(prefix, _AXI_WRITE, owner) if self.find(f"{prefix}AWVALID") else {}
-            if self.find(f"{prefix}ARVALID") or not pins:
-                pins |= self.group(prefix, _AXI_READ, owner)
-            widths = {self.bits(pins[role]) for role in ("RDATA", "WDATA") if role in pins}
-            bus_bytes = max(widths) // 8
-            if (
-                widths != {bus_bytes * 8}
-                or bus_bytes.bit_count() != 1
-                or bus_bytes > _MAX_BUS_BYTES
-            ):
+        names = [port.bundle for port in masters.values() if port.bundle != ANY_BUNDLE]
+        names += re.findall(r"(?m)^m_axi_(.+)_a[rw]valid$", "\n".join(self.folded))
+        bundles = {name.lower(): self.axi_pins(name) for name in names}
+        widths = [self.bits(p[r]) for p in bundles.values() for r in ("ARADDR", "AWADDR") if r in p]
+        self.place(masters, min(widths, default=64))
+        for bundle, pins in bundles.items():
+            widths = sorted({self.bits(pins[role]) for role in ("RDATA", "WDATA") if role in pins})
+            if len(widths) > 1 or widths[0].bit_count() != 1 or not 8 <= widths[0] <= _MAX_BUS_BITS:
                 raise KernelError(
                     "unsupported",
-                    f"{owner} needs one data width, a power of two from 8 to "
-                    f"{_MAX_BUS_BYTES * 8} bits, but has {' and '.join(map(str, sorted(widths)))}",
+                    f"m_axi bundle `{bundle}` needs one data width, a power of two from 8 to "
+                    f"{_MAX_BUS_BITS} bits, but has {' and '.join(map(str, widths))}",
                 )
-            address_bits = min(self.bits(pins[r]) for r in ("ARADDR", "AWADDR") if r in pins)
-            ports = {name: port for name, port in masters.items() if port.bundle == bundle}
-            self.place(ports, address_bits, owner)
+            own = [name for name, p in masters.items() if p.bundle.lower() in (bundle, ANY_BUNDLE)]
+            at_zero = [name for name in own if masters[name].base is None]
+            if len(at_zero) > 1:
+                raise KernelError(
+                    "port",
+                    f"`{at_zero[0]}` and `{at_zero[1]}` both lie at address 0 of bundle `{bundle}`",
+                    hint="Give each an address register (offset=slave), or a bundle of its own.",
+                )
             settings: dict[str, Setting] = {
-                "bundle": bundle,
-                "bus_bytes": bus_bytes,
-                "address_bits": address_bits,
-                "arguments": tuple(ports),
-                "bases": tuple(self.addresses[name] for name in ports),
+                "bus_bytes": widths[0] // 8,
+                "arguments": tuple(own),
+                "bases": tuple(self.regions[name].start for name in own),
             }
             yield PortModel("axi_memory", pins, settings)
 
-    def place(self, ports: Mapping[str, AxiMaster], address_bits: int, owner: str) -> None:
+    def axi_pins(self, bundle: str) -> dict[str, str]:
+        prefix, owner = f"m_axi_{bundle}_", f"m_axi bundle `{bundle}`"
+        pins = self.group(prefix, _AXI_WRITE, owner) if self.find(f"{prefix}AWVALID") else {}
+        if self.find(f"{prefix}ARVALID") or not pins:
+            pins |= self.group(prefix, _AXI_READ, owner)
+        return pins
+
+    def place(self, masters: Mapping[str, AxiMaster], address_bits: int) -> None:
         """Spread buffers over the address space, so that an overrun lands in none of the others."""
-        fixed = [name for name, port in ports.items() if port.base is None]
-        if len(fixed) > 1:
-            raise KernelError(
-                "port",
-                f"`{fixed[0]}` and `{fixed[1]}` both lie at address 0 of {owner}",
-                hint="Give each an address register (offset=slave), or a bundle of its own.",
-            )
         bits = [address_bits, 44]
-        for port in ports.values():
+        for name, port in masters.items():
             if isinstance(port.base, Register):
                 bits.append(port.base.bits)
             elif port.base is not None:
-                bits.append(self.bits(self.require(port.base.input or "", owner, is_input=True)))
+                pin = self.require(port.base.input or "", f"argument `{name}`", is_input=True)
+                bits.append(self.bits(pin))
+        movable = [name for name, port in masters.items() if port.base is not None]
         # Old Vitis designs sign-extend an address, so the top bit stays clear.
-        stride = (1 << min(bits) - 1) // (len(ports) + 1) // _PAGE_BYTES * _PAGE_BYTES
-        for slot, name in enumerate(ports, 1):
-            self.addresses[name] = 0 if name in fixed else slot * stride
+        room = (1 << min(bits) - 1) // (len(movable) + 1) // _PAGE_BYTES * _PAGE_BYTES
+        self.regions = {name: range(room if movable else 1 << address_bits) for name in masters}
+        self.regions |= {name: range(n * room, (n + 1) * room) for n, name in enumerate(movable, 1)}
 
     def argument_models(self, argument: Argument) -> Iterable[PortModel]:
         match port := self.rtl.ports[argument.name]:
@@ -199,8 +202,8 @@ class _Wirer:
             for role, name in names.items()
             if name
         }
-        settings = {"argument": buffer, "word_bytes": word_bytes, "offset": word * word_bytes}
-        return PortModel("value", pins, settings)  # type: ignore[arg-type]
+        place = {"word_bytes": word_bytes, "offset": word * word_bytes}
+        return PortModel("value", pins, {"argument": buffer, **place})
 
     def bank(self, argument: Argument, port: MemoryPort, index: int) -> Iterator[PortModel]:
         bank, owner = port.banks[index], f"argument `{argument.name}`"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
-from attnsim._boundary import AxiMaster, MemoryPort, Pin, Register
+from attnsim._boundary import AxiMaster, MemoryPort, Register
 from attnsim._simulate.cosim.plan import Plan, address_buffer, layout_buffer
 
 Ranges = Sequence[tuple[int, int]]
@@ -54,10 +54,7 @@ class Driver:
         (self._written.add if writable else self._written.discard)(name)
         argument, port = self.arguments[name], self.plan.rtl.ports[name]
         if isinstance(port, AxiMaster):
-            self._check_room(name, port)
-            if isinstance(port.base, Pin):
-                address = self.plan.wiring.addresses[name].to_bytes(8, "little")
-                self.ports.share(address_buffer(name), bytearray(address), ())
+            self.ports.share(address_buffer(name), bytearray(self._address(name)), ())
         elif isinstance(port, MemoryPort) and port.splits:
             from attnsim._simulate.cosim.banks import bank_words  # numpy is slow to import
 
@@ -65,30 +62,21 @@ class Driver:
                 words = bank_words(argument, port, bank, len(data) // argument.word_bytes)
                 self.ports.share(layout_buffer(name, bank), bytearray(words.tobytes()), ())
 
-    def _check_room(self, name: str, port: AxiMaster) -> None:
-        wiring = self.plan.wiring
-        bundle = next(
-            m.settings
-            for m in wiring.models
-            if m.settings.get("bundle") == port.bundle and m.kind == "axi_memory"
-        )
-        bases, bits = bundle["bases"], bundle["address_bits"]
-        assert isinstance(bases, tuple) and isinstance(bits, int)
-        base = wiring.addresses[name]
-        ends = [int(other) for other in bases if int(other) > base] + [1 << bits]
-        if base + len(self.buffers[name]) > min(ends) or bases.count(base) > 1:
+    def _address(self, name: str) -> bytes:
+        region, size = self.plan.wiring.regions[name], len(self.buffers[name])
+        if size > region.stop - region.start:
             raise DesignFault(
                 "port",
-                f"the addresses of bundle `{port.bundle}` have too few bits for the "
-                f"{len(self.buffers[name]):,} bytes of `{name}`, with room around each buffer",
+                f"the design's addresses have too few bits for the {size:,} bytes of `{name}`, "
+                "with room around each buffer",
             )
+        return region.start.to_bytes(8, "little")
 
     async def start(self) -> None:
         for name, data in self.buffers.items():
             port = self.plan.rtl.ports[name]
             if isinstance(port, AxiMaster) and isinstance(port.base, Register):
-                address = self.plan.wiring.addresses[name].to_bytes(8, "little")
-                await self._write(port.base, address)
+                await self._write(port.base, self._address(name))
             elif isinstance(port, Register) and self.arguments[name].reads:
                 await self._write(port, data)
         await self.ports.start()

@@ -1,0 +1,130 @@
+"""A run of Verilog: hand-written, from Vitis, or from `attnsim compile`."""
+
+import re
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from attnsim._boundary import AxiMaster
+from attnsim._diagnostics import Diagnostic, KernelError, UsageError
+from attnsim._estimate.figures import Loop
+from attnsim._evaluate import figures, results
+from attnsim._evaluate.checking import Checker
+from attnsim._evaluate.session import Session
+from attnsim._evaluate.settings import YAML, choose_device, find_binding, with_flags
+from attnsim._evaluate.synthesis import synthesising
+from attnsim._project import Target
+from attnsim._report.model import Report
+from attnsim._rtl.design import Design, read_design
+from attnsim._simulate.cosim.runner import copy_data_files
+from attnsim._toolchain import Cancelled, tool
+from attnsim._toolchain.cache import digest
+from attnsim._vitis import SynthesisReport, find_synthesis_report, read_synthesis_report
+
+
+def run(session: Session) -> None:
+    options, report = session.options, session.report
+    report.kind = "rtl"
+    report.stages = [stage for stage in options.stages if stage in ("cosim", "synth")]
+    binding = find_binding(options)
+    workload, notes = binding.workload(options.workload, root=options.root)
+    session.note(notes)
+    simulates = "cosim" in options.stages
+    is_named = options.workload or "workload" in binding.document.data
+    report.benchmark = workload.name if simulates or is_named else None
+    report.defines = {**binding.defines, **options.defines}
+
+    paths = [path for path in options.kernel if path.suffix.lower() not in YAML]
+    # The binding file knows better than a folder, or one file of its list, which files belong.
+    listed = {source.resolve() for source in binding.sources}
+    if listed and all(any(s.is_relative_to(p.resolve()) for s in listed) for p in paths):
+        paths = []
+    tool("verilator")  # an install shows its own progress, and is no part of a stage's time
+    with session.stage("parse", "reading the Verilog") as folder:
+        design = read_design(
+            paths,
+            binding,
+            workload,
+            folder,
+            top=options.top,
+            include_dirs=options.include_dirs,
+            defines=options.defines,
+            root=options.root,
+        )
+    rtl, vitis = design.rtl, _vitis_report(session, design)
+    report.top = rtl.top
+    if not report.stages and vitis is None:
+        hint = "Use `--stages cosim` to judge it, or `synth` for its resources."
+        raise UsageError("usage", "Verilog has no `estimate` or `csim` stage", hint=hint)
+
+    device, notes = choose_device(options, vitis and vitis.part)
+    session.note(notes)
+    own_clock_ns = vitis and vitis.clock_target_ns
+    target = with_flags(Target(clock_ns=own_clock_ns or Target().clock_ns), options, device)
+    figures.record_target(report, device, target)
+    content = _content(design, session.work_dir / "data")
+    lines = design.source.text.replace(f"{rtl.folder.resolve()}/", "").encode(errors="replace")
+    if results.recall(session, [content, lines, vitis], binding, workload, device, target):
+        return
+
+    checker = Checker(session, workload, binding, rtl.arguments, content) if simulates else None
+    bundles = {port.bundle for port in rtl.ports.values() if isinstance(port, AxiMaster)}
+    report.hbm_channels = len(bundles)
+    if vitis:
+        _record_vitis(report, vitis)
+    elif "synth" not in options.stages:
+        hint = "Add the `synth` stage, as in `--stages cosim,synth`, to count them with Yosys."
+        session.note([Diagnostic("note", "synth", "the resources are unknown", hint=hint)])
+
+    trial = checker and checker.trial
+    with figures.deriving(session, device, trial), synthesising(session, rtl, device):
+        if checker:
+            with session.stage("stimuli", "drawing the stimuli"):
+                checker.prepare()
+            try:
+                checker.cosimulate(rtl, device.memory_model(target.clock_ns), None)
+            except Cancelled:
+                raise
+            except KernelError as error:
+                session.fail(error)
+
+
+def _content(design: Design, scratch: Path) -> str:
+    """A hash of all that the design can know, so that no ROM or constant can hold the answers."""
+    rtl, source = design.rtl, design.source
+    scratch.mkdir()
+    copy_data_files(rtl, source, scratch)
+    data = sorted(file for file in scratch.rglob("*") if file.is_file())
+    words = re.sub(r"(?m)^`line.*", "", source.text).split()
+    arguments = tuple(replace(each, file=None, line=None) for each in rtl.arguments)
+    edge = replace(rtl, folder=Path(), files=(), include_dirs=(), arguments=arguments)
+    return digest([" ".join(words).encode(errors="replace"), edge, *source.library, *data])
+
+
+def _vitis_report(session: Session, design: Design) -> SynthesisReport | None:
+    folder, root = design.solution and design.solution.folder, session.options.root
+    try:
+        file = find_synthesis_report(folder, design.rtl.top) if folder else None
+        if file and (root is None or file.resolve().is_relative_to(root)):
+            return read_synthesis_report(file)
+    except UsageError as error:
+        session.note(replace(each, severity="warning") for each in error.diagnostics)
+    return None
+
+
+def _record_vitis(report: Report, vitis: SynthesisReport) -> None:
+    keys = ("latency_cycles_min", "latency_cycles_max", "clock_estimated_ns")
+    timing = {key: getattr(vitis, key) for key in keys}
+    figures.record(report, "vitis", timing | asdict(vitis.resources))
+    report.flow = vitis.flow
+    # Vitis counts a loop's cycles for one entry, and says too little to sum them over a call.
+    report.loops = [
+        Loop(
+            loop.name,
+            trip_count=loop.trip_count,
+            ii=loop.ii,
+            depth=loop.depth,
+            level=loop.level,
+            function=loop.module,
+        )
+        for loop in vitis.loops
+    ]
