@@ -49,6 +49,9 @@ def explain(case: Case, outputs: Tensors, found: Comparison, passed_before: int)
         return None
     kept_state = "check for a static or uninitialised variable that survives from call to call"
     kept_state += f": `--case {case.name}` runs this stimulus alone."
+    # A layer's scores are made equal by queries of zeros, which a norm without eps turns to NaN.
+    if case.name == "equal_scores" and _has_norm(case.workload) and np.isnan(got).any():
+        return f"{_BY_CASE['zero_token']} Failing that, {kept_state}"
     if case.name in _BY_CASE and (case.name != "zero_token" or _has_norm(case.workload)):
         return f"{_BY_CASE[case.name]} Failing that, {kept_state}"
     return f"Earlier calls were right, so {kept_state}"
