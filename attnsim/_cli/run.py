@@ -1,4 +1,4 @@
-"""`attnsim run` and `attnsim estimate`."""
+"""`attnsim run`, `estimate` and `compile`."""
 
 from typing import Any
 
@@ -37,6 +37,25 @@ def estimate(**options: Any) -> None:
     It needs no workload; one only sets the ATTN_* macros.
     """
     _evaluate(stages="estimate", **options)
+
+
+@click.command("compile")
+@flags.kernel
+@click.option("--out", metavar="DIR", required=True, help="The folder to write.")
+@flags.output
+def compile_(*, as_json: bool, verbose: bool, **options: Any) -> None:
+    """Write a kernel's synthesisable Verilog, in a folder that `run` takes."""
+    from attnsim._cli import show
+    from attnsim._evaluate import with_defaults
+    from attnsim._evaluate.compiling import write_folder
+    from attnsim._evaluate.run import run
+
+    with show.progress() as on_progress:
+        given = with_defaults(stages="estimate", on_progress=on_progress, **options)
+        report = run(given, write_folder)
+    files = sum(name.endswith((".v", ".sv")) for name in report.artifacts)
+    closing = f"Wrote {files} Verilog files in {options['out']}" if files else ""
+    show.finish(report, as_json=as_json, verbose=verbose, closing=closing)
 
 
 def _evaluate(*, as_json: bool, verbose: bool, **options: Any) -> None:

@@ -2,11 +2,10 @@
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from attnsim._evaluate.inputs import opened
+from attnsim._evaluate.inputs import open_inputs
 from attnsim._evaluate.run import run
 from attnsim._evaluate.session import Session
 from attnsim._report.model import Report
@@ -66,9 +65,8 @@ def evaluate(
 
 
 def _any_design(session: Session) -> None:
-    session.options, is_rtl = opened(session.options, session.work_dir)
     # Each kind of design pays only for its own imports.
-    if is_rtl:
+    if open_inputs(session):
         from attnsim._evaluate import rtl
 
         rtl.run(session)

@@ -41,6 +41,8 @@ class Checker:
         self._session, self._arguments = session, arguments
         options, report = session.options, session.report
         self._chosen = () if "all" in options.cases else options.cases
+        constants = [e.value for entries in binding.arguments.values() for e in entries if e.value]
+        digest += "".join(f" {value}" for value in constants)  # these, too, could hold answers
         report.seed = seed_from(digest) if options.seed is None else options.seed
         only = self._chosen[0] if len(self._chosen) == 1 else None
         self.trial = Trial(workload, arguments, binding, seed=report.seed, case=only)

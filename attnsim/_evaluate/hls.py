@@ -6,13 +6,14 @@ import re
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attnsim._boundary import Call, Outcome, Rtl
 from attnsim._diagnostics import Diagnostic, KernelError
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.session import Session
-from attnsim._evaluate.settings import Settings, hls_settings
+from attnsim._evaluate.settings import Settings, binding_text, hls_settings
 from attnsim._evaluate.synthesis import synthesising
 from attnsim._frontend import Kernel, parse
 from attnsim._report.progress import Progress
@@ -40,7 +41,7 @@ def run(session: Session) -> None:
 
         workload, binding = settings.workload, settings.binding
         checker = Checker(session, workload, binding, kernel.arguments, kernel.digest)
-    with figures.deriving(session, settings.device, checker and checker.trial):
+    with figures.deriving(session, settings.device, checker.trial if checker else None):
         _Stages(session, settings, kernel).run(checker)
 
 
@@ -73,6 +74,40 @@ def schedule(session: Session, settings: Settings, kernel: Kernel) -> Design:
     return design
 
 
+def estimate(
+    session: Session, settings: Settings, design: Design, call: Call | None = None
+) -> None:
+    """With a call, trip counts that depend on data are the real ones."""
+    from attnsim import _estimate
+
+    memory = settings.device.memory_model(settings.target.clock_ns)
+    with session.stage("estimate", "counting cycles and resources") as folder:
+        try:
+            found = _estimate.estimate(design, memory, folder, call)
+        except KernelError as error:
+            if call is None or isinstance(error, Cancelled):
+                raise
+            # The kernel cannot run this call, but it can still be costed.
+            if "csim" not in session.options.stages:
+                session.fail(error)
+            found = _estimate.estimate(design, memory, folder)
+    figures.record_estimate(session.report, found)
+    session.note(found.diagnostics)
+
+
+def write_rtl(session: Session, settings: Settings, design: Design, folder: Path) -> Rtl:
+    """The Verilog, and beside it all that `attnsim run` needs to judge the folder."""
+    from attnsim._compiler import write_verilog
+    from attnsim._rtl import write_manifest
+
+    with session.stage("verilog", "writing the RTL"):
+        rtl = write_verilog(design, folder)
+    write_manifest(rtl)
+    if session.report.benchmark or settings.binding.arguments:
+        (folder / "binding.yaml").write_text(binding_text(settings), encoding="utf-8")
+    return rtl
+
+
 def _content(kernel: Kernel, settings: Settings) -> list[object]:
     """The IR's line numbers reach the report. The source's folder, also in it, does not."""
     folder = f"{settings.sources.files[0].absolute().parent}/"
@@ -98,14 +133,13 @@ class _Stages:
         if stages != ("csim",):
             design = schedule(session, self.settings, self.kernel)
             if {"estimate", "cosim"} & set(stages):
-                self._estimate(
-                    design, calls.result()[checker.timed_call] if checker and calls else None
-                )
+                call = calls.result()[checker.timed_call] if checker and calls else None
+                estimate(session, self.settings, design, call)
         native = self._judge_native(checker, native_run) if checker and native_run else None
 
         cosim = "cosim" in stages and self._may_cosimulate()
         if design and (cosim or "synth" in stages):
-            rtl = self._write_rtl(design)
+            rtl = write_rtl(session, self.settings, design, session.artifacts / "rtl")
             with synthesising(session, rtl, self.settings.device):
                 if checker and cosim:
                     self._cosim(checker, design, rtl, native)
@@ -121,22 +155,6 @@ class _Stages:
         with self.session.stage("csim") as folder:
             macs = self.settings.workload.work().flop // 2
             return csim.run(self.kernel, ready, folder, macs=macs)
-
-    def _estimate(self, design: Design, call: Call | None) -> None:
-        from attnsim._estimate import estimate
-
-        with self.session.stage("estimate", "counting cycles and resources") as folder:
-            try:
-                found = estimate(design, self.memory, folder, call)
-            except KernelError as error:
-                if call is None or isinstance(error, Cancelled):
-                    raise
-                # The kernel cannot run this call, but it can still be costed.
-                if "csim" not in self.options.stages:
-                    self.session.fail(error)
-                found = estimate(design, self.memory, folder)
-        figures.record_estimate(self.report, found)
-        self.session.note(found.diagnostics)
 
     def _judge_native(self, checker: Checker, run: Future[list[Outcome]]) -> list[Outcome] | None:
         self.session.progress(Progress("csim", detail="running the C++ on each stimulus"))
@@ -162,12 +180,6 @@ class _Stages:
             raise KernelError("limit", message, hint=hint)
         self.session.note([Diagnostic("warning", "limit", message, hint=hint)])
         return False
-
-    def _write_rtl(self, design: Design) -> Rtl:
-        from attnsim._compiler import write_verilog
-
-        with self.session.stage("verilog", "writing the RTL"):
-            return write_verilog(design, self.session.artifacts / "rtl")
 
     def _cosim(
         self, checker: Checker, design: Design, rtl: Rtl, native: list[Outcome] | None

@@ -10,7 +10,7 @@ from attnsim._estimate.figures import Loop
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.checking import Checker
 from attnsim._evaluate.session import Session
-from attnsim._evaluate.settings import YAML, choose_device, find_binding, with_flags
+from attnsim._evaluate.settings import choose_device, find_binding, with_flags
 from attnsim._evaluate.synthesis import synthesising
 from attnsim._project import Target
 from attnsim._report.model import Report
@@ -33,15 +33,10 @@ def run(session: Session) -> None:
     report.benchmark = workload.name if simulates or is_named else None
     report.defines = {**binding.defines, **options.defines}
 
-    paths = [path for path in options.kernel if path.suffix.lower() not in YAML]
-    # The binding file knows better than a folder, or one file of its list, which files belong.
-    listed = {source.resolve() for source in binding.sources}
-    if listed and all(any(s.is_relative_to(p.resolve()) for s in listed) for p in paths):
-        paths = []
     tool("verilator")  # an install shows its own progress, and is no part of a stage's time
     with session.stage("parse", "reading the Verilog") as folder:
         design = read_design(
-            paths,
+            options.kernel,
             binding,
             workload,
             folder,
@@ -56,7 +51,7 @@ def run(session: Session) -> None:
         hint = "Use `--stages cosim` to judge it, or `synth` for its resources."
         raise UsageError("usage", "Verilog has no `estimate` or `csim` stage", hint=hint)
 
-    device, notes = choose_device(options, vitis and vitis.part)
+    device, notes = choose_device(options, vitis.part if vitis else None)
     session.note(notes)
     own_clock_ns = vitis and vitis.clock_target_ns
     target = with_flags(Target(clock_ns=own_clock_ns or Target().clock_ns), options, device)
@@ -75,7 +70,7 @@ def run(session: Session) -> None:
         hint = "Add the `synth` stage, as in `--stages cosim,synth`, to count them with Yosys."
         session.note([Diagnostic("note", "synth", "the resources are unknown", hint=hint)])
 
-    trial = checker and checker.trial
+    trial = checker.trial if checker else None
     with figures.deriving(session, device, trial), synthesising(session, rtl, device):
         if checker:
             with session.stage("stimuli", "drawing the stimuli"):
@@ -103,7 +98,7 @@ def _content(design: Design, scratch: Path) -> str:
 def _vitis_report(session: Session, design: Design) -> SynthesisReport | None:
     folder, root = design.solution and design.solution.folder, session.options.root
     try:
-        file = find_synthesis_report(folder, design.rtl.top) if folder else None
+        file = find_synthesis_report(folder) if folder else None
         if file and (root is None or file.resolve().is_relative_to(root)):
             return read_synthesis_report(file)
     except UsageError as error:

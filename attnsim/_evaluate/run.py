@@ -39,7 +39,15 @@ def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
             except Exception as error:
                 session.fail(_explained(error))
             report = session.report
-            _conclude(report, [folder, *filter(None, [options.root])])
+            _conclude(
+                report,
+                [
+                    folder / "zip0",
+                    folder / "parse" / "design",
+                    folder,
+                    *filter(None, [options.root]),
+                ],
+            )
             results.keep(session)
             _sign(report, given)
             if out:

@@ -4,10 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import yaml
+
 from attnsim._diagnostics import Diagnostic, UsageError
 from attnsim._evaluate.options import Options, confine
 from attnsim._project import Sources, Target
-from attnsim._spec import Binding, Device, Workload, binding_beside, load_binding, load_device
+from attnsim._spec import (
+    Binding,
+    Device,
+    Workload,
+    binding_beside,
+    load_binding,
+    load_device,
+    load_workload,
+    workload_names,
+)
 
 DEFAULT_DEVICE = "u280"
 
@@ -104,6 +115,18 @@ def with_flags(target: Target, options: Options, device: Device) -> Target:
         policy=options.policy or target.policy,
         flow=options.flow or target.flow,
     )
+
+
+def binding_text(settings: Settings) -> str:
+    """A binding file that repeats the workload and the arguments."""
+    workload = settings.workload
+    stated: dict[str, object] = {"version": 1, "workload": workload.name}
+    if workload.name not in workload_names() or load_workload(workload.name) != workload:
+        keys = workload.model_dump(mode="json", exclude_defaults=True)
+        stated["workload"] = {"kind": workload.kind, **keys}
+    if arguments := settings.binding.document.data.get("arguments"):
+        stated["arguments"] = arguments
+    return yaml.safe_dump(stated, sort_keys=False, default_flow_style=None)
 
 
 def _overridden_shapes(

@@ -1,6 +1,5 @@
 """The kernel under search, and how one setting of its knobs is evaluated."""
 
-import inspect
 import re
 import shlex
 import time
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from attnsim._diagnostics import UsageError
-from attnsim._evaluate import evaluate
+from attnsim._evaluate import with_defaults
 from attnsim._evaluate.child import failure, run_arguments, run_in_child
 from attnsim._evaluate.options import check_options
 from attnsim._evaluate.results import own_digest
@@ -31,9 +30,7 @@ class Subject:
         out: Path,
         url: str | None,
     ) -> None:
-        arguments = inspect.signature(evaluate).bind(kernel, **options)
-        arguments.apply_defaults()
-        checked = check_options(arguments.arguments)
+        checked = check_options(with_defaults(kernel, **options))
         settings = hls_settings(checked)
         self._kernel, self._out, self._url = list(kernel), out, url
         self._options = {**options, "defines": checked.defines}

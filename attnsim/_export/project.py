@@ -1,6 +1,5 @@
 """Laying out the exported folder."""
 
-import inspect
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from attnsim._diagnostics import Diagnostic, UsageError
-from attnsim._evaluate import evaluate, hls
+from attnsim._evaluate import hls, with_defaults
 from attnsim._evaluate.options import check_path
 from attnsim._evaluate.run import run
 from attnsim._evaluate.session import Session
@@ -55,9 +54,7 @@ def export_project(out: str | Path, **options: Any) -> Exported:
             placed = _moved(sources, folder.absolute().joinpath)
             verdicts.extend(native.run_testbench(placed, folder.absolute() / "tb", scratch))
 
-    given = inspect.signature(evaluate).bind(**options)
-    given.apply_defaults()
-    report = run(given.arguments, work)
+    report = run(with_defaults(**options), work)
     return Exported(report, written, tuple(verdicts))
 
 

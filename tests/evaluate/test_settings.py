@@ -1,9 +1,9 @@
-import inspect
 from pathlib import Path
 
 import pytest
 
 from attnsim import evaluate
+from attnsim._evaluate import with_defaults
 from attnsim._evaluate.options import check_options
 from attnsim._evaluate.settings import hls_settings
 
@@ -16,9 +16,7 @@ create_clock -period 5
 
 
 def settings(kernel, **options):
-    given = inspect.signature(evaluate).bind(kernel, **options)
-    given.apply_defaults()
-    return hls_settings(check_options(given.arguments))
+    return hls_settings(check_options(with_defaults(kernel, **options)))
 
 
 def test_defaults(kernel):

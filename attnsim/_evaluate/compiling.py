@@ -1,0 +1,16 @@
+"""`attnsim compile`: a kernel's Verilog, in a folder that `run` takes."""
+
+from attnsim._diagnostics import UsageError
+from attnsim._evaluate import figures, hls
+from attnsim._evaluate.inputs import open_inputs
+from attnsim._evaluate.session import Session
+
+
+def write_folder(session: Session) -> None:
+    if open_inputs(session):
+        raise UsageError("usage", "this is Verilog already; `attnsim run` takes it as it is")
+    settings, kernel = hls.read(session)
+    with figures.deriving(session, settings.device, None):
+        design = hls.schedule(session, settings, kernel)
+        hls.estimate(session, settings, design)
+        hls.write_rtl(session, settings, design, session.artifacts)
