@@ -14,8 +14,7 @@ module attnsim_attention #(
   parameter int unsigned HEAD_DIM = 128,
   parameter int unsigned WIDTH = 16,      // Bits of every number in memory: 8 or 16
   parameter int unsigned FRACTION = 8,    // Of q and k. out has the format of v, whatever that is
-  // Query heads that share each read of a key and a value. Divides HEADS / KV_HEADS.
-  parameter int unsigned ENGINES = HEADS / KV_HEADS,
+  parameter int unsigned ENGINES = 0,     // Query heads worked at once; 0 for a whole group
   parameter int unsigned AXI_WIDTH = 512  // A power of two, WIDTH to 1024
 ) (
   input  logic                   ap_clk,
@@ -71,9 +70,13 @@ module attnsim_attention #(
   output logic                   m_axi_gmem_BREADY
 );
 
+  // The query heads of a group share each read of a key and a value.
+  localparam int unsigned Group = HEADS / KV_HEADS;
+  localparam int unsigned Engines = ENGINES == 0 ? Group : ENGINES;
+
   if (KV_HEADS == 0 || HEADS % KV_HEADS != 0) begin : gen_bad_heads
     $error("KV_HEADS must divide HEADS");
-  end else if (ENGINES == 0 || HEADS / KV_HEADS % ENGINES != 0) begin : gen_bad_engines
+  end else if (Group % Engines != 0) begin : gen_bad_engines
     $error("ENGINES must divide HEADS / KV_HEADS");
   end else if ((WIDTH != 8 && WIDTH != 16) || FRACTION >= WIDTH) begin : gen_bad_format
     $error("WIDTH must be 8 or 16, and FRACTION less than WIDTH");
@@ -229,7 +232,7 @@ module attnsim_attention #(
     .HEAD_DIM(HEAD_DIM),
     .WIDTH   (WIDTH),
     .FRACTION(FRACTION),
-    .ENGINES (ENGINES),
+    .ENGINES (Engines),
     .LANES   (WordWidth / WIDTH)
   ) u_datapath (
     .clk_i,

@@ -6,7 +6,7 @@ from attnsim._toolchain import run_tool, tool
 SOURCES = [*ADAPTERS, *sorted((HW / "attention").glob("*.sv"))]
 NAMES = ("SEQ_LEN", "HEADS", "KV_HEADS", "HEAD_DIM", "WIDTH", "FRACTION", "ENGINES", "AXI_WIDTH")
 SHAPES = {
-    "three engines": (7, 6, 2, 8, 16, 11, 3, 512),
+    "a whole group at once": (7, 6, 2, 8, 16, 8, 0, 512),
     "two batches a token, three words a row": (5, 4, 1, 6, 16, 12, 2, 32),
     "long sweeps": (48, 2, 2, 2, 16, 11, 1, 64),
     "bytes": (9, 2, 1, 5, 8, 4, 2, 8),
