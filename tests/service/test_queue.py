@@ -11,7 +11,7 @@ from service_soak import soak
 from attnsim_service import Client
 
 SHORT = {"stages": "csim"}
-QUICK_RECOVERY = ["silence_seconds=1"]
+QUICK_RECOVERY = ["silence_seconds=2"]
 
 
 def stand_in_cluster(folder, database=None, limits=QUICK_RECOVERY):

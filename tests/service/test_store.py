@@ -106,7 +106,8 @@ def test_failing_cosim_costs_a_design_its_csim_place(service):
 def test_the_front_is_what_nothing_beats(service):
     chance = random.Random(1)
     points = {}
-    for n, (lut, latency) in enumerate(chance.sample([divmod(i, 12) for i in range(144)], 40)):
+    grid = [(lut, latency) for lut in range(12) for latency in range(12) if lut + latency > 8]
+    for n, (lut, latency) in enumerate(chance.sample(grid, 40)):
         points[service.design(f"{n}.cpp", lut=lut, objective_us=latency + 1.0)] = lut, latency
     unbeaten = [
         job

@@ -95,6 +95,7 @@ def export_command(
         lines = (line.encode(errors="replace") for line in exporting.csv_lines(table()))
         if file is None:
             sys.stdout.buffer.writelines(lines)
+            sys.stdout.buffer.flush()
             return
         try:
             with file.open("wb") as stream:

@@ -113,9 +113,13 @@ def _raw_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     index, delimiter, names = _find_header(path, lines)
     width = max(position for position, name in enumerate(names) if name) + 1
     for line, raw in _body(path, lines, index + 1, delimiter):
-        cells = [cell.strip() for cell in raw]
+        cells = [cell.replace("\N{NO-BREAK SPACE}", " ").strip() for cell in raw]
         is_rule = all(re.fullmatch(r":?-*:?", cell) for cell in cells)
-        if is_rule or cells[0].startswith("#") or [_column_name(c) for c in cells] == names:
+        if (
+            is_rule
+            or cells[0].startswith(("#", "```"))
+            or [_column_name(c) for c in cells] == names
+        ):
             continue
         if any(cells[width:]) or len(cells) < width - 1:
             count = len(cells)

@@ -103,8 +103,7 @@ class Worker:
         _log.info("job %s: %s, attempt %d", job.id, job.name, job.attempts)
         try:
             with closing(Attempt(_patiently(partial(self._task, job)))) as attempt:
-                conclude = self._follow(job, attempt)
-            _patiently(conclude)
+                _patiently(self._follow(job, attempt))
         except Exception as error:
             _log.exception("job %s failed", job.id)
             message = f"the worker failed: {type(error).__name__}"

@@ -6,6 +6,14 @@ template that extends base.html, and import the module below. The order there is
 
 # isort: off
 from attnsim_service._web.dashboard.pages import dashboard
-from attnsim_service._web.dashboard import leaderboard, jobs, runs, roofline, submit, design, session
+from attnsim_service._web.dashboard import (
+    leaderboard,
+    jobs,
+    runs,
+    roofline,
+    submit,
+    design,
+    session,
+)
 
 __all__ = ["dashboard", "design", "jobs", "leaderboard", "roofline", "runs", "session", "submit"]

@@ -1,0 +1,104 @@
+import json
+import socket
+import threading
+
+import pytest
+from click.testing import CliRunner
+from service_cluster import eventually
+
+from attnsim._cli import main
+from attnsim_service import Client, ServiceError
+from attnsim_service._bundle import bundle
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "project"
+    for name, text in {
+        "src/attention.cpp": '#include "tile.h"\n#include <shapes.h>\n#include <cmath>\n',
+        "src/tile.h": '#include "../common/types.h"\n#include "tile.h"\n',
+        "src/attention.yaml": "workload: ../mine.yaml\n",
+        "src/unrelated.cpp": "",
+        "common/types.h": "",
+        "include/shapes.h": "",
+        "include/unused.h": "",
+        "mine.yaml": "base: sdpa_tiny\n",
+        "run.tcl": 'add_files src/attention.cpp -cflags "-Iinclude -O2"\n',
+        ".git/config.txt": "",
+        "notes.docx": "",
+    }.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def test_a_kernel_takes_along_what_it_names_and_no_more(project):
+    headers = {"src/attention.cpp", "src/tile.h", "common/types.h", "include/shapes.h"}
+    found = bundle([project / "src/attention.cpp"], {"include_dirs": [project / "include"]})
+    assert set(found.files) == headers | {"src/attention.yaml", "mine.yaml"}
+    assert found.options == {"kernel": ["src/attention.cpp"], "include_dirs": ["include"]}
+    assert set(bundle([project / "run.tcl"], {}).files) == headers | {"run.tcl"}
+    assert not {".git/config.txt", "notes.docx"} & set(bundle([project], {}).files)
+
+
+def finishing_the_next_job(service, **changes):
+    def finish():
+        (job,) = eventually(lambda: service.http.get("/api/v1/jobs?state=queued").json["jobs"])
+        service.finish(job["id"], {"rtl/top.v": b"module"}, **changes)
+
+    thread = threading.Thread(target=finish)
+    thread.start()
+    return thread
+
+
+def test_submit_ends_as_run_would(service, project, tmp_path):
+    with service.listening() as url:
+        worker = finishing_the_next_job(service, status="incorrect", exit_status=1)
+        arguments = [
+            project / "src/attention.cpp",
+            "--url",
+            url,
+            "--json",
+            "--out",
+            tmp_path / "out",
+        ]
+        arguments += ["-D", "TILE=4,2", "--stages", "estimate,csim", "--parent-id", "7"]
+        result = CliRunner().invoke(main, ["submit", *map(str, arguments)])
+        worker.join()
+        (job,) = Client(url).jobs()
+    assert result.exit_code == 1, result.output
+    assert json.loads(result.stdout) == json.loads((tmp_path / "out/report.json").read_text())
+    assert json.loads(result.stdout)["parent_id"] == "7"
+    assert (tmp_path / "out/rtl/top.v").read_bytes() == b"module"
+    assert service.job(job.id)["options"]["defines"] == {"TILE": "4,2"}
+
+
+def test_the_client_waits_for_room_in_the_queue(open_service, project):
+    service = open_service(queue_length=1)
+    service.submit()
+    with service.listening() as url:
+        with pytest.raises(ServiceError, match="the queue is full") as refusal:
+            Client(url, patience_s=0).submit(project / "run.tcl")
+        assert (refusal.value.status, refusal.value.limit) == (429, "queue_length")
+        worker = threading.Timer(0.3, lambda: finishing_the_next_job(service).join())
+        worker.start()
+        assert Client(url).submit(project / "run.tcl").queue_position == 1
+        worker.join()
+
+
+def test_the_client_sends_its_token(open_service, monkeypatch):
+    with open_service(tokens=("a-token-for-the-tests",)).listening() as url:
+        with pytest.raises(ServiceError, match="needs a token"):
+            list(Client(url).jobs())
+        monkeypatch.setenv("ATTNSIM_TOKEN", "a-token-for-the-tests")
+        assert list(Client(url).jobs()) == []
+
+
+def test_a_wrong_address_or_path_is_said_at_once(project):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"127.0.0.1:{deaf.getsockname()[1]}"
+        for kernel, words in (("run.tcl", "nothing answers at"), ("no.cpp", "No such file")):
+            result = CliRunner().invoke(main, ["submit", str(project / kernel), "--url", url])
+            assert result.exit_code == 2
+            assert words in result.output
