@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from attnsim._compare.model import Design, reported_figures
-from attnsim._diagnostics import AttnsimError, Diagnostic, UsageError
+from attnsim._diagnostics import AttnsimError, Diagnostic, Severity, UsageError
 from attnsim._project import Sources, Target
 from attnsim._vitis import (
     Project,
@@ -50,16 +50,20 @@ def _design(folder: Path, files: list[Path], path: Path, *, alone: bool) -> Desi
     scripts = _scripts_near(path, files)
     project = _project_of(report.top, scripts, ()) or _guess_project(report.top, scripts, files)
 
-    diagnostics = project.diagnostics
+    target, diagnostics = reported_target(project.target(Target()), report), project.diagnostics
     if not (report.clock_target_ns or "clock_ns" in project.settings):
         message = "neither the report nor a script gives the clock"
+        if report.ns_per_cycle:
+            target = replace(target, clock_ns=report.ns_per_cycle)
+            message += f", so the report's {report.ns_per_cycle:g} ns a cycle stands in"
+        severity: Severity = "warning" if report.ns_per_cycle else "error"
         hint = f"Keep csynth.xml or {report.top}_csynth.rpt, or state `clock_ns` in a manifest."
-        diagnostics += (Diagnostic("error", "settings", message, str(path), hint=hint),)
+        diagnostics += (Diagnostic(severity, "settings", message, str(path), hint=hint),)
     return Design(
         id=folder.resolve().name if alone else solution.as_posix(),
         sources=replace(project.sources, top=report.top),
         part=report.part or project.part or "",
-        target=reported_target(project.target(Target()), report),
+        target=target,
         vitis=reported_figures(report),
         family=report.top,
         loops=report.loops,

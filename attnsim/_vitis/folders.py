@@ -1,6 +1,7 @@
 """Find the reports and scripts in a Vitis project folder."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def find_synthesis_reports(folder: Path) -> list[Path]:
     """The fullest csynth report of each solution under a folder."""
     by_folder: dict[Path, list[Path]] = {}
     for path in walk(folder):
-        if path.stem.endswith("csynth") and path.suffix in (".xml", ".rpt"):
+        if re.search(r"csynth(?!_design_size).*\.(xml|rpt)$", path.name):
             by_folder.setdefault(path.parent, []).append(path)
     return [min(reports, key=_preference) for reports in by_folder.values()]
 

@@ -125,12 +125,14 @@ def _summary(text: str, top: str) -> SynthesisReport | None:
                     cycles=count(row["latency(cycles)"]),
                 )
             )
+    cycles, time_ns = count(rows[0]["latency(cycles)"]), nanoseconds(rows[0].get("latency(ns)"))
     return SynthesisReport(
         top,
         _resources(rows[0]),
-        latency_cycles_max=count(rows[0]["latency(cycles)"]),
+        latency_cycles_max=cycles,
         interval_max=count(rows[0].get("interval")),
         loops=tuple(loops),
+        ns_per_cycle=round(time_ns / cycles, 2) if cycles and time_ns else None,
     )
 
 

@@ -48,6 +48,9 @@ class SynthesisReport:
     latency_cycles_max: int | None = None
     interval_max: int | None = None
     loops: tuple[ReportedLoop, ...] = ()
+    #: The text summary states no clock, only a latency in both cycles and time. This is their
+    #: ratio: the longer of the target and estimated clocks.
+    ns_per_cycle: float | None = None
 
 
 @dataclass(frozen=True)

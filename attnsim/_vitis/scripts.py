@@ -44,6 +44,8 @@ def read_settings(
 def _read_into(project: ProjectBuilder, script: Path) -> None:
     text = read_text(script, MAX_SCRIPT_BYTES)
     project.file, project.line, project.synthesised = str(script), 1, False
+    if not text.strip():
+        project.warn("the script is empty")
     if script.suffix.lower() == ".cfg":
         read_config(project, text)
     else:

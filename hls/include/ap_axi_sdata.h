@@ -39,7 +39,7 @@ struct axis {
   ap_uint<_Id ? _Id : 1> id;
   ap_uint<_Dest ? _Dest : 1> dest;
 
-#define __ATTNSIM_ACCESSORS(_Member)                           \
+#define __ATTNSIM_ACCESSORS(_Member)                          \
   decltype(_Member) get_##_Member() const { return _Member; } \
   void set_##_Member(const decltype(_Member)& __x) { _Member = __x; }
   __ATTNSIM_ACCESSORS(data)

@@ -8,8 +8,9 @@ namespace hls {
 
 template <class _Tp>
 class burst_maxi {
-  static_assert(sizeof(_Tp) == 0,
-                "hls::burst_maxi is not supported: take a pointer, and read it in a pipelined loop");
+  static_assert(
+      sizeof(_Tp) == 0,
+      "hls::burst_maxi is not supported: take a pointer, and read it in a pipelined loop");
 };
 
 }  // namespace hls

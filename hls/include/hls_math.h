@@ -1,7 +1,8 @@
 // hls:: maths for float, double, half, fixed point and integers.
 //
-// Half is worked in float. Fixed point and integers are worked in float, or in double above 20 bits,
-// then rounded to nearest and saturated, so they are close to Vitis's results but not bit for bit.
+// Half is worked in float. Fixed point and integers are worked in float, or in double above 20
+// bits, then rounded to nearest and saturated, so they are close to Vitis's results but not bit for
+// bit.
 #ifndef ATTNSIM_HLS_MATH_H
 #define ATTNSIM_HLS_MATH_H
 
@@ -122,19 +123,19 @@ __ap::_Value<_Tp> fabs(const _Tp& __x) {
   return hls::abs(__x);
 }
 
-#define __ATTNSIM_BUILTIN_2(_Name)                                                          \
-  inline float _Name(float __x, float __y) { return __builtin_##_Name##f(__x, __y); }       \
-  inline double _Name(double __x, double __y) { return __builtin_##_Name(__x, __y); }       \
-  inline float _Name##f(float __x, float __y) { return _Name(__x, __y); }                   \
-  inline half _Name(half __x, half __y) { return _Name(float(__x), float(__y)); }           \
+#define __ATTNSIM_BUILTIN_2(_Name)                                                    \
+  inline float _Name(float __x, float __y) { return __builtin_##_Name##f(__x, __y); } \
+  inline double _Name(double __x, double __y) { return __builtin_##_Name(__x, __y); } \
+  inline float _Name##f(float __x, float __y) { return _Name(__x, __y); }             \
+  inline half _Name(half __x, half __y) { return _Name(float(__x), float(__y)); }     \
   inline half half_##_Name(half __x, half __y) { return _Name(__x, __y); }
-#define __ATTNSIM_FUNCTION_2(_Name)                                                         \
-  __ATTNSIM_BUILTIN_2(_Name)                                                                \
-  template <class _Tp>                                                                      \
-  __ap::_Value<_Tp> _Name(const _Tp& __x, const _Tp& __y) {                                 \
-    using _Real = __ap::_Working<_Tp>;                                                      \
-    return __ap::__nearest<_Tp>(                                                            \
-        _Name(__ap::__to_native<_Real>(__x), __ap::__to_native<_Real>(__y)));               \
+#define __ATTNSIM_FUNCTION_2(_Name)                                           \
+  __ATTNSIM_BUILTIN_2(_Name)                                                  \
+  template <class _Tp>                                                        \
+  __ap::_Value<_Tp> _Name(const _Tp& __x, const _Tp& __y) {                   \
+    using _Real = __ap::_Working<_Tp>;                                        \
+    return __ap::__nearest<_Tp>(                                              \
+        _Name(__ap::__to_native<_Real>(__x), __ap::__to_native<_Real>(__y))); \
   }
 __ATTNSIM_FUNCTION_2(pow)
 __ATTNSIM_FUNCTION_2(atan2)
@@ -175,7 +176,9 @@ void sincos(_Tp __x, _Tp* __sine, _Tp* __cosine) {
   *__sine = hls::sin(__x);
   *__cosine = hls::cos(__x);
 }
-inline void sincosf(float __x, float* __sine, float* __cosine) { hls::sincos(__x, __sine, __cosine); }
+inline void sincosf(float __x, float* __sine, float* __cosine) {
+  hls::sincos(__x, __sine, __cosine);
+}
 
 inline float fma(float __x, float __y, float __z) { return __builtin_fmaf(__x, __y, __z); }
 inline double fma(double __x, double __y, double __z) { return __builtin_fma(__x, __y, __z); }

@@ -1,6 +1,7 @@
 // hls::stream: a FIFO, known by its address. The compiler and csim supply the five calls below.
 //
-// Kernels define macros such as T and N before they include us, so these headers use reserved names.
+// Kernels define macros such as T and N before they include us, so these headers use reserved
+// names.
 #ifndef ATTNSIM_HLS_STREAM_H
 #define ATTNSIM_HLS_STREAM_H
 
@@ -33,7 +34,9 @@ class stream<_Tp, 0> {
   bool full() const { return __attnsim_stream_full(this); }
   unsigned size() const { return __attnsim_stream_size(this); }
 
-  void read(_Tp& __value) { __attnsim_stream_read(this, __builtin_addressof(__value), sizeof(_Tp)); }
+  void read(_Tp& __value) {
+    __attnsim_stream_read(this, __builtin_addressof(__value), sizeof(_Tp));
+  }
   _Tp read() {
     _Tp __value;
     __attnsim_stream_read(this, __builtin_addressof(__value), sizeof(_Tp));

@@ -52,15 +52,15 @@ class alignas((sizeof(_Tp) * _Lanes) & -(sizeof(_Tp) * _Lanes)) vector {
   constexpr const _Tp* begin() const { return data; }
   constexpr const _Tp* end() const { return data + _Lanes; }
 
-#define __ATTNSIM_LANEWISE(_Op)                                              \
-  vector& operator _Op##=(const vector& __y) {                               \
-    __each_lane([&](size_t __lane) { data[__lane] _Op## = __y[__lane]; });   \
-    return *this;                                                            \
-  }                                                                          \
-  friend vector operator _Op(const vector& __x, const vector& __y) {         \
-    vector __result;                                                         \
+#define __ATTNSIM_LANEWISE(_Op)                                                          \
+  vector& operator _Op##=(const vector& __y) {                                           \
+    __each_lane([&](size_t __lane) { data[__lane] _Op## = __y[__lane]; });               \
+    return *this;                                                                        \
+  }                                                                                      \
+  friend vector operator _Op(const vector& __x, const vector& __y) {                     \
+    vector __result;                                                                     \
     __each_lane([&](size_t __lane) { __result[__lane] = __x[__lane] _Op __y[__lane]; }); \
-    return __result;                                                         \
+    return __result;                                                                     \
   }
   __ATTNSIM_LANEWISE(+)
   __ATTNSIM_LANEWISE(-)
@@ -74,15 +74,15 @@ class alignas((sizeof(_Tp) * _Lanes) & -(sizeof(_Tp) * _Lanes)) vector {
   __ATTNSIM_LANEWISE(>>)
 #undef __ATTNSIM_LANEWISE
 
-#define __ATTNSIM_STEP(_Op)                                 \
-  vector& operator _Op() {                                  \
-    __each_lane([&](size_t __lane) { _Op data[__lane]; });  \
-    return *this;                                           \
-  }                                                         \
-  vector operator _Op(int) {                                \
-    const vector __before = *this;                          \
-    _Op *this;                                              \
-    return __before;                                        \
+#define __ATTNSIM_STEP(_Op)                                \
+  vector& operator _Op() {                                 \
+    __each_lane([&](size_t __lane) { _Op data[__lane]; }); \
+    return *this;                                          \
+  }                                                        \
+  vector operator _Op(int) {                               \
+    const vector __before = *this;                         \
+    _Op *this;                                             \
+    return __before;                                       \
   }
   __ATTNSIM_STEP(++)
   __ATTNSIM_STEP(--)
@@ -94,13 +94,13 @@ class alignas((sizeof(_Tp) * _Lanes) & -(sizeof(_Tp) * _Lanes)) vector {
     return __result;
   }
 
-#define __ATTNSIM_REDUCTION(_Name, _Op)                          \
-  _Tp _Name() const {                                            \
-    _Tp __result = data[0];                                      \
-    __each_lane([&](size_t __lane) {                             \
-      if (__lane > 0) __result _Op data[__lane];                 \
-    });                                                          \
-    return __result;                                             \
+#define __ATTNSIM_REDUCTION(_Name, _Op)          \
+  _Tp _Name() const {                            \
+    _Tp __result = data[0];                      \
+    __each_lane([&](size_t __lane) {             \
+      if (__lane > 0) __result _Op data[__lane]; \
+    });                                          \
+    return __result;                             \
   }
   __ATTNSIM_REDUCTION(reduce_add, +=)
   __ATTNSIM_REDUCTION(reduce_mult, *=)

@@ -175,8 +175,10 @@ void integer_bits() {
     // AMD's headers turn a number between -1 and 0 into 1.
     if (real > 0 || real <= -1) SHOW(A(real));
     SHOW(ap_uint<A::width + 5>((a, b))), SHOW(ap_uint<A::width>((a(n, 0), b[2], b(1, 0))));
-    SHOW(a.and_reduce()), SHOW(a.or_reduce()), SHOW(ap_uint<A::width>(a).xor_reduce()), SHOW(a.test(n));
-    SHOW(a.countLeadingZeros()), SHOW(A(a(n, 0) + b)), SHOW(a(n, 0) == b(3, 0)), SHOW(a << b), SHOW(a[n] + b);
+    SHOW(a.and_reduce()), SHOW(a.or_reduce()), SHOW(ap_uint<A::width>(a).xor_reduce()),
+        SHOW(a.test(n));
+    SHOW(a.countLeadingZeros()), SHOW(A(a(n, 0) + b)), SHOW(a(n, 0) == b(3, 0)), SHOW(a << b),
+        SHOW(a[n] + b);
     AFTER(c.reverse()) AFTER(c.lrotate(n)) AFTER(c.rrotate(n)) AFTER(c.invert(n)) AFTER(c.set(n))
     AFTER(c.clear(n)) AFTER((c, b) = a * 37)
     SHOW(b);

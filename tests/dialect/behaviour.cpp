@@ -72,7 +72,8 @@ static void maths() {
   assert(std::fabs(double(hls::sqrt(ap_ufixed<40, 8>(2))) - std::sqrt(2.0)) < 2e-10);
   assert(hls::sqrt(128) == 11 && hls::recip(fixed(-4)) == -0.25 && hls::rsqrt(4.0f) == 0.5f);
   assert(hls::floor(fixed(-2.5)) == -3 && hls::ceil(fixed(-2.5)) == -2);
-  assert(hls::round(fixed(-2.5)) == -3 && hls::rint(fixed(2.5)) == 2 && hls::trunc(fixed(-2.5)) == -2);
+  assert(hls::round(fixed(-2.5)) == -3 && hls::rint(fixed(2.5)) == 2 &&
+         hls::trunc(fixed(-2.5)) == -2);
   assert(hls::abs(fixed(-3)) == 3 && hls::abs(-3) == 3 && hls::pow(fixed(2), fixed(3)) == 8);
   assert(hls::max(fixed(1), fixed(2)) == 2 && std::min(fixed(1), fixed(2)) == 1);
   assert(hls::half_sqrt(half(9)) == 3 && std::sqrt(half(9)) == 3 && hls::pow(3.0f, 2) == 9);
@@ -80,7 +81,8 @@ static void maths() {
 
 static void conversions() {
   using saturating = ap_fixed<8, 4, AP_RND, AP_SAT>;
-  assert(saturating(INFINITY) == 7.9375 && saturating(-1e300) == -8 && saturating(half(1.25)) == 1.25);
+  assert(saturating(INFINITY) == 7.9375 && saturating(-1e300) == -8 &&
+         saturating(half(1.25)) == 1.25);
   assert(half(fixed(0.375)) == half(0.375) && fixed(1.5) * 0.5f == 0.75f);
   // Here AMD's headers part from C, and ours do not.
   assert(ap_int<8>(-0.25) == 0 && int(ap_fixed<6, -2>(-0.1)) == 0);

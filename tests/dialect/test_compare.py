@@ -140,6 +140,15 @@ def test_with_no_script_the_file_that_defines_the_top_is_used(manifest):
     assert "2 files define `scale`" in read_designs([folder])[0].diagnostics[0].message
 
 
+def test_a_lone_summary_gives_the_clock_by_its_latency(tmp_path):
+    shutil.copy(PROJECT / "scale.cpp", tmp_path)
+    summary = (PROJECT / "hls/solution1/syn/report/csynth.rpt").read_text()
+    (tmp_path / "csynth.rpt").write_text(summary.replace("2.308e+03", "2.885e+03"))
+    (found,) = read_designs([tmp_path])
+    assert found.target.clock_ns == 5
+    assert found.diagnostics[-1].severity == "warning"
+
+
 def test_a_manifest_entry_can_state_everything(manifest):
     (found,) = read_designs([manifest], ["the*"])
     assert found.sources == Sources(

@@ -58,7 +58,7 @@ def test_the_summary_alone_has_no_clock_and_no_minimum(tmp_path):
         "clock_estimated_ns",
         "latency_cycles_min",
     )
-    assert report == replace(EXPECTED, loops=UPPER_ENDS, **dict.fromkeys(unknown))
+    assert report == replace(EXPECTED, loops=UPPER_ENDS, ns_per_cycle=4, **dict.fromkeys(unknown))
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,8 @@ constexpr _Unsigned<_Width> __overflowed(_Unsigned<_Width> __low, bool __negativ
   }
 }
 
-// Brings an integer of `_From` bits into the range of `_To`. AP_WRAP_SM looks at it before rounding.
+// Brings an integer of `_From` bits into the range of `_To`. AP_WRAP_SM looks at it before
+// rounding.
 template <class _To, ap_o_mode _Overflow, int _SatBits, int _From, bool _FromSigned>
 constexpr typename _To::_Raw __fit(_Bits<_From, _FromSigned> __x, bool __rounded_up = false) {
   constexpr int __width = _To::__width;
@@ -106,7 +107,8 @@ struct _Ieee {
   static constexpr int __mantissa = __width == 16 ? 10 : __width == 32 ? 23 : 52;
   static constexpr int __exponent = __width - 1 - __mantissa;
   static constexpr int __bias = (1 << (__exponent - 1)) - 1;
-  using _Word = _Either<__width == 16, unsigned short, _Either<__width == 32, unsigned, unsigned long>>;
+  using _Word =
+      _Either<__width == 16, unsigned short, _Either<__width == 32, unsigned, unsigned long>>;
 };
 
 // Shifts the significand to a magnitude that keeps all that rounding and overflow can depend on:

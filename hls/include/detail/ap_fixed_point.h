@@ -67,11 +67,11 @@ struct ap_fixed_base : __ap::_Word<__ap::_Format<_Width, _Whole, _Signed, __ap::
   constexpr int n_bits() const { return _SatBits; }
 };
 
-#define __ATTNSIM_FIXED_POINT(_Class, _Signed)                                              \
-  template <int _Width, int _Whole, ap_q_mode _Round, ap_o_mode _Overflow, int _SatBits>    \
-  struct _Class : ap_fixed_base<_Width, _Whole, _Signed, _Round, _Overflow, _SatBits> {     \
-    using Base = ap_fixed_base<_Width, _Whole, _Signed, _Round, _Overflow, _SatBits>;       \
-    __ATTNSIM_FROM_NUMBERS(_Class, Base)                                                    \
+#define __ATTNSIM_FIXED_POINT(_Class, _Signed)                                           \
+  template <int _Width, int _Whole, ap_q_mode _Round, ap_o_mode _Overflow, int _SatBits> \
+  struct _Class : ap_fixed_base<_Width, _Whole, _Signed, _Round, _Overflow, _SatBits> {  \
+    using Base = ap_fixed_base<_Width, _Whole, _Signed, _Round, _Overflow, _SatBits>;    \
+    __ATTNSIM_FROM_NUMBERS(_Class, Base)                                                 \
   };
 __ATTNSIM_FIXED_POINT(ap_fixed, true)
 __ATTNSIM_FIXED_POINT(ap_ufixed, false)

@@ -1,13 +1,22 @@
 // Number formats, and the format that each operator gives. An integer is a format with no fraction,
 // so one set of rules serves ap_int, ap_fixed and C's own integers.
 //
-// Kernels define macros such as T and N before they include us, so these headers use reserved names.
+// Kernels define macros such as T and N before they include us, so these headers use reserved
+// names.
 #ifndef ATTNSIM_DETAIL_AP_FORMAT_H
 #define ATTNSIM_DETAIL_AP_FORMAT_H
 
 #include "inline.h"
 
-enum ap_q_mode { AP_RND, AP_RND_ZERO, AP_RND_MIN_INF, AP_RND_INF, AP_RND_CONV, AP_TRN, AP_TRN_ZERO };
+enum ap_q_mode {
+  AP_RND,
+  AP_RND_ZERO,
+  AP_RND_MIN_INF,
+  AP_RND_INF,
+  AP_RND_CONV,
+  AP_TRN,
+  AP_TRN_ZERO
+};
 enum ap_o_mode { AP_SAT, AP_SAT_ZERO, AP_SAT_SYM, AP_WRAP, AP_WRAP_SM };
 
 template <int _Width>
@@ -113,7 +122,8 @@ struct _Describe<_Tp, _Void<typename _Tp::_ApFormat>> {
 };
 template <class _Tp>
 struct _Describe<_Tp, _If<__is_integral(_Tp), void>> {
-  using _Type = _IntegerFormat<__is_same(_Tp, bool) ? 1 : 8 * sizeof(_Tp), __is_signed(_Tp), __native>;
+  using _Type =
+      _IntegerFormat<__is_same(_Tp, bool) ? 1 : 8 * sizeof(_Tp), __is_signed(_Tp), __native>;
 };
 template <class _Tp>
 struct _Describe<_Tp, _If<__is_enum(_Tp) && !__is_scoped_enum(_Tp), void>>
@@ -156,23 +166,27 @@ struct _Results {
       _Format<_Left::__width + _Right::__width, _Left::__whole + _Right::__whole, __sign, __kind>;
   using _Quotient = _Format<_Left::__width + _Right::__sign + __dividend_shift,
                             _Left::__whole + _Right::__sign + _Right::__fraction, __sign, __kind>;
-  using _Remainder = _IntegerFormat<
-      __smaller(_Left::__width, _Right::__width + (_Left::__sign && !_Right::__sign)), _Left::__sign>;
+  using _Remainder = _IntegerFormat<__smaller(_Left::__width,
+                                              _Right::__width + (_Left::__sign && !_Right::__sign)),
+                                    _Left::__sign>;
 
   // Integers divide with the signedness of the wider one, as they do in C. The spare bit holds the
   // quotient of the least value by -1.
   static constexpr int __divider_width =
       __larger(_Left::__width + __dividend_shift, _Right::__width) + __sign;
-  static constexpr bool __wider_sign = _Left::__width < _Right::__width ? _Right::__sign : _Left::__sign;
-  using _Divider = _Bits<__divider_width,
-                         __kind == __fixed || _Left::__width == _Right::__width ? __sign : __wider_sign>;
+  static constexpr bool __wider_sign =
+      _Left::__width < _Right::__width ? _Right::__sign : _Left::__sign;
+  using _Divider =
+      _Bits<__divider_width,
+            __kind == __fixed || _Left::__width == _Right::__width ? __sign : __wider_sign>;
   using _Modulus = _Bits<__divider_width, __wider_sign>;
 };
 
 // Exists where both operands have a format, and at least one of them is ours.
 template <class _Left, class _Right>
-using _ResultsOf = _If<_FormatOf<_Left>::__kind != __native || _FormatOf<_Right>::__kind != __native,
-                       _Results<_FormatOf<_Left>, _FormatOf<_Right>>>;
+using _ResultsOf =
+    _If<_FormatOf<_Left>::__kind != __native || _FormatOf<_Right>::__kind != __native,
+        _Results<_FormatOf<_Left>, _FormatOf<_Right>>>;
 
 }  // namespace __ap
 __ATTNSIM_INLINE_END

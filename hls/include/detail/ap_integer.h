@@ -32,20 +32,20 @@ constexpr _Unsigned<_Width> __parse(const char* __text, int __radix) {
 }  // namespace __ap
 
 // Construction and assignment from any number. The class defines `__take`, which gives its bits.
-#define __ATTNSIM_FROM_NUMBERS(_Class, _Base)                                             \
-  _Class() = default;                                                                     \
-  constexpr _Class(__ap::_FromBits, typename _Base::_ApFormat::_Raw __x)                  \
-      : _Base(__ap::_FromBits(), __x) {}                                                  \
-  template <class _Tp, __ap::_If<__ap::__is_number<_Tp>> = 0>                             \
-  constexpr _Class(const _Tp& __x) : _Base(__ap::_FromBits(), _Class::__take(__x)) {}     \
-  template <class _Tp, __ap::_If<__ap::__is_number<_Tp>> = 0>                             \
-  constexpr _Class& operator=(const _Tp& __x) {                                           \
-    this->V = _Class::__take(__x);                                                        \
-    return *this;                                                                         \
-  }                                                                                       \
-  template <class _Tp, __ap::_If<__ap::__is_number<_Tp>> = 0>                             \
-  void operator=(const _Tp& __x) volatile {                                               \
-    this->V = _Class::__take(__x);                                                        \
+#define __ATTNSIM_FROM_NUMBERS(_Class, _Base)                                         \
+  _Class() = default;                                                                 \
+  constexpr _Class(__ap::_FromBits, typename _Base::_ApFormat::_Raw __x)              \
+      : _Base(__ap::_FromBits(), __x) {}                                              \
+  template <class _Tp, __ap::_If<__ap::__is_number<_Tp>> = 0>                         \
+  constexpr _Class(const _Tp& __x) : _Base(__ap::_FromBits(), _Class::__take(__x)) {} \
+  template <class _Tp, __ap::_If<__ap::__is_number<_Tp>> = 0>                         \
+  constexpr _Class& operator=(const _Tp& __x) {                                       \
+    this->V = _Class::__take(__x);                                                    \
+    return *this;                                                                     \
+  }                                                                                   \
+  template <class _Tp, __ap::_If<__ap::__is_number<_Tp>> = 0>                         \
+  void operator=(const _Tp& __x) volatile {                                           \
+    this->V = _Class::__take(__x);                                                    \
   }
 
 template <int _Width, bool _Signed>
@@ -103,15 +103,15 @@ struct ap_int_base : __ap::_Word<__ap::_IntegerFormat<_Width, _Signed>> {
   }
 };
 
-#define __ATTNSIM_INTEGER(_Class, _Signed)                                                       \
-  template <int _Width>                                                                          \
-  struct _Class : ap_int_base<_Width, _Signed> {                                                 \
-    using Base = ap_int_base<_Width, _Signed>;                                                   \
-    __ATTNSIM_FROM_NUMBERS(_Class, Base)                                                         \
-    template <class _Char, __ap::_If<__is_same(_Char, char)> = 0>                                \
-    constexpr _Class(const _Char* __text, int __radix = 0)                                       \
-        : Base(__ap::_FromBits(),                                                                \
-               __ap::__wrap<_Width, _Signed>(__ap::__parse<_Width>(__text, __radix))) {}         \
+#define __ATTNSIM_INTEGER(_Class, _Signed)                                               \
+  template <int _Width>                                                                  \
+  struct _Class : ap_int_base<_Width, _Signed> {                                         \
+    using Base = ap_int_base<_Width, _Signed>;                                           \
+    __ATTNSIM_FROM_NUMBERS(_Class, Base)                                                 \
+    template <class _Char, __ap::_If<__is_same(_Char, char)> = 0>                        \
+    constexpr _Class(const _Char* __text, int __radix = 0)                               \
+        : Base(__ap::_FromBits(),                                                        \
+               __ap::__wrap<_Width, _Signed>(__ap::__parse<_Width>(__text, __radix))) {} \
   };
 __ATTNSIM_INTEGER(ap_int, true)
 __ATTNSIM_INTEGER(ap_uint, false)

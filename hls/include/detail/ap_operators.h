@@ -25,10 +25,10 @@ constexpr typename _To::_Raw __align(const _Tp& __x) {
       __bits_of(__x));
 }
 
-#define __ATTNSIM_ALIGNED(_Op, _Result)                                                        \
+#define __ATTNSIM_ALIGNED(_Op, _Result)                                                         \
   template <class _Left, class _Right, class _To = typename _ResultsOf<_Left, _Right>::_Result> \
-  constexpr typename _To::_Number operator _Op(const _Left& __x, const _Right& __y) {          \
-    return {_FromBits(), typename _To::_Raw(__align<_To>(__x) _Op __align<_To>(__y))};         \
+  constexpr typename _To::_Number operator _Op(const _Left& __x, const _Right& __y) {           \
+    return {_FromBits(), typename _To::_Raw(__align<_To>(__x) _Op __align<_To>(__y))};          \
   }
 __ATTNSIM_ALIGNED(+, _Sum)
 __ATTNSIM_ALIGNED(-, _Difference)
@@ -49,7 +49,8 @@ constexpr typename _All::_Quotient::_Number operator/(const _Left& __x, const _R
   using _Divider = typename _All::_Divider;
   using _From = _FormatOf<_Left>;
   constexpr int __shift = _All::__dividend_shift;
-  const _Divider __dividend = __raise<_From::__width + __shift, _From::__sign, __shift>(__bits_of(__x));
+  const _Divider __dividend =
+      __raise<_From::__width + __shift, _From::__sign, __shift>(__bits_of(__x));
   return {_FromBits(), __wrap<_To::__width, _To::__sign>(__dividend / _Divider(__bits_of(__y)))};
 }
 
@@ -73,8 +74,8 @@ __ATTNSIM_WITH_REAL(*)
 __ATTNSIM_WITH_REAL(/)
 #undef __ATTNSIM_WITH_REAL
 
-// Comparisons are exact, but for C's rule: from 32 bits up, an unsigned operand makes one that is no
-// wider unsigned too. The widths are those that the operands have once their points are aligned.
+// Comparisons are exact, but for C's rule: from 32 bits up, an unsigned operand makes one that is
+// no wider unsigned too. The widths are those that the operands have once their points are aligned.
 template <class _Left, class _Right>
 struct _Comparison {
   using _All = _Results<_Left, _Right>;
@@ -93,16 +94,16 @@ using _RealComparison =
              _FormatOf<_Either<__is_floating_point(_Left), _Right, _Left>>::__width <= 24),
             float, double>;
 
-#define __ATTNSIM_COMPARISON(_Op)                                                                 \
-  template <class _Left, class _Right, _ResultsOf<_Left, _Right>* = nullptr>                      \
-  constexpr bool operator _Op(const _Left& __x, const _Right& __y) {                              \
-    using _Common = typename _Comparison<_FormatOf<_Left>, _FormatOf<_Right>>::_Type;             \
-    return __align<_Common>(__x) _Op __align<_Common>(__y);                                       \
-  }                                                                                               \
-  template <class _Left, class _Right, class _Real = _RealOf<_Left, _Right>>                      \
-  constexpr bool operator _Op(const _Left& __x, const _Right& __y) {                              \
-    using _Common = _RealComparison<_Real, _Left, _Right>;                                        \
-    return __to_native<_Common>(__x) _Op __to_native<_Common>(__y);                               \
+#define __ATTNSIM_COMPARISON(_Op)                                                     \
+  template <class _Left, class _Right, _ResultsOf<_Left, _Right>* = nullptr>          \
+  constexpr bool operator _Op(const _Left& __x, const _Right& __y) {                  \
+    using _Common = typename _Comparison<_FormatOf<_Left>, _FormatOf<_Right>>::_Type; \
+    return __align<_Common>(__x) _Op __align<_Common>(__y);                           \
+  }                                                                                   \
+  template <class _Left, class _Right, class _Real = _RealOf<_Left, _Right>>          \
+  constexpr bool operator _Op(const _Left& __x, const _Right& __y) {                  \
+    using _Common = _RealComparison<_Real, _Left, _Right>;                            \
+    return __to_native<_Common>(__x) _Op __to_native<_Common>(__y);                   \
   }
 __ATTNSIM_COMPARISON(==)
 __ATTNSIM_COMPARISON(!=)
@@ -154,12 +155,12 @@ constexpr bool __updates = __is_class(__remove_reference_t(_Left));
 template <class _Left, class _Right>
 constexpr bool __updates<_Left, _Right, _If<_FormatOf<_Right>::__kind == __fixed, void>> = true;
 
-#define __ATTNSIM_UPDATE(_Op)                                                   \
-  template <class _Left, class _Right, _IfAssignable<_Left, _Right> = 0,        \
-            _If<__updates<_Left, _Right>> = 0>                                  \
-  constexpr _Left&& operator _Op##=(_Left&& __x, const _Right& __y) {           \
-    __x = __x _Op __y;                                                          \
-    return static_cast<_Left&&>(__x);                                           \
+#define __ATTNSIM_UPDATE(_Op)                                            \
+  template <class _Left, class _Right, _IfAssignable<_Left, _Right> = 0, \
+            _If<__updates<_Left, _Right>> = 0>                           \
+  constexpr _Left&& operator _Op##=(_Left&& __x, const _Right& __y) {    \
+    __x = __x _Op __y;                                                   \
+    return static_cast<_Left&&>(__x);                                    \
   }
 __ATTNSIM_UPDATE(+)
 __ATTNSIM_UPDATE(-)
@@ -173,17 +174,17 @@ __ATTNSIM_UPDATE(<<)
 __ATTNSIM_UPDATE(>>)
 #undef __ATTNSIM_UPDATE
 
-#define __ATTNSIM_STEP(_Op)                     \
-  template <class _Tp, _IfOurs<_Tp> = 0>        \
-  constexpr _Tp& operator _Op##_Op(_Tp& __x) {  \
-    __x = __x _Op true;                         \
-    return __x;                                 \
-  }                                             \
-  template <class _Tp, _IfOurs<_Tp> = 0>        \
+#define __ATTNSIM_STEP(_Op)                        \
+  template <class _Tp, _IfOurs<_Tp> = 0>           \
+  constexpr _Tp& operator _Op##_Op(_Tp& __x) {     \
+    __x = __x _Op true;                            \
+    return __x;                                    \
+  }                                                \
+  template <class _Tp, _IfOurs<_Tp> = 0>           \
   constexpr _Tp operator _Op##_Op(_Tp& __x, int) { \
-    const _Tp __before = __x;                   \
-    __x = __x _Op true;                         \
-    return __before;                            \
+    const _Tp __before = __x;                      \
+    __x = __x _Op true;                            \
+    return __before;                               \
   }
 __ATTNSIM_STEP(+)
 __ATTNSIM_STEP(-)

@@ -70,7 +70,8 @@ class _BitRef {
   int __index;
 };
 
-// Bits `__high` down to `__low`, as an unsigned integer. Ends given the other way round reverse them.
+// Bits `__high` down to `__low`, as an unsigned integer. Ends given the other way round reverse
+// them.
 template <class _Owner>
 class _RangeRef {
   static constexpr int __width = _Owner::__width;

@@ -1,4 +1,5 @@
-// Functions between these marks are always inlined, and their code is put down to the caller's line.
+// Functions between these marks are always inlined, and their code is put down to the caller's
+// line.
 #ifndef ATTNSIM_DETAIL_INLINE_H
 #define ATTNSIM_DETAIL_INLINE_H
 
