@@ -47,6 +47,8 @@ def preprocess(file: Path, sources: Sources, work_dir: Path, places: Places) -> 
         "-D__SYNTHESIS__",
         "-D__VITIS_HLS__",
     ]
+    # libstdc++ turns its own assertions on when it is preprocessed without -O.
+    arguments += ["-D_GLIBCXX_NO_ASSERTIONS"]
     arguments += ["-U_FORTIFY_SOURCE", "-isystem", str(data_dir("hls") / "include")]
     arguments += [f"-I{folder}" for folder in dict.fromkeys(folders)]
     arguments += [f"-D{name}={value}" for name, value in sources.defines.items()]
