@@ -47,7 +47,7 @@ def supervise(
                 command,
                 cwd=cwd,
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 process_group=guard.pid,
@@ -57,6 +57,8 @@ def supervise(
             raise UsageError("setup", f"cannot start {command[0]}: {error.strerror}") from None
         with process:
             try:
+                assert process.stdin
+                process.stdin.close()
                 on_start()
                 stdout, stderr, exceeded = _collect(process, timeout_s, job, on_line)
             finally:

@@ -146,7 +146,7 @@ def version_of(name: str, program: Path) -> str | None:
     try:
         answer = subprocess.run(
             [program, TOOLS[name].version_flag],
-            stdin=subprocess.DEVNULL,
+            input="",
             capture_output=True,
             text=True,
             errors="replace",
