@@ -17,6 +17,9 @@ LENIENT = (
     "-Wno-fatal",
     "-Wno-lint",
     "-Wno-style",
+    # A design's own $error or $fatal on its parameters is only a warning to Verilator.
+    "-Werror-USERERROR",
+    "-Werror-USERFATAL",
     "--timescale-override",
     "1ns/1ps",
 )
