@@ -22,7 +22,7 @@ def model_library() -> Path:
 
 
 def fold(name: str, *operands: int) -> int:
-    """The bits that operator `name` gives for these bits. Bits past an operand's width are ignored."""
+    """The bits that operator `name` gives. Bits past an operand's width are ignored."""
     expected = len(OPERATORS[name].operand_bits)
     if len(operands) != expected:
         raise TypeError(f"{name} takes {expected} operand(s), not {len(operands)}")

@@ -268,7 +268,8 @@ static double erfc_factor(double x) {
         T rise = size##f(steep ? x : y), run = size##f(steep ? y : x);                             \
         if (is_zero##f(run)) run = 1;                                                              \
         if (!is_finite##f(rise)) rise = run = 1;                                                   \
-        T scale = exponent##f(run) == BIAS ? (T)0.5 : exponent##f(run) == -BIAS ? two_to##f(M) : 1; \
+        int e = exponent##f(run);                                                                  \
+        T scale = e == BIAS ? (T)0.5 : e == -BIAS ? two_to##f(M) : 1;                              \
         rise *= scale, run *= scale;                                                               \
         int diagonal = rise > run * (T)TAN_PI_8;                                                   \
         T t = (diagonal ? rise - run : rise) / (diagonal ? rise + run : run), square = t * t;      \
@@ -295,7 +296,8 @@ FOR_EACH_TYPE(ANGLES)
     T erf##f(T x) {                                                                                \
         if (exponent##f(x) < 0) return x + x * erf_tail##f(x * x);                                 \
         T t = size##f(x) > 6 ? 6 : size##f(x), inverse = 1 / (t + 3);                              \
-        return signed_as##f(1 - exp##f(-(t * t)) * erfc_factor##f((t - 3) * inverse) * inverse, x); \
+        T tail = exp##f(-(t * t)) * erfc_factor##f((t - 3) * inverse) * inverse;                   \
+        return signed_as##f(1 - tail, x);                                                          \
     }
 FOR_EACH_TYPE(ERROR_FUNCTIONS)
 
@@ -360,7 +362,8 @@ float fmaf(float x, float y, float z) { return (float)((double)x * y + z); }
 double fma(double x, double y, double z) {
     double x_high = upper_half(x), x_low = x - x_high, y_high = upper_half(y), y_low = y - y_high;
     double product = x * y, sum = product + z, z_part = sum - product;
-    double product_error = x_high * y_high - product + x_high * y_low + x_low * y_high + x_low * y_low;
+    double product_error =
+        x_high * y_high - product + x_high * y_low + x_low * y_high + x_low * y_low;
     double error = (product - (sum - z_part)) + (z - z_part) + product_error;
     if (!is_finite(z) && is_finite(x) && is_finite(y)) return z;
     return is_finite(error) && !is_zero(error) ? sum + error : sum;

@@ -93,7 +93,8 @@ package attnsim_elementary_pkg;
         + cut(attnsim_tables_pkg::log2_step(step[5:0]), precision + 8)
         + ((tail >> (m + 3)) ^ {128{below}}) + 128'(below);
     negative = near_one ? below : sum[precision+8+e];
-    sum = near_one ? tail << (122 - m - precision) : (negative ? -sum : sum) << (120 - e - precision);
+    sum = near_one ? tail << (122 - m - precision)
+        : (negative ? -sum : sum) << (120 - e - precision);
     {zeros, sum} = normalise(sum, precision);
     log2 = {negative, (near_one ? 16'(-6) : 16'(e - 1)) - 16'(zeros), sum};
   endfunction

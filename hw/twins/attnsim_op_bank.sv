@@ -1,4 +1,4 @@
-// The twin of hw/operators/attnsim_op_bank.sv, for Verilator only: the same bits on the same cycles.
+// The twin of hw/operators/attnsim_op_bank.sv, for Verilator only: same bits, same cycles.
 //
 // One call to the C models computes a row's active lanes straight into a ring. Only one bit per
 // stage shifts, and nothing wide is touched in a cycle in which no row enters or leaves.
@@ -36,8 +36,8 @@ module attnsim_op_bank #(
 `define ATTNSIM_ROW(bits) \
     "const std::conditional_t<(", bits, "<= 64), QData, VlWide<", (bits + 31) / 32, ">>& "
 
-  // Fills ring[slot] and gives `slot`. A DPI argument is copied and has one fixed width, so $c passes
-  // the rows' addresses. That write is hidden from Verilator: reads must be ordered after it.
+  // Fills ring[slot] and gives `slot`. A DPI argument is copied and has one fixed width, so $c
+  // passes addresses. That write is hidden from Verilator: reads must be ordered after it.
 `define ATTNSIM_COMPUTE(slot) slot_t'($c32( \
     "[&](", `ATTNSIM_ROW(LANES * A_WIDTH), "a,", `ATTNSIM_ROW(LANES * B_WIDTH), "b) {", \
     "  void attnsim_run(const void*, int, const void*, int, const void*, int, void*, int)", \

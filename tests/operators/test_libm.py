@@ -7,11 +7,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from operators.vectors import float_corners, from_bits, random_floats, ulp_errors
 
 from attnsim._operators import model_library
 from attnsim._paths import data_dir
 from attnsim._toolchain import run_tool, tool
-from operators.vectors import float_corners, from_bits, random_floats, ulp_errors
 
 SOURCE = data_dir("hls") / "lib" / "libm.c"
 FLAGS = ["-O1", "-fPIC", "-fno-builtin", "-ffp-contract=off", "-Wall", "-Werror"]

@@ -4,11 +4,11 @@ import sys
 
 import numpy as np
 import pytest
+from operators.vectors import exact_reference, model, to_bits
 
 from attnsim._operators import OPERATORS, fold
 from attnsim._operators.library import shared_library
 from attnsim._operators.tables import generated_files
-from operators.vectors import exact_reference, model, to_bits
 
 
 def test_committed_tables_are_the_generators():

@@ -1,12 +1,12 @@
 """The same Verilog under Icarus, after Yosys, and under Verilator's lint."""
 
 import pytest
+from operators.bench import Bank
+from operators.vectors import model, operands
 
 from attnsim._operators import OPERATORS, verilog_files
 from attnsim._paths import data_dir
 from attnsim._toolchain import run_tool, tool
-from operators.bench import Bank
-from operators.vectors import model, operands
 
 QUICK_IN_YOSYS = ("f32_add", "f32_mul", "f32_div", "f32_exp", "f32_pow", "f32_sin", "f64_to_f16")
 PORTS = "input clk_i, input [63:0] a_i, input [63:0] b_i, output [63:0] y_o"

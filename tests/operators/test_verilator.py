@@ -4,10 +4,10 @@ from collections import deque
 
 import numpy as np
 import pytest
-
-from attnsim._operators import OPERATORS, fold
 from operators.bench import EXPRESSION_BANKS, SWEEP_BANKS, TIMING_BANKS, Bench
 from operators.vectors import errors_against_numpy, model, operands
+
+from attnsim._operators import OPERATORS, fold
 
 ELEMENTARY_BOUND_ULP = 0.75
 

@@ -102,8 +102,8 @@ INLINE uint64_t raise(int e, int m, uint64_t a, uint64_t b) {
 
 INLINE uint64_t two_over_pi_bits(unsigned first) {
     const unsigned words = sizeof two_over_pi / sizeof *two_over_pi, word = first / 64;
-    Wide pair = WIDE(word + 1 < words ? two_over_pi[word + 1] : 0, word < words ? two_over_pi[word] : 0);
-    return pair >> first % 64;
+    if (word >= words) return 0;
+    return WIDE(word + 1 < words ? two_over_pi[word + 1] : 0, two_over_pi[word]) >> first % 64;
 }
 
 // The top 128 of the Verilog's 192 bits.
@@ -111,7 +111,8 @@ INLINE Wide quarter_turns(int e, int m, uint64_t size) {
     unsigned first = 1133 - (1 << (e - 1)) - 2 * m + low_bits(~size >> m, e);
     uint64_t digits = unpack(e, m, size).digits;
     Wide lower = (Wide)two_over_pi_bits(first) * digits;
-    Wide upper = WIDE(two_over_pi_bits(first + 128), two_over_pi_bits(first + 64)) * digits + (lower >> 64);
+    Wide upper = WIDE(two_over_pi_bits(first + 128), two_over_pi_bits(first + 64)) * digits;
+    upper += lower >> 64;
     int shift = 171 - 3 * m;
     return upper << shift | (Wide)(uint64_t)lower << 64 >> (128 - shift);
 }

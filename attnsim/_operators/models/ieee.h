@@ -29,7 +29,8 @@ INLINE uint64_t with_sign(int e, int m, bool negative, uint64_t size) {
 
 // `size` is a nonzero number without its sign bit.
 INLINE Unpacked unpack(int e, int m, uint64_t size) {
-    if (size >> m) return (Unpacked){(int)(size >> m) - bias(e), low_bits(size, m) | UINT64_C(1) << m};
+    int field = size >> m;
+    if (field) return (Unpacked){field - bias(e), low_bits(size, m) | UINT64_C(1) << m};
     int zeros = __builtin_clzll(size) - (63 - m);
     return (Unpacked){1 - bias(e) - zeros, size << zeros};
 }

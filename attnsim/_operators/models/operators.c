@@ -79,7 +79,8 @@ const Operator *attnsim_bank_operator(const char *name) {
 static uint64_t read_lane(const uint8_t *row, size_t lane, int width) {
     size_t first = lane * width;
     unsigned __int128 window = 0;
-    for (size_t byte = (first + width + 7) / 8; byte-- > first / 8;) window = window << 8 | row[byte];
+    for (size_t byte = (first + width + 7) / 8; byte-- > first / 8;)
+        window = window << 8 | row[byte];
     return low_bits((uint64_t)(window >> first % 8), width);
 }
 
@@ -100,6 +101,8 @@ void attnsim_bank_run(const Operator *op, int lanes, const void *a, int a_width,
         op->row(lanes, a, b, y);
         return;
     }
-    for (int lane = 0; lane < lanes; lane++)
-        write_lane(y, lane, y_width, op->one(read_lane(a, lane, a_width), read_lane(b, lane, b_width)));
+    for (int lane = 0; lane < lanes; lane++) {
+        uint64_t result = op->one(read_lane(a, lane, a_width), read_lane(b, lane, b_width));
+        write_lane(y, lane, y_width, result);
+    }
 }
