@@ -25,19 +25,21 @@ def limit_loops(flow: Flow, steps: int, tables: Tables, debug: DebugInfo) -> Non
     }
     for name in (_CLOCK, *stamps.values()):
         flow.first.before[:0] = [f"{name} = alloca i64", f"store i64 0, ptr {name}"]
+    # All of it goes at the ends of blocks, where it does not keep LLVM from rotating a loop.
     for label in flow.order:
         lines = flow.blocks[label]
-        for target in dict.fromkeys(flow.successors(label)):
-            if target in stamps and (label, target) not in flow.back_edges:
-                copy = f"call void @attnsim.copy(ptr {stamps[target]}, ptr {_CLOCK})"
-                lines[-1].before.append(copy)
-        start = next(line for line in lines if line.instruction.opcode != "phi")
-        if cost := sum(map(_cost, lines)) + (label in stamps):
-            start.before.append(f"call void @attnsim.tick(ptr {_CLOCK}, i64 {cost})")
-        if label in stamps:
-            site = tables.add_site(Site("loop", _place(flow, label, debug)))
-            operands = f"ptr {_CLOCK}, ptr {stamps[label]}, i64 {steps}, i32 {site}"
-            start.before.append(f"call void @attnsim.limit({operands})")
+        code = lines[-1].before
+        targets = [target for target in dict.fromkeys(flow.successors(label)) if target in stamps]
+        repeated = [target for target in targets if (label, target) in flow.back_edges]
+        if cost := sum(map(_cost, lines)) + bool(repeated):
+            code.append(f"call void @attnsim.tick(ptr {_CLOCK}, i64 {cost})")
+        for target in targets:
+            if target in repeated:
+                site = tables.add_site(Site("loop", _place(flow, target, debug)))
+                operands = f"ptr {_CLOCK}, ptr {stamps[target]}, i64 {steps}, i32 {site}"
+                code.append(f"call void @attnsim.limit({operands})")
+            else:
+                code.append(f"call void @attnsim.copy(ptr {stamps[target]}, ptr {_CLOCK})")
 
 
 def _cost(line: Line) -> int:

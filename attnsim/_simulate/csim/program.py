@@ -22,18 +22,22 @@ def build(module: str, folder: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "kernel.ll").write_text(module, encoding="utf-8", errors="surrogateescape")
     runtime, models = _runtime_object(), model_library()
+    # A check with run-time bounds leaves its loop only once counters are widened and invariants
+    # hoisted, which takes LLVM one round. The second can then vectorise.
+    first = ["-O1", "-fno-unroll-loops", "-c", "-emit-llvm", "kernel.ll", "-o", "kernel.bc"]
     level = "-O1" if module.count("\n") > _LARGE_LINES else "-O2"
-    flags = [level, "-march=native", "-ffp-contract=off", "-w"]
-    result = run_tool(
-        [tool("clang"), *flags, "kernel.ll", runtime, models, "-lm", "-o", "kernel"],
-        cwd=folder,
-        timeout_s=BUILD_LIMIT_S,
-        readable=(runtime.parent, models.parent),
-    )
-    if result.exceeded:
-        raise KernelError("limit", f"the native build passed its {result.exceeded} limit")
-    if result.returncode:
-        raise InternalError("internal", f"the native build failed: {result.stderr[:1000]}")
+    second = [level, "kernel.bc", str(runtime), str(models), "-lm", "-o", "kernel"]
+    for step in (first, second):
+        result = run_tool(
+            [tool("clang"), "-march=native", "-ffp-contract=off", "-w", *step],
+            cwd=folder,
+            timeout_s=BUILD_LIMIT_S,
+            readable=(runtime.parent, models.parent),
+        )
+        if result.exceeded:
+            raise KernelError("limit", f"the native build passed its {result.exceeded} limit")
+        if result.returncode:
+            raise InternalError("internal", f"the native build failed: {result.stderr[:1000]}")
     return folder / "kernel"
 
 
