@@ -1,0 +1,10 @@
+"""Seeded random C and C++ kernels, free of undefined behaviour.
+
+Each line is a whole statement or opens or closes a block, and a variable is initialised on the
+line that declares it. So a program stays well defined, or stops compiling, as lines are removed.
+"""
+
+from compiler.programs.kernel import generate
+from compiler.programs.scope import POINTER_WORDS, STREAM_WORDS
+
+__all__ = ["POINTER_WORDS", "STREAM_WORDS", "generate"]
