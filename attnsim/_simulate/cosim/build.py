@@ -15,7 +15,7 @@ from attnsim._simulate.cosim.plan import LIBRARY_FILE, Wiring
 from attnsim._simulate.cosim.runtime import FAST, SLOW, Command
 from attnsim._simulate.cosim.screen import WRAPPER
 from attnsim._simulate.cosim.source import Source
-from attnsim._simulate.cosim.tools import run_compiler, verilate
+from attnsim._simulate.cosim.tools import LENIENT, run_compiler, verilate
 from attnsim._toolchain import cached_build, tool
 
 _KEPT_BUILDS = 256
@@ -74,7 +74,7 @@ def build_library(
         (model_dir / LIBRARY_FILE).replace(work_dir / LIBRARY_FILE)
         shutil.rmtree(model_dir)
 
-    key = [Path(__file__), wrapper, source.text, *files, *map(str, objects), waves]
+    key = [Path(__file__), LENIENT, wrapper, source.text, *files, *map(str, objects), waves]
     reuse(key, work_dir / LIBRARY_FILE, build)
 
 
