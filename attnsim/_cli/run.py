@@ -1,5 +1,7 @@
 """`attnsim run`, `estimate` and `compile`."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -45,6 +47,7 @@ def estimate(**options: Any) -> None:
 @flags.output
 def compile_(*, as_json: bool, verbose: bool, **options: Any) -> None:
     """Write a kernel's synthesisable Verilog, in a folder that `run` takes."""
+    _collect_seldom()
     from attnsim._cli import show
     from attnsim._evaluate import with_defaults
     from attnsim._evaluate.compiling import write_folder
@@ -59,6 +62,7 @@ def compile_(*, as_json: bool, verbose: bool, **options: Any) -> None:
 
 
 def _evaluate(*, as_json: bool, verbose: bool, **options: Any) -> None:
+    _collect_seldom()
     from attnsim import evaluate
     from attnsim._cli import show
 
@@ -67,3 +71,9 @@ def _evaluate(*, as_json: bool, verbose: bool, **options: Any) -> None:
     written = sorted({"".join(name.partition("/")[:2]) for name in report.artifacts})
     closing = f"Wrote {', '.join(written)} in {options['out']}" if written else ""
     show.finish(report, as_json=as_json, verbose=verbose, closing=closing)
+
+
+def _collect_seldom() -> None:
+    """Imports and the compiler make many objects and little garbage, and then the process ends."""
+    gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)

@@ -84,6 +84,14 @@ def test_a_host_file_can_be_included_only_when_it_is_named_readable(work, privat
         assert "the private text" in boxed(argv, work, readable=[shown]).stderr
 
 
+def test_a_readable_path_may_pass_through_a_folder_that_stays_hidden(work, private, tmp_path):
+    (tmp_path / "hidden").mkdir()
+    (tmp_path / "hidden" / "file").touch()
+    path = tmp_path / "hidden" / ".." / private.name
+    result = shell(f"cat {path}; ls {tmp_path}/hidden", work, readable=[path])
+    assert result.stdout == private.read_text()
+
+
 def test_readable_files_take_no_writes(work, tmp_path):
     shared = tmp_path / "shared"
     shared.mkdir()

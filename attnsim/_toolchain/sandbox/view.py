@@ -30,6 +30,7 @@ def mounts(cwd: Path, readable: Iterable[Path], limits: Limits, copies: Path) ->
         if path.is_symlink():
             arguments += ["--symlink", str(path.readlink()), str(path)]
             shown.append(path)
+    readable = [Path(path).absolute() for path in readable]
     trusted = _with_real_paths(_installed())
     for path in sorted(trusted | _with_real_paths(readable)):
         if path.is_relative_to(cwd) or any(map(path.is_relative_to, shown)):
@@ -37,16 +38,21 @@ def mounts(cwd: Path, readable: Iterable[Path], limits: Limits, copies: Path) ->
         source = path
         if os.getuid() == 0 and path not in trusted:
             source = _readable_by_all(path, copies / str(len(shown)), limits)
-        arguments += [*_parents(path), "--ro-bind", str(source), str(path)]
+        arguments += [*_folder(path.parent), "--ro-bind", str(source), str(path)]
         shown.append(path)
+    # A path with `..` needs the folders that it passes through, if only as empty ones.
+    passed = (step for path in readable for step in (path, *path.parents) if step.name == "..")
+    for folder in sorted(_with_real_paths(step.parent for step in passed)):
+        if not any(map(folder.is_relative_to, shown)):
+            arguments += _folder(folder)
     if not any(map(cwd.is_relative_to, shown)):
-        arguments += _parents(cwd)
+        arguments += _folder(cwd.parent)
     return [*arguments, *disk, str(cwd), "--remount-ro", "/dev", "--remount-ro", "/"]
 
 
-def _parents(path: Path) -> list[str]:
+def _folder(path: Path) -> list[str]:
     # Left to itself, bubblewrap makes the folders above a file for their owner alone.
-    return ["--perms", "0755", "--dir", str(path.parent)]
+    return ["--perms", "0755", "--dir", str(path)]
 
 
 def _installed() -> Iterator[Path]:

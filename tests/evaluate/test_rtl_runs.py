@@ -1,0 +1,38 @@
+import shutil
+from pathlib import Path
+
+from attnsim import evaluate
+from attnsim._paths import data_dir
+
+CORE = data_dir("hw") / "attention"
+SHAPE = {"base": "sdpa_tiny", "seq_len": 8, "heads": 2, "kv_heads": 1}
+
+
+def test_verilog_has_no_c_stages():
+    report = evaluate(CORE, workload=SHAPE, stages="estimate,csim")
+    assert (report.exit_status, report.error) == (2, "Verilog has no `estimate` or `csim` stage")
+
+
+def test_an_uploaded_zip_runs_in_the_sandbox(tmp_path):
+    for name in ("attention", "axi", "memory"):
+        shutil.copytree(data_dir("hw") / name, tmp_path / "design" / name)
+    binding = tmp_path / "design" / "attention" / "attnsim_attention.yaml"
+    text = binding.read_text().replace("- attnsim_", "- attention/attnsim_").replace("- ../", "- ")
+    (tmp_path / "design" / "core.yaml").write_text(text)
+    binding.unlink()
+    archive = Path(shutil.make_archive(tmp_path / "upload" / "core", "zip", tmp_path / "design"))
+
+    stages = []
+    report = evaluate(
+        archive.name,
+        workload=SHAPE,
+        root=archive.parent,
+        sandbox=True,
+        on_progress=lambda progress: stages.append(progress.stage),
+    )
+    assert (report.error, report.kind, report.verified_by) == (None, "rtl", "cosim")
+    assert report.latency_cycles == report.cosim_cycles == report.cases[0].cycles
+    assert report.figure_sources["latency_cycles"] == "simulated"
+    assert report.objective_us == report.latency_cycles * 4 / 1000
+    assert (report.dsp, report.fits_device, report.rtl_matches_csim) == (None, None, None)
+    assert (stages[0], stages[-1]) == ("parse", "cosim")
