@@ -59,7 +59,9 @@ class Builder:
         if when == 0 or _is_outside(memory, form):
             return 0
         if memory.is_constant and not form.terms:
-            return self.values.wrap(memory.initial.get(form.constant, 0), memory.bits, memory.signed)
+            return self.values.wrap(
+                memory.initial.get(form.constant, 0), memory.bits, memory.signed
+            )
         self._flush(memory, but=form.terms)
         cell = self._cell(memory, form, index)
         if implies(when, cell.last_when):

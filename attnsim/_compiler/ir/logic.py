@@ -42,7 +42,11 @@ def excludes(a: Value, b: Value) -> bool:
     """Whether two predicates can be seen never to hold together."""
     for one, other in ((literals(a), literals(b)), (literals(b), literals(a))):
         for literal in one:
-            if literal.kind == "xor" and literal.args[1] == 1 and literals(literal.args[0]) <= other:
+            if (
+                literal.kind == "xor"
+                and literal.args[1] == 1
+                and literals(literal.args[0]) <= other
+            ):
                 return True
     equalities = {x.args[0]: x.args[1] for x in literals(a) if _pins(x)}
     return any(_pins(x) and equalities.get(x.args[0], x.args[1]) != x.args[1] for x in literals(b))
@@ -73,7 +77,9 @@ class Logic:
         self.where: Location | None = None
         self._made: dict[tuple[str, tuple[Value, ...], Any], Op] = {}
 
-    def make(self, kind: str, args: tuple[Value, ...], lo: int, hi: int, detail: Any = None) -> Value:
+    def make(
+        self, kind: str, args: tuple[Value, ...], lo: int, hi: int, detail: Any = None
+    ) -> Value:
         if lo == hi:
             return lo
         key = (kind, args, detail)

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from attnsim._compiler.ir.affine import Affine
     from attnsim._compiler.ir.storage import Memory
 
+#: The `detail` of a token's pop or push, which no other effect in its block may pass.
+FENCE = "fence"
 _serials = count()
 
 
@@ -120,6 +122,18 @@ def born(value: Value) -> int:
 
 def is_pure(op: Op) -> bool:
     return op.target is None and bool(op.args)
+
+
+def is_wiring(op: Op) -> bool:
+    """It takes no logic but inverters, so it is never scheduled or registered: each reader repeats it."""
+    if op.kind in ("shl", "shr", "xor"):
+        return isinstance(op.args[1], int)
+    return op.kind in ("wrap", "within", "concat")
+
+
+def sources(values: Iterable[Value]) -> list[Op]:
+    """The operations that values are wired to."""
+    return [op for op in walk(values, enter=is_wiring) if not is_wiring(op)]
 
 
 def walk(

@@ -60,12 +60,8 @@ class Values(Logic):
     def sub(self, a: Value, b: Value) -> Value:
         if isinstance(b, int):
             return self.add(a, -b)
-        if _is_index(a) and _is_index(b):
-            form = affine(a, Trust.NONE).plus(affine(b, Trust.NONE), -1)
-            if not form.terms:
-                return form.constant
-        if a is b:
-            return 0
+        if (gap := _constant_gap(a, b)) is not None:
+            return gap
         (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
         return self.make("sub", (a, b), a_lo - b_hi, a_hi - b_lo)
 
@@ -101,7 +97,9 @@ class Values(Logic):
         most = max(map(abs, bounds(b))) - 1
         return self.make("rem", (a, b), max(min(lo, 0), -most), min(max(hi, 0), most))
 
-    def split(self, value: Value, divisor: int, trust: Trust = Trust.PROMISES) -> tuple[Value, Value]:
+    def split(
+        self, value: Value, divisor: int, trust: Trust = Trust.PROMISES
+    ) -> tuple[Value, Value]:
         """Quotient and remainder of a value that is not negative, with no divider if it can."""
         if divisor == 1:
             return value, 0
@@ -175,7 +173,12 @@ class Values(Logic):
             return a | b if isinstance(a, int) else a
         for high, low in ((a, b), (b, a)):
             shifted = _with_constant(high, "shl")
-            if shifted and _is_index(high) and bounds(low)[0] >= 0 and bounds(low)[1] >> shifted[1] == 0:
+            if (
+                shifted
+                and _is_index(high)
+                and bounds(low)[0] >= 0
+                and bounds(low)[1] >> shifted[1] == 0
+            ):
                 return self.add(high, low)
         return self.make("or", (a, b), *_covering(a, b))
 
@@ -207,6 +210,8 @@ class Values(Logic):
         (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
         if a_hi < b_lo or a_lo >= b_hi or a is b:
             return int(a_hi < b_lo)
+        if (gap := _constant_gap(a, b)) is not None:
+            return int(gap < 0)
         return self.make("lt", (a, b), 0, 1)
 
     def select(self, condition: Value, a: Value, b: Value) -> Value:
@@ -301,6 +306,15 @@ class Values(Logic):
 def _covering(a: Value, b: Value) -> tuple[int, int]:
     lo, hi = min(bounds(a)[0], bounds(b)[0]), max(bounds(a)[1], bounds(b)[1])
     return range_of(bits_for(lo, hi), lo < 0)
+
+
+def _constant_gap(a: Value, b: Value) -> int | None:
+    if a is b:
+        return 0
+    if not (_is_index(a) and _is_index(b)):
+        return None
+    form = affine(a, Trust.NONE).plus(affine(b, Trust.NONE), -1)
+    return None if form.terms else form.constant
 
 
 def _is_index(value: Value, depth: int = 6) -> bool:

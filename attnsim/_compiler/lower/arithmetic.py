@@ -46,7 +46,9 @@ class Arithmetic:
         #: The variables whose addresses are kept in memory or in integers.
         self.escaped: tuple[Variable, ...] = ()
 
-    def compute(self, instruction: Instruction, items: Sequence[Item], in_bounds: bool = False) -> Item:
+    def compute(
+        self, instruction: Instruction, items: Sequence[Item], in_bounds: bool = False
+    ) -> Item:
         opcode, type_ = instruction.opcode, instruction.type
         if opcode == "getelementptr":
             return self._element_pointer(instruction, items, in_bounds)
@@ -82,7 +84,10 @@ class Arithmetic:
             return a if condition else b
         if isinstance(a, Pointer) and isinstance(b, Pointer):
             targets = tuple(dict.fromkeys(a.targets + b.targets))
-            which, offset = select(condition, a.which, b.which), select(condition, a.offset, b.offset)
+            which, offset = (
+                select(condition, a.which, b.which),
+                select(condition, a.offset, b.offset),
+            )
             return Pointer(targets, which, offset)
         if isinstance(a, tuple):
             return tuple(self.choose(condition, x, y) for x, y in zip(a, _members(b), strict=True))
@@ -105,7 +110,11 @@ class Arithmetic:
         if type_.kind == "ptr":
             return Pointer.from_bits(self.values, bits, self.escaped)
         if type_.kind in ("int", "float"):
-            return self.fit(bits, type_.bits) if type_.kind == "int" else self.unsigned(bits, type_.bits)
+            return (
+                self.fit(bits, type_.bits)
+                if type_.kind == "int"
+                else self.unsigned(bits, type_.bits)
+            )
         field = self.values.field
         return tuple(self.unpack(field(bits, 8 * at, 8 * p.size), p) for at, p in type_.parts())
 
@@ -177,7 +186,11 @@ class Arithmetic:
             return self.values.xor(patterns[0], sign)
         if name == "sub":
             name, patterns[1] = "add", self.values.xor(patterns[1], sign)
-        if name == "div" and isinstance(patterns[1], int) and (inverse := _inverse(patterns[1], type_)):
+        if (
+            name == "div"
+            and isinstance(patterns[1], int)
+            and (inverse := _inverse(patterns[1], type_))
+        ):
             name, patterns[1] = "mul", inverse
         return self.values.core(f"{self.format(type_)}_{name}", *patterns)
 
@@ -210,7 +223,9 @@ class Arithmetic:
         lo, hi = bounds(value)
         if lo < -(1 << 63) or hi >= 1 << 63 + (lo >= 0):
             return self._wide_to_float(value, target)
-        return self.values.core(f"{self.format(target)}_from_{'i64' if hi < 1 << 63 else 'u64'}", value)
+        return self.values.core(
+            f"{self.format(target)}_from_{'i64' if hi < 1 << 63 else 'u64'}", value
+        )
 
     def _wide_to_float(self, value: Value, target: Type) -> Value:
         """Shift into 64 bits, in steps small enough to keep every digit and a sticky bit."""
@@ -223,7 +238,9 @@ class Arithmetic:
             value = values.select(small, value, values.or_(values.shr(value, 8), sticky))
             scale = values.select(small, scale, values.add(scale, 8))
         rounded = self.convert(self.to_float(values.wrap(value, 64, True), target), target, double)
-        return self.convert(self.float_operation("mul", double, rounded, values.shl(scale, 52)), double, target)
+        return self.convert(
+            self.float_operation("mul", double, rounded, values.shl(scale, 52)), double, target
+        )
 
     def _element_pointer(self, gep: Instruction, items: Sequence[Item], in_bounds: bool) -> Pointer:
         values, result, type_ = self.values, pointer(items[0]), gep.element

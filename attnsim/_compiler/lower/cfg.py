@@ -79,7 +79,9 @@ class Graph:
             self._find_equivalents(region)
 
     def exits(self, loop: Region) -> list[tuple[str, str]]:
-        pairs = ((block, target) for block in sorted(loop.blocks) for target in self.successors[block])
+        pairs = (
+            (block, target) for block in sorted(loop.blocks) for target in self.successors[block]
+        )
         return [pair for pair in pairs if pair[1] not in loop.blocks]
 
     def _find_equivalents(self, region: Region) -> None:

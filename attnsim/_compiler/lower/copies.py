@@ -17,7 +17,12 @@ _LARGEST_WORD_BYTES = 512
 
 
 def copy(
-    frame: Frame, target: Pointer, source: Pointer | Value, size: Value, may_overlap: bool, when: Value
+    frame: Frame,
+    target: Pointer,
+    source: Pointer | Value,
+    size: Value,
+    may_overlap: bool,
+    when: Value,
 ) -> None:
     """`source` is a pointer, or the byte to fill with."""
     values, builder = frame.values, frame.builder
@@ -47,7 +52,11 @@ def copy(
     loop = Loop(name, values.where, [Level(counter, trips)], when, calls=frame.calls, is_copy=True)
     with builder.inside(loop):
         position = reading(counter)
-        if may_overlap and isinstance(source, Pointer) and set(source.targets) & set(target.targets):
+        if (
+            may_overlap
+            and isinstance(source, Pointer)
+            and set(source.targets) & set(target.targets)
+        ):
             from_end = values.sub(values.sub(trips, 1), position)
             position = values.select(values.lt(source.offset, target.offset), from_end, position)
         move(values.mul(position, step), step, 1)

@@ -60,7 +60,7 @@ class Frame:
 
     @property
     def calls(self) -> tuple[Call, ...]:
-        return tuple(scope.owner for scope in self.scopes if isinstance(scope.owner, Call))
+        return tuple(dict.fromkeys(s.owner for s in self.scopes if isinstance(s.owner, Call)))
 
     def own(self, memory: Memory) -> Memory:
         """Declare a memory in the open scopes."""

@@ -27,7 +27,9 @@ def read_pragma(frame: Frame, call: Instruction) -> tuple[Pragma, dict[str, int]
     index = call.operands[0].value
     assert isinstance(index, int)
     pragma, numbers = frame.kernel.pragmas[index], {}
-    for key, operand in zip(pragma.numbers, call.operands[1 + bool(pragma.variable) :], strict=True):
+    for key, operand in zip(
+        pragma.numbers, call.operands[1 + bool(pragma.variable) :], strict=True
+    ):
         is_known = not isinstance(operand.value, str) or operand.value in frame.items
         value = frame.item(operand) if is_known else None
         if not isinstance(value, int):
@@ -39,7 +41,9 @@ def read_pragma(frame: Frame, call: Instruction) -> tuple[Pragma, dict[str, int]
     return pragma, numbers
 
 
-def _invalid(pragma: Pragma, message: str, code: str = "compile", hint: str | None = None) -> KernelError:
+def _invalid(
+    pragma: Pragma, message: str, code: str = "compile", hint: str | None = None
+) -> KernelError:
     file, line = pragma.location
     return KernelError(code, message, file=file, line=line, hint=hint)
 
@@ -91,7 +95,9 @@ class Hints:
                 frame.calls[-1].inline = not pragma.is_off
         elif pragma.name == "dataflow":
             if not any(isinstance(node, Dataflow) for node, _ in frame.scopes[-1].opened):
-                region = Dataflow(owner.name if isinstance(owner, Loop) else function, pragma.location)
+                region = Dataflow(
+                    owner.name if isinstance(owner, Loop) else function, pragma.location
+                )
                 frame.scopes[-1].opened.append((region, frame.builder.open(region)))
         elif pragma.name == "allocation":
             self._limit(pragma, numbers, owner)
@@ -102,12 +108,19 @@ class Hints:
 
     def _limit(self, pragma: Pragma, numbers: Mapping[str, int], owner: Call | Loop) -> None:
         limits = owner.limits if isinstance(owner, Call) else owner.pragmas.limits
-        if pragma.choice("type", "function", "core") in ("function", "core") or "limit" not in numbers:
-            self._frame.notes.append(pragma.warning("ALLOCATION is modelled only as a limit on operations"))
+        if (
+            pragma.choice("type", "function", "core") in ("function", "core")
+            or "limit" not in numbers
+        ):
+            self._frame.notes.append(
+                pragma.warning("ALLOCATION is modelled only as a limit on operations")
+            )
         else:
             limits[pragma.options.get("instances", "").lower()] = numbers["limit"]
 
-    def _apply_to_scope(self, pragma: Pragma, numbers: Mapping[str, int], owner: Call | Loop) -> None:
+    def _apply_to_scope(
+        self, pragma: Pragma, numbers: Mapping[str, int], owner: Call | Loop
+    ) -> None:
         if numbers.get("ii", 1) > MAX_II:
             raise _invalid(pragma, f"II may be at most {MAX_II}", "limit")
         if isinstance(owner, Call):
@@ -127,7 +140,12 @@ class Hints:
             owner.pragmas.tripcount = (min(numbers.get("min", 0), most), most)
 
     def _apply_to_variable(
-        self, pragma: Pragma, numbers: Mapping[str, int], variable: Variable, offset: Value, function: str
+        self,
+        pragma: Pragma,
+        numbers: Mapping[str, int],
+        variable: Variable,
+        offset: Value,
+        function: str,
     ) -> None:
         assert pragma.variable is not None
         path, rank = _named_part(variable, offset, pragma.variable)
@@ -148,18 +166,26 @@ class Hints:
             else:
                 self._store_in(pragma, numbers, memory)
 
-    def _partition(self, pragma: Pragma, numbers: Mapping[str, int], memory: Memory, dims: range) -> None:
+    def _partition(
+        self, pragma: Pragma, numbers: Mapping[str, int], memory: Memory, dims: range
+    ) -> None:
         kind = pragma.choice("type", "block", "cyclic") or "complete"
         dim, name = numbers.get("dim", 1), pragma.name.upper()
         if pragma.is_off or not memory.shape:
             return
         if memory.kind == "axi" or not all(memory.shape):
-            self._frame.notes.append(pragma.warning(f"{name} of the port `{memory.name}` is ignored"))
+            self._frame.notes.append(
+                pragma.warning(f"{name} of the port `{memory.name}` is ignored")
+            )
             return
         if kind not in ("block", "cyclic", "complete"):
             raise _invalid(pragma, f"{name} type is `{kind}`; it may be block, cyclic or complete")
         if dim > len(dims) or (kind != "complete" and "factor" not in numbers):
-            problem = f"`{memory.name}` has no dimension {dim}" if dim > len(dims) else "it needs a factor"
+            problem = (
+                f"`{memory.name}` has no dimension {dim}"
+                if dim > len(dims)
+                else "it needs a factor"
+            )
             self._frame.notes.append(pragma.warning(f"{name} is ignored: {problem}"))
             return
         for dimension in dims if dim == 0 else [dims[dim - 1]]:
@@ -170,8 +196,12 @@ class Hints:
                 is_reshape = pragma.name == "array_reshape" and not memory.is_external
                 memory.partitions[dimension] = Partition(layout, factor, is_reshape)  # type: ignore[arg-type]
         if memory.banks > MAX_BANKS:
-            message = f"`{memory.name}` would have {memory.banks:,} banks; the limit is {MAX_BANKS:,}"
-            raise _invalid(pragma, message, "limit", "Partition only what one iteration reads at once.")
+            message = (
+                f"`{memory.name}` would have {memory.banks:,} banks; the limit is {MAX_BANKS:,}"
+            )
+            raise _invalid(
+                pragma, message, "limit", "Partition only what one iteration reads at once."
+            )
 
     def _stream(self, pragma: Pragma, numbers: Mapping[str, int], memory: Memory) -> None:
         depth = numbers.get("depth")
@@ -187,10 +217,14 @@ class Hints:
             memory.depth = depth
 
     def _waive(self, pragma: Pragma, numbers: Mapping[str, int], memory: Memory) -> None:
-        loop = next((s.owner for s in reversed(self._frame.scopes) if isinstance(s.owner, Loop)), None)
+        loop = next(
+            (s.owner for s in reversed(self._frame.scopes) if isinstance(s.owner, Loop)), None
+        )
         is_true = pragma.choice("dependent", "true") == "true"
         if loop is None:
-            self._frame.notes.append(pragma.warning("pragma DEPENDENCE is in no loop, and is ignored"))
+            self._frame.notes.append(
+                pragma.warning("pragma DEPENDENCE is in no loop, and is ignored")
+            )
         elif not is_true or "distance" in numbers:
             across = pragma.choice("type", "intra") != "intra"
             direction = pragma.choice("direction", "raw", "war", "waw")
@@ -202,7 +236,9 @@ class Hints:
         if pragma.name == "resource":
             core = _STORAGE_CORE.match(pragma.options.get("core", ""))
             if core is None:
-                self._frame.notes.append(pragma.warning("RESOURCE is modelled only for RAM and ROM cores"))
+                self._frame.notes.append(
+                    pragma.warning("RESOURCE is modelled only for RAM and ROM cores")
+                )
                 return
             kind, impl = core[1], core[2] if core[1] else "uram"
         memory.storage_type, memory.storage_impl = kind, impl
@@ -218,7 +254,9 @@ class Hints:
             def is_same_expression(op: Op, name: str = name) -> bool:
                 return op.target is None and op.name in (None, name)
 
-            found = [op for op in walk(roots, enter=is_same_expression) if wanted in vitis_names(op)]
+            found = [
+                op for op in walk(roots, enter=is_same_expression) if wanted in vitis_names(op)
+            ]
             for op in found:
                 op.binding = binding
             if not found:

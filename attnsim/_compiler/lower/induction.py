@@ -58,7 +58,9 @@ class Analysis:
             else:
                 start = values.wrap(number(variable.start), variable.bits, variable.signed)
                 total = values.add(start, distance)
-                found[name] = values.wrap(total, variable.bits, variable.signed, variable.never_wraps)
+                found[name] = values.wrap(
+                    total, variable.bits, variable.signed, variable.never_wraps
+                )
         return found
 
     def _ahead(self, operand: Operand, known: dict[str, Item], depth: int = 0) -> Item:
@@ -68,7 +70,9 @@ class Analysis:
         if name not in known:
             if depth > _MAX_CHAIN:
                 raise _UnknownError
-            known[name] = self._compute(self._inside[name], lambda o: self._ahead(o, known, depth + 1))
+            known[name] = self._compute(
+                self._inside[name], lambda o: self._ahead(o, known, depth + 1)
+            )
         return known[name]
 
     def _compute(self, made: Instruction, item_of: Callable[[Operand], Item]) -> Item:
@@ -83,7 +87,9 @@ class Analysis:
             memories = [m for target in source.targets for m in target.memories.values()]
             is_plain = all(memory.kind != "stream" for memory in memories)
             if is_plain and self._stored_to().isdisjoint(source.targets):
-                return maths.unpack(source.load(self._frame.builder, made.type.size, self._when), made.type)
+                return maths.unpack(
+                    source.load(self._frame.builder, made.type.size, self._when), made.type
+                )
         raise _UnknownError
 
     def _stored_to(self) -> set[Variable]:
@@ -102,7 +108,9 @@ class Analysis:
         bits = phi.type.bits
         current = Op("counter", (), *range_of(bits, True))
         if isinstance(start, Pointer):
-            after = pointer(self._ahead(following, {phi.name: Pointer(start.targets, start.which, current)}))
+            after = pointer(
+                self._ahead(following, {phi.name: Pointer(start.targets, start.which, current)})
+            )
             if after.which != start.which:
                 raise _UnknownError
             return Induction(start, self._step(after.offset, current, 0), bits, True, True)
@@ -128,7 +136,9 @@ class Analysis:
             total = Affine((), affine(value, Trust.NONE).constant)
             for atom, coefficient in affine(value, Trust.NONE).terms:
                 opens = atom.kind == "wrap" and atom.born == current.born and atom.detail[0] >= bits
-                total = total.plus(form(atom.args[0]) if opens else Affine(((atom, 1),)), coefficient)
+                total = total.plus(
+                    form(atom.args[0]) if opens else Affine(((atom, 1),)), coefficient
+                )
             return total
 
         rest = form(value).plus(Affine(((current, 1),)), -1)

@@ -65,13 +65,19 @@ def plan_interface(
         if mode == "s_axilite" and "bundle" in pragma.options:
             lite_bundles.append(pragma.options["bundle"])
             if lite_bundles[-1] != lite_bundles[0]:
-                notes.append(pragma.warning(f"all s_axilite ports share the bundle `{lite_bundles[0]}`"))
+                notes.append(
+                    pragma.warning(f"all s_axilite ports share the bundle `{lite_bundles[0]}`")
+                )
         if name == "return":
             interface.controlled_by_register |= mode == "s_axilite"
             if mode == "ap_ctrl_none":
-                notes.append(pragma.warning("ap_ctrl_none is built with start and done, to be timed"))
+                notes.append(
+                    pragma.warning("ap_ctrl_none is built with start and done, to be timed")
+                )
         elif name not in given or mode not in _MODES:
-            problem = f"`{name}` is no argument of the top" if name not in given else "it has no mode"
+            problem = (
+                f"`{name}` is no argument of the top" if name not in given else "it has no mode"
+            )
             notes.append(pragma.warning(f"pragma INTERFACE is ignored: {problem}"))
         else:
             given[name][mode] = (pragma, numbers)
@@ -82,7 +88,9 @@ def plan_interface(
         mode = _mode(parameter, set(modes), parameter.name in unindexed, target)
         for other, (pragma, _) in modes.items():
             if other not in (mode, "s_axilite") and not (mode == "scalar" and other in _WIRES[:4]):
-                notes.append(pragma.warning(f"`{parameter.name}` is built as {mode}, not as {other}"))
+                notes.append(
+                    pragma.warning(f"`{parameter.name}` is built as {mode}, not as {other}")
+                )
         in_register = "s_axilite" in modes or target.flow == "kernel"
         bundle = None
         if mode == "m_axi":
@@ -92,7 +100,9 @@ def plan_interface(
         elif parameter.name == RETURN:
             in_register = interface.controlled_by_register
         variable = _variable(parameter, mode, bundle)
-        interface.ports.append(Port(parameter, mode, variable, in_register and mode in ("scalar", "m_axi")))
+        interface.ports.append(
+            Port(parameter, mode, variable, in_register and mode in ("scalar", "m_axi"))
+        )
     return interface
 
 
@@ -177,4 +187,6 @@ def new_memory(name: str, shape: tuple[int, ...], leaf: CType) -> Memory:
     word = leaf.inner
     bits = word.bits if word.kind == "number" else 8 * word.size
     depth = leaf.count or None
-    return Memory(name, "stream", shape, bits, None, word.signed, depth=depth, payload_bits=word.used_bits)
+    return Memory(
+        name, "stream", shape, bits, None, word.signed, depth=depth, payload_bits=word.used_bits
+    )

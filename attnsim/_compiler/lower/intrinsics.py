@@ -27,11 +27,17 @@ def intrinsic_name(callee: str) -> str | None:
     return name if name in _FLOAT | _INTEGER | _OTHER else None
 
 
-def call_intrinsic(maths: Arithmetic, name: str, types: Sequence[Type], args: Sequence[Value]) -> Value:
+def call_intrinsic(
+    maths: Arithmetic, name: str, types: Sequence[Type], args: Sequence[Value]
+) -> Value:
     if name == "expect":
         return args[0]
     if name == "is":
-        return _is_in_class(maths, types[0], *args) if len(args) == 2 else int(isinstance(args[0], int))
+        return (
+            _is_in_class(maths, types[0], *args)
+            if len(args) == 2
+            else int(isinstance(args[0], int))
+        )
     if name == "fmuladd":
         product = maths.float_operation("mul", types[0], args[0], args[1])
         return maths.float_operation("add", types[0], product, args[2])
@@ -72,9 +78,14 @@ def _is_in_class(maths: Arithmetic, type_: Type, value: Value, mask: Value) -> V
     """`llvm.is.fpclass`: two bits for NaN, then one for each class from -infinity to +infinity."""
     assert isinstance(mask, int)
     values, infinity, normal = maths.values, _infinity(type_), 1 << _fraction_bits(type_)
-    size, negative = values.wrap(value, type_.bits - 1, False), values.field(value, type_.bits - 1, 1)
+    size, negative = (
+        values.wrap(value, type_.bits - 1, False),
+        values.field(value, type_.bits - 1, 1),
+    )
     found = values.lt(infinity, size) if mask & 3 else 0
-    for rank, (lo, hi) in enumerate([(0, 0), (1, normal - 1), (normal, infinity - 1), (infinity,) * 2]):
+    for rank, (lo, hi) in enumerate(
+        [(0, 0), (1, normal - 1), (normal, infinity - 1), (infinity,) * 2]
+    ):
         wanted = values.select(negative, mask >> 5 - rank & 1, mask >> 6 + rank & 1)
         inside = values.both(values.lt(lo - 1, size), values.lt(size, hi + 1))
         found = values.either(found, values.both(wanted, inside))
@@ -92,7 +103,9 @@ def _integer(maths: Arithmetic, name: str, bits: int, args: Sequence[Value]) -> 
     if name in ("fshl", "fshr"):
         joined = values.concat([(args[1], bits), (a, bits)])
         amount = values.rem(values.wrap(args[2], bits, False), bits)
-        return maths.fit(values.shr(joined, values.sub(bits, amount) if name == "fshl" else amount), bits)
+        return maths.fit(
+            values.shr(joined, values.sub(bits, amount) if name == "fshl" else amount), bits
+        )
     if name in ("ctlz", "cttz"):
         return _count_zeros(maths, a, bits, from_top=name == "ctlz")
     step = 8 if name == "bswap" else 1
@@ -108,7 +121,10 @@ def _count_zeros(maths: Arithmetic, value: Value, bits: int, from_top: bool) -> 
     values, half = maths.values, bits // 2
     if bits == 1:
         return values.not_(value)
-    halves = [(values.field(value, 0, half), half), (values.field(value, half, bits - half), bits - half)]
+    halves = [
+        (values.field(value, 0, half), half),
+        (values.field(value, half, bits - half), bits - half),
+    ]
     (near, near_bits), (far, far_bits) = reversed(halves) if from_top else halves
     beyond = values.add(_count_zeros(maths, far, far_bits, from_top), near_bits)
     return values.select(values.eq(near, 0), beyond, _count_zeros(maths, near, near_bits, from_top))

@@ -53,7 +53,9 @@ class Statements:
                 self._declare(instruction)
             self.hints.note_variable(instruction)
         elif opcode != "alloca":
-            raise unsupported(f"the LLVM instruction `{opcode}` has no hardware", frame.values.where)
+            raise unsupported(
+                f"the LLVM instruction `{opcode}` has no hardware", frame.values.where
+            )
         elif instruction.operands:
             users = frame.users.get(instruction.name or "", [])
             where = frame.debug.location(instruction.debug or (users[0].debug if users else None))
@@ -69,7 +71,9 @@ class Statements:
         return all(
             user.opcode == "load"
             or (user.opcode == "store" and user.operands[1].value == gep.name)
-            or (user.opcode == "getelementptr" and user.operands[2:] and user.operands[1].value == 0)
+            or (
+                user.opcode == "getelementptr" and user.operands[2:] and user.operands[1].value == 0
+            )
             for user in self._frame.users.get(gep.name, [])
         )
 
@@ -94,7 +98,9 @@ class Statements:
         if not self._folds_into_initial_value(target, size, bits, when):
             target.store(frame.builder, size, bits, when)
 
-    def _folds_into_initial_value(self, target: Pointer, size: int, bits: Value, when: Value) -> bool:
+    def _folds_into_initial_value(
+        self, target: Pointer, size: int, bits: Value, when: Value
+    ) -> bool:
         memories = [m for variable in target.targets for m in variable.memories.values()]
         if self.constructing is None or any(memory.kind != "static" for memory in memories):
             return False
@@ -134,19 +140,24 @@ class Statements:
     def _unknown_call(self, callee: str) -> KernelError:
         where = self._frame.values.where
         if callee.startswith(_HEAP):
-            return unsupported("hardware has no heap", where, "Declare an array of the largest size.")
+            return unsupported(
+                "hardware has no heap", where, "Declare an array of the largest size."
+            )
         if callee[0] != "@":
             what = "inline assembly" if callee == "asm" else "a call through a pointer"
             return unsupported(f"{what} has no hardware", where, "Call functions by name.")
         hint = "Define it in one of the kernel's sources, or do without it."
-        return unsupported(f"`{_readable(callee[1:])}` has no body to make hardware of", where, hint)
+        return unsupported(
+            f"`{_readable(callee[1:])}` has no body to make hardware of", where, hint
+        )
 
     def _enter(self, function: str) -> None:
         frame = self._frame
-        scope = Scope(Call(function, frame.values.where), [])
+        is_top = function == frame.kernel.top and len(frame.scopes) == 1
+        call = frame.calls[0] if is_top else Call(function, frame.values.where)
+        scope = Scope(call, [])
         if any(outer.opened for outer in frame.scopes):
-            assert isinstance(scope.owner, Call)
-            task = Task(function, frame.values.where, call=scope.owner)
+            task = Task(function, frame.values.where, call=call)
             scope.opened.append((task, frame.builder.open(task)))
         frame.scopes.append(scope)
 
@@ -165,7 +176,9 @@ class Statements:
             piece = next(variable.pieces(values, pointer(stream).offset, 1))
             fifo, index = piece.memory, piece.index
             if fifo.kind != "stream":
-                raise unsupported(f"cannot tell which stream of `{variable.name}` this is", values.where)
+                raise unsupported(
+                    f"cannot tell which stream of `{variable.name}` this is", values.where
+                )
             if action == "write":
                 builder.effect("push", fifo, used, index, values.wrap(word, fifo.bits, False))
                 continue

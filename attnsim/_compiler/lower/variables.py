@@ -75,7 +75,14 @@ class Variable:
         return self._pieces(values, self.type, (), 0, offset, size, 0)
 
     def _pieces(
-        self, values: Values, type_: CType, path: Path, index: Value, offset: Value, size: int, at: int
+        self,
+        values: Values,
+        type_: CType,
+        path: Path,
+        index: Value,
+        offset: Value,
+        size: int,
+        at: int,
     ) -> Iterator[_Piece]:
         if type_.kind == "array":
             word, extents = type_, []
@@ -138,7 +145,9 @@ class Variable:
             if piece.size < piece.cell_size:
                 part = _merged(values, builder.load(memory, piece.index, when), part, piece)
             if memory.kind == "stream":
-                builder.effect("push", memory, when, piece.index, values.wrap(part, memory.bits, False))
+                builder.effect(
+                    "push", memory, when, piece.index, values.wrap(part, memory.bits, False)
+                )
             else:
                 builder.store(memory, piece.index, part, when)
 

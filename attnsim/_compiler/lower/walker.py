@@ -90,17 +90,24 @@ class _Walker:
                 if frame.debug.function_of(call.debug) == frame.kernel.top:
                     pragmas.append(read_pragma(frame, call))
                 else:
-                    frame.notes.append(pragma.warning("INTERFACE outside the top function is ignored"))
+                    frame.notes.append(
+                        pragma.warning("INTERFACE outside the top function is ignored")
+                    )
         unindexed = {
             parameter.name
-            for name, parameter in zip(frame.function.parameters, frame.kernel.parameters, strict=True)
+            for name, parameter in zip(
+                frame.function.parameters, frame.kernel.parameters, strict=True
+            )
             if all(user.opcode in ("load", "store") for user in frame.users.get(name, []))
         }
         return plan_interface(frame.kernel.parameters, pragmas, unindexed, target, frame.notes)
 
     def _find_escaping_pointers(self) -> None:
         for instruction in self._frame.instructions():
-            if instruction.opcode in ("store", "ptrtoint") and instruction.operands[0].type.kind == "ptr":
+            if (
+                instruction.opcode in ("store", "ptrtoint")
+                and instruction.operands[0].type.kind == "ptr"
+            ):
                 self._frame.escape(self._frame.origins(instruction.operands[0]))
 
     def _drive_result(self, port: Port) -> None:
@@ -153,7 +160,9 @@ class _Walker:
                 if (item := edge.handed[phi.name]) is None:
                     continue
                 condition = self._values.all_of(literals(edge.when) - literals(when))
-                merged = item if merged is None else self._frame.maths.choose(condition, item, merged)
+                merged = (
+                    item if merged is None else self._frame.maths.choose(condition, item, merged)
+                )
             undefined = Operand(phi.type, None)
             self._frame.items[phi.name] = self._frame.item(undefined) if merged is None else merged
 
@@ -169,8 +178,12 @@ class _Walker:
         edges = []
         for target in targets:
             if (taken := self._values.both(when, conditions[target])) != 0:
-                sent = {p.name: p.operands[p.labels.index(name)] for p in self._phis(target) if p.name}
-                handed = {k: None if o.value is None else self._frame.item(o) for k, o in sent.items()}
+                sent = {
+                    p.name: p.operands[p.labels.index(name)] for p in self._phis(target) if p.name
+                }
+                handed = {
+                    k: None if o.value is None else self._frame.item(o) for k, o in sent.items()
+                }
                 edges.append(_Edge(target, taken, handed))
         return edges
 
@@ -271,7 +284,9 @@ class _Walker:
         after = []
         for number, edge in enumerate(breaks, 1):
             taken = left_by(number)
-            loaded = {k: None if v is None else handed_out[k].load(taken) for k, v in edge.handed.items()}
+            loaded = {
+                k: None if v is None else handed_out[k].load(taken) for k, v in edge.handed.items()
+            }
             after.append(_Edge(edge.target, taken, loaded))
         if tests_first and trips is not None:
             frame.items.update(analysis.at(values.at_least(trips, 0)))
@@ -285,7 +300,9 @@ class _Walker:
         assert region.latch is not None
         jump = self._blocks[region.latch][-1]
         properties = frame.debug.items(jump.loop)[1:]
-        start = next((node for node in properties if "line" in frame.debug.fields(node)), jump.debug)
+        start = next(
+            (node for node in properties if "line" in frame.debug.fields(node)), jump.debug
+        )
         where = self._values.where = frame.debug.location(start) or self._values.where
         name = frame.kernel.loop_labels.get(where, f"loop_{where.line}") if where else "loop"
         loop = Loop(name, where, [], when, calls=frame.calls)

@@ -36,7 +36,9 @@ def _family(op: Op, floats: bool) -> str | None:
     return "add" if op.kind == "add" or is_sum else None
 
 
-def _chain(root: Op, family: str, uses: Counter[Value], floats: bool) -> tuple[list[Value], list[Op]]:
+def _chain(
+    root: Op, family: str, uses: Counter[Value], floats: bool
+) -> tuple[list[Value], list[Op]]:
     """A wrap at the root makes every wrap at least as wide below it redundant."""
     kept_bits = root.detail[0] if root.kind == "wrap" else None
     leaves: list[Value] = []
@@ -67,10 +69,14 @@ class _Balancer(Replay):
         if op not in self._chains:
             return super().rebuild(op, args)
         values = self.values
-        leaves = sorted(self._chains[op], key=lambda leaf: 0 if isinstance(leaf, int) else leaf.serial)
+        leaves = sorted(
+            self._chains[op], key=lambda leaf: 0 if isinstance(leaf, int) else leaf.serial
+        )
         # A register is likely the running sum. Added last, it keeps the recurrence short.
         carried = [x for x in leaves if any(_is_running_sum(y) for y in _unwrapped(x))][:1]
-        terms = [self.value(leaf) for leaf in leaves if leaf not in carried]
+        for leaf in carried:
+            leaves.remove(leaf)
+        terms = [self.value(leaf) for leaf in leaves]
         values.where = op.where
         join: Callable[[Value, Value], Value] = values.add
         if op.kind == "core":

@@ -34,6 +34,7 @@ def split_into_registers(body: list[Node], threshold: int) -> None:
 def partition_for_pipelines(body: list[Node], values: Values) -> None:
     """Split an array that the user left whole, where a pipeline needs more than its two ports."""
     whole = {op.memory for op in effects(body) if _is_ours(op.memory) and not op.memory.partitions}
+    whole = {memory for memory in whole if not memory.is_registers}
     for loop in loops(body):
         if loop.target_ii is None:
             continue
@@ -86,13 +87,22 @@ def assign_banks(body: list[Node], values: Values) -> None:
             op.kind = "write" if value else "read"
             # Our own RAM may be read on a guess, so a read waits for no condition but a counter's.
             is_cheap = all(source.target is None for source in walk([when]))
-            op.args = (when if value or memory.is_external or is_cheap else 1, bank, address, *value)
+            op.args = (
+                when if value or memory.is_external or is_cheap else 1,
+                bank,
+                address,
+                *value,
+            )
 
 
 def _locate(values: Values, memory: Memory, index: Value) -> tuple[Value, Value, tuple[int, ...]]:
     last_word = memory.bank_words - 1
     if not memory.partitions:
-        return 0, values.within(values.linear(affine(index)), 0, last_word) if last_word > 0 else 0, (0,)
+        return (
+            0,
+            values.within(values.linear(affine(index)), 0, last_word) if last_word > 0 else 0,
+            (0,),
+        )
     bank: Value = 0
     address: Value = 0
     choices = []

@@ -63,7 +63,9 @@ class _Run:
     def origin(self) -> Affine:
         """The first cell of the whole burst."""
         counters = {loop.levels[0].counter for loop in self.nest[: self.covered]}
-        return Affine(tuple(t for t in self.start.terms if t[0] not in counters), self.start.constant)
+        return Affine(
+            tuple(t for t in self.start.terms if t[0] not in counters), self.start.constant
+        )
 
 
 def infer_bursts(body: list[Node], values: Values) -> list[Node]:
@@ -76,7 +78,9 @@ def infer_bursts(body: list[Node], values: Values) -> list[Node]:
         obstacle, cells = None, len(run.ops)
         for loop in run.nest:
             if loop not in inside:
-                inside[loop] = list(dict.fromkeys(by_op[op] for op in effects(loop.body) if op in by_op))
+                inside[loop] = list(
+                    dict.fromkeys(by_op[op] for op in effects(loop.body) if op in by_op)
+                )
             if obstacle := _obstacle(run, loop, cells, inside[loop]):
                 break
             run.covered += 1
@@ -98,13 +102,17 @@ def _runs(body: Sequence[Node], nest: tuple[Loop, ...]) -> Iterator[_Run]:
                 accesses[op.memory].append(op)
         for ops in accesses.values():
             # Loads may pass loads, but a store keeps its order with any cell that it might be.
-            for _, together in groupby(ops, lambda op: op.kind == "load" or affine(op.args[1]).terms):
+            for _, together in groupby(
+                ops, lambda op: op.kind == "load" or affine(op.args[1]).terms
+            ):
                 alike: dict[tuple[Value, Terms], list[Op]] = defaultdict(list)
                 for op in together:
                     alike[op.predicate, affine(op.args[1]).terms].append(op)
                 for group in alike.values():
                     group.sort(key=lambda op: affine(op.args[1]).constant)
-                    for _, run in groupby(enumerate(group), lambda e: affine(e[1].args[1]).constant - e[0]):
+                    for _, run in groupby(
+                        enumerate(group), lambda e: affine(e[1].args[1]).constant - e[0]
+                    ):
                         members = [op for _, op in run]
                         yield _Run(members, affine(members[0].args[1]), nest)
 
@@ -126,7 +134,9 @@ def _obstacle(run: _Run, loop: Loop, cells: int, others: Sequence[_Run]) -> str 
             return f"`{other.memory.name}` uses the bundle `{run.bundle.name}` in the same loop"
         reader, writer = (run, other) if run.is_read else (other, run)
         in_place = (other.start, len(other.ops), other.nest) == (run.start, len(run.ops), run.nest)
-        if other.memory is run.memory and not (in_place and reader.ops[0].serial < writer.ops[0].serial):
+        if other.memory is run.memory and not (
+            in_place and reader.ops[0].serial < writer.ops[0].serial
+        ):
             return "the loop both reads and writes it"
     return None
 
@@ -199,7 +209,9 @@ class _Requester(Replay):
         for first in range(0, len(run.ops), lanes):
             members = run.ops[first : first + lanes]
             if run.is_read:
-                word = builder.effect("read_data", memory, when, bits=lanes * memory.bits, detail=transfer)
+                word = builder.effect(
+                    "read_data", memory, when, bits=lanes * memory.bits, detail=transfer
+                )
                 for lane, member in enumerate(members):
                     self._cells[member] = values.field(word, lane * memory.bits, memory.bits)
             else:

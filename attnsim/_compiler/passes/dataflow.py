@@ -11,17 +11,23 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from attnsim._compiler.ir.ops import Op, Value, bits_for, walk
+from attnsim._compiler.ir.ops import FENCE, Op, Value, bits_for, walk
 from attnsim._compiler.ir.regions import (
-    Block, Dataflow, Loop, LoopPragmas, Node, Task, block_at, control_values, effects, nodes,
+    Block,
+    Dataflow,
+    Loop,
+    LoopPragmas,
+    Node,
+    Task,
+    block_at,
+    control_values,
+    effects,
+    nodes,
 )
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.ir.values import Values
 from attnsim._diagnostics import Diagnostic
-
-#: The `detail` of a token's pop or push, which nothing else in its block may pass.
-FENCE = "fence"
 
 
 def form_processes(body: list[Node], values: Values, notes: list[Diagnostic]) -> list[Node]:
@@ -81,7 +87,9 @@ class _Former(Replay):
     def effect(self, op: Op, when: Value) -> None:
         super().effect(op, when)
         for fifo in self._sends.get(op, ()):
-            self.builder.effect("push", fifo, 1, 0, self.values.wrap(self.value(op), fifo.bits, False))
+            self.builder.effect(
+                "push", fifo, 1, 0, self.values.wrap(self.value(op), fifo.bits, False)
+            )
 
     def access(self, op: Op, memory: Memory, args: list[Value], when: Value) -> Value:
         if memory in self._doubled:
@@ -107,7 +115,9 @@ class _Former(Replay):
         tasks = _tasks_of(region)
         if len(tasks) < 2:
             if around is not None:
-                super().loop(replace(around, body=[n for t in tasks for n in t.body] or region.body), when)
+                super().loop(
+                    replace(around, body=[n for t in tasks for n in t.body] or region.body), when
+                )
             else:
                 self.body([n for task in tasks for n in task.body] or region.body, when)
             return
@@ -117,7 +127,10 @@ class _Former(Replay):
         formed = Dataflow(region.name, region.where, when)
         with self.builder.inside(formed):
             for task in tasks:
-                with self.iteration(), self.builder.inside(Task(task.name, task.where, call=task.call)):
+                with (
+                    self.iteration(),
+                    self.builder.inside(Task(task.name, task.where, call=task.call)),
+                ):
                     if around is None:
                         self._process(task, wiring[task], None)
                     elif copy := self.empty_copy(around, 1, around.levels):
@@ -146,7 +159,9 @@ class _Former(Replay):
         builder.finish()
         values.where = task.where
         for fifo, credit in wiring.signals:
-            builder.effect("push", fifo, values.lt(credit, remaining) if credit else 1, 0, 0, detail=FENCE)
+            builder.effect(
+                "push", fifo, values.lt(credit, remaining) if credit else 1, 0, 0, detail=FENCE
+            )
 
     def _wire_values(self, tasks: Sequence[Task], wiring: dict[Task, _Wiring]) -> None:
         makers = {op: task for task in tasks for op in effects(task.body)}
@@ -154,11 +169,15 @@ class _Former(Replay):
             for op in _atoms_used(task):
                 if makers.get(op, task) is not task:
                     bits, name = bits_for(op.lo, op.hi), op.name or op.memory.name
-                    fifo = Memory(f"{name}_value", "stream", (), bits, op.where, depth=len(tasks) + 1)
+                    fifo = Memory(
+                        f"{name}_value", "stream", (), bits, op.where, depth=len(tasks) + 1
+                    )
                     fifo.payload_bits, wiring[task].receives[op] = bits, fifo
                     self._sends[op].append(fifo)
 
-    def _wire_buffers(self, tasks: Sequence[Task], wiring: dict[Task, _Wiring], around: Loop | None) -> None:
+    def _wire_buffers(
+        self, tasks: Sequence[Task], wiring: dict[Task, _Wiring], around: Loop | None
+    ) -> None:
         users: dict[Hashable, dict[Task, Op]] = defaultdict(dict)
         written = {op.memory for task in tasks for op in effects(task.body) if op.kind == "store"}
         for task in tasks:
@@ -193,12 +212,18 @@ class _Former(Replay):
             memory.copies = copies
             return 1
         if memory not in around.locals:
-            message = f"`{memory.name}` outlives an iteration of `{around.name}`, so its users take turns"
+            message = (
+                f"`{memory.name}` outlives an iteration of `{around.name}`, so its users take turns"
+            )
             hint = "Declare it inside the loop, and it becomes a ping-pong buffer."
-            self._notes.append(Diagnostic("warning", "dataflow", message, *(memory.where or ()), hint=hint))
+            self._notes.append(
+                Diagnostic("warning", "dataflow", message, *(memory.where or ()), hint=hint)
+            )
             return 1
         partitions = {dimension + 1: split for dimension, split in memory.partitions.items()}
-        doubled = replace(memory, shape=(copies, *memory.shape), partitions=partitions, is_ping_pong=True)
+        doubled = replace(
+            memory, shape=(copies, *memory.shape), partitions=partitions, is_ping_pong=True
+        )
         if memory.is_registers:
             doubled.partition_completely(0)
         self._doubled[memory], self._turns[memory] = doubled, around.levels[0].counter
@@ -206,6 +231,8 @@ class _Former(Replay):
 
     def _warn_of_turns(self, op: Op, order: Sequence[Task]) -> None:
         port: Bundle | Memory = op.memory.bundle or op.memory
-        message = f"`{order[0].name}` and `{order[1].name}` both use `{port.name}`, so they take turns"
+        message = (
+            f"`{order[0].name}` and `{order[1].name}` both use `{port.name}`, so they take turns"
+        )
         hint = "Vitis refuses this in a dataflow region. Give each process a port or stream of its own."
         self._notes.append(Diagnostic("warning", "dataflow", message, *(op.where or ()), hint=hint))

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from attnsim._compiler.ir.ops import Op, Value, bits_for, walk
+from attnsim._compiler.ir.ops import FENCE, Op, Value, bits_for, walk
 from attnsim._compiler.ir.regions import Loop, Node, block_at, effects, loops
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Memory
@@ -52,7 +52,7 @@ def _merges(outer: Loop, nest: Sequence[Loop]) -> bool:
     if any(op.kind not in _BEFORE for op in before) or any(op.kind not in _AFTER for op in after):
         return False
     between = [*before, *after]
-    if any(op.detail == "fence" for op in between):
+    if any(op.detail == FENCE for op in between):
         return False
     if any(op.kind == "core" for op in walk(a for op in between for a in op.args)):
         return False
@@ -82,7 +82,10 @@ class _Flattener(Replay):
             merged.name, merged.where = "_".join(part.name for part in nest), innermost.where
             merged.target_ii, merged.locals = innermost.target_ii, innermost.locals
             waivers = tuple(waiver for part in nest for waiver in part.pragmas.waivers)
-            merged.pragmas, merged.calls = replace(innermost.pragmas, waivers=waivers), innermost.calls
+            merged.pragmas, merged.calls = (
+                replace(innermost.pragmas, waivers=waivers),
+                innermost.calls,
+            )
             counters = [self.value(part.levels[0].counter) for part in nest]
             with self.builder.inside(merged):
                 for depth, part in enumerate(nest[:-1], 1):

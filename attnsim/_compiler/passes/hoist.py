@@ -31,7 +31,9 @@ def _fixed_accesses(loop: Loop, stored: bool) -> list[Op]:
             continue
         # What has a side effect moves only if every iteration would have done it.
         may_guess = not stored and not memory.is_external
-        fixed = [op for op in ops if loop.is_invariant(op.args[1]) and (may_guess or op.predicate == 1)]
+        fixed = [
+            op for op in ops if loop.is_invariant(op.args[1]) and (may_guess or op.predicate == 1)
+        ]
         one_base = len(fixed) == len(ops) and len({affine(op.args[1]).terms for op in ops}) == 1
         if not stored or (one_base and memory not in loop.locals):
             found += fixed

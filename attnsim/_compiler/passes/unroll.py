@@ -7,7 +7,17 @@ from dataclasses import dataclass, field
 
 from attnsim._compiler.ir.logic import MAX_OPERATIONS
 from attnsim._compiler.ir.ops import Op, Value, bounds, is_pure, walk
-from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, Task, effects, loops, nodes
+from attnsim._compiler.ir.regions import (
+    Block,
+    Dataflow,
+    Level,
+    Loop,
+    Node,
+    Task,
+    effects,
+    loops,
+    nodes,
+)
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.values import Values
 from attnsim._diagnostics import Diagnostic, KernelError
@@ -60,12 +70,21 @@ class _Plan:
         for loop in _inner_loops(body):
             asked, inside = loop.pragmas, pipelined
             in_pipelined_function = any(call.pipeline_ii for call in loop.calls)
-            if pipelined or asked.unroll == _FULLY or in_pipelined_function or _fills_registers(loop):
+            if (
+                pipelined
+                or asked.unroll == _FULLY
+                or in_pipelined_function
+                or _fills_registers(loop)
+            ):
                 if self._can_unroll(loop):
                     self.factors[loop] = _FULLY
                 else:
-                    message = f"loop `{loop.name}` is not unrolled: its trip count is not a constant"
-                    self._warn(loop, "unroll", message, "Give it a constant bound, with an `if` inside.")
+                    message = (
+                        f"loop `{loop.name}` is not unrolled: its trip count is not a constant"
+                    )
+                    self._warn(
+                        loop, "unroll", message, "Give it a constant bound, with an `if` inside."
+                    )
             elif asked.unroll and asked.unroll > 1:
                 covers_all = loop.constant_trips is not None and asked.unroll >= loop.constant_trips
                 self.factors[loop] = _FULLY if covers_all else asked.unroll
@@ -78,7 +97,9 @@ class _Plan:
                         f"loop `{loop.name}` is not pipelined: "
                         f"`{blocker.name}` inside it has no constant trip count, so cannot unroll"
                     )
-                    self._warn(loop, "ii", message, "Pipeline the inner loop, or give it a constant bound.")
+                    self._warn(
+                        loop, "ii", message, "Pipeline the inner loop, or give it a constant bound."
+                    )
             self.follow_pragmas(loop.body, inside)
 
     def _kept_loops(self, body: Sequence[Node]) -> Iterator[Loop]:
@@ -116,7 +137,9 @@ class _Plan:
         size = 0
         for node in body:
             if isinstance(node, Block):
-                size += len(node.effects) + sum(op.kind == "core" for op in walk(node.effects, enter=_within(node)))
+                size += len(node.effects) + sum(
+                    op.kind == "core" for op in walk(node.effects, enter=_within(node))
+                )
             elif not isinstance(node, Loop) or node not in self.factors:
                 size += self.size_of(node.body)
             else:
@@ -207,7 +230,9 @@ class _Unroller(Replay):
                     copy.again = self._copies_of(loop, first, factor, trips, 1)
             self._holder = outer
 
-    def _copies_of(self, loop: Loop, first: Value, count: int, trips: Value | None, when: Value) -> Value:
+    def _copies_of(
+        self, loop: Loop, first: Value, count: int, trips: Value | None, when: Value
+    ) -> Value:
         """Returns whether the loop would go on after them."""
         concurrent = self._in_pipeline or isinstance(self._holder, Dataflow)
         private = [memory for memory in loop.locals if concurrent or memory.is_registers]
@@ -217,7 +242,11 @@ class _Unroller(Replay):
             position = self.values.add(first, offset)
             # A rolled loop around the copies already sees to it that the first is wanted.
             is_wanted = trips is None or (offset == 0 and not isinstance(first, int))
-            runs = when if is_wanted or trips is None else self.values.both(when, self.values.lt(position, trips))
+            runs = (
+                when
+                if is_wanted or trips is None
+                else self.values.both(when, self.values.lt(position, trips))
+            )
             with self.iteration(), self.own_copies_of(private) as copies:
                 self.assign(loop.levels[0].counter, position)
                 self.body(loop.body, runs)
@@ -225,7 +254,9 @@ class _Unroller(Replay):
             if isinstance(self._holder, Loop):
                 self._holder.locals += copies
                 self._holder.pragmas.waivers += tuple(
-                    w for w in loop.pragmas.waivers if offset == 0 and self._holder.where != loop.where
+                    w
+                    for w in loop.pragmas.waivers
+                    if offset == 0 and self._holder.where != loop.where
                 )
         return when
 

@@ -1,0 +1,222 @@
+"""What each operation costs in time and area. The figures are data, in `configs/costs/`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.schedule.widths import Widths
+from attnsim._diagnostics import UsageError
+from attnsim._paths import data_dir
+from attnsim._project import Target
+
+#: Vitis keeps this share of the clock period for routing, unless told otherwise.
+UNCERTAINTY = 0.27
+#: The states of a read request and of a write response, beyond the bundle's latency.
+READ_REQUEST_STATES, WRITE_RESPONSE_STATES = 7, 4
+_DSP_INPUT_BITS = (27, 18)
+_LARGEST_FABRIC_PRODUCT = 90
+
+
+@dataclass(frozen=True, slots=True)
+class Unit:
+    """It takes its operands in one stage and answers `latency` stages later, `ns` into each."""
+
+    name: str
+    latency: int
+    ns: float
+    dsp: int = 0
+    lut: int = 0
+    ff: int = 0
+    #: Worth a multiplexer, to serve several operations in turn.
+    is_shared: bool = False
+
+
+class Haste(IntEnum):
+    """How far an operation on a recurrence is hurried, to reach the II that was asked for."""
+
+    NONE = 0
+    #: The shortest variant of any kind that still meets the clock.
+    SHORTEST = 1
+    #: The shortest pipelined variant, chained past the clock.
+    PAST_CLOCK = 2
+    #: That one, with all of its stages in a single cycle.
+    ONE_CYCLE = 3
+
+
+@cache
+def _load(name: str) -> dict[str, Any]:
+    shipped = data_dir("configs") / "costs" / f"{name}.yaml"
+    path = shipped if shipped.is_file() else Path(name)
+    try:
+        table = yaml.load(
+            path.read_text(encoding="utf-8-sig"), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        )
+        base = _load(table["base"]) if table.get("base", name) != name else {}
+        return {
+            key: base.get(key, {}) | table.get(key, {})
+            for key in ("logic_ns", "multipliers", "cores")
+        }
+    except (OSError, ValueError, yaml.YAMLError, AttributeError, TypeError) as error:
+        hint = "Start from configs/costs/zynq.yaml, which lists only what differs from its base."
+        raise UsageError(
+            "usage", f"cannot read the operator costs: {error}", file=name, hint=hint
+        ) from None
+
+
+class Costs:
+    def __init__(self, target: Target, widths: Widths) -> None:
+        self._table, self._widths = _load(target.costs), widths
+        margin = (
+            UNCERTAINTY * target.clock_ns
+            if target.uncertainty_ns is None
+            else target.uncertainty_ns
+        )
+        #: The delay that one stage may hold.
+        self.budget_ns = target.clock_ns - margin
+        self._cores: dict[tuple[Any, ...], Unit] = {}
+
+    def logic_ns(self, kind: str, size: int = 0) -> float:
+        fixed, each = self._table["logic_ns"][kind]
+        return float(fixed + each * min(size, 128))
+
+    def unit(self, op: Op, haste: Haste = Haste.NONE) -> Unit:
+        if op.kind == "core":
+            key = (op.detail, op.binding, haste)
+            if key not in self._cores:
+                self._cores[key] = self._core(op, haste)
+            return self._cores[key]
+        unit = self._effect(op) if op.target is not None else self._integer(op)
+        if haste >= Haste.PAST_CLOCK and op.kind == "mul":
+            return replace(unit, latency=0, ns=unit.ns * (unit.latency + 1))
+        return unit
+
+    def _core(self, op: Op, haste: Haste) -> Unit:
+        kinds: Mapping[str, Any] = self._table["cores"][_cost_name(op.detail)]
+        impl, latency = op.binding or (None, None)
+        chosen = (
+            [impl] if impl in kinds else list(kinds) if haste == Haste.SHORTEST else list(kinds)[:1]
+        )
+        rows = [kinds[k]["assumed"] if isinstance(kinds[k], dict) else kinds[k] for k in chosen]
+        variants = sorted(
+            (Unit(op.detail, *row, True) for r in rows for row in r), key=lambda u: u.latency
+        )
+        if latency is not None:
+            near = min(variants, key=lambda unit: abs(unit.latency - latency))
+            stages = (near.latency + 1) / (latency + 1)
+            return replace(near, latency=latency, ns=near.ns * max(1.0, stages))
+        if haste >= Haste.PAST_CLOCK:
+            short = next(unit for unit in variants if unit.latency)
+            return (
+                short
+                if haste == Haste.PAST_CLOCK
+                else replace(short, latency=0, ns=short.ns * (short.latency + 1))
+            )
+        return next((unit for unit in variants if unit.ns <= self.budget_ns), variants[-1])
+
+    def _integer(self, op: Op) -> Unit:
+        bits = self._widths[op]
+        operands = [self._widths[argument] for argument in op.args]
+        if op.kind == "mul":
+            return self._multiplier(
+                op, bits, *sorted((min(w, bits) for w in operands), reverse=True)
+            )
+        if op.kind in ("div", "rem"):
+            a, b = operands
+            if isinstance(op.args[1], int) and op.kind == "div":
+                return replace(self._multiplier(op, 2 * a + 1, a + 1, a), name="div")
+            return Unit(
+                op.kind,
+                a + 3,
+                self.logic_ns("divide"),
+                0,
+                17 * a * (a + b) // 20,
+                11 * a * (a + b) // 10,
+                True,
+            )
+        if op.kind in ("add", "sub"):
+            return Unit(op.kind, 0, self.logic_ns("add", bits), lut=bits + 7)
+        if op.kind in ("eq", "lt"):
+            return Unit(
+                "compare", 0, self.logic_ns("compare", max(operands)), lut=max(operands) + 7
+            )
+        if op.kind in ("shl", "shr"):
+            return Unit(
+                "shift", 0, self.logic_ns("shift", bits), lut=bits * max(1, operands[1] - 2)
+            )
+        if op.kind == "select":
+            return Unit("select", 0, self.logic_ns("select"), lut=max(2, bits))
+        if op.kind == "exit":
+            return Unit("exit", 0, 0.0)
+        return Unit("bitwise", 0, self.logic_ns("bitwise"), lut=max(2, bits))
+
+    def _multiplier(self, op: Op, bits: int, wide: int, narrow: int) -> Unit:
+        constant = op.args[1]
+        if (
+            op.kind == "mul"
+            and isinstance(constant, int)
+            and (abs(constant) ^ 3 * abs(constant)).bit_count() <= 2
+        ):
+            return Unit("add", 0, self.logic_ns("add", bits), lut=bits + 7)
+        long_side, short_side = (size - 1 for size in _DSP_INPUT_BITS)
+        tiles = [
+            (i, j)
+            for i in range(0, max(1, wide - 1), long_side)
+            for j in range(0, max(1, narrow - 1), short_side)
+        ]
+        slices = sum(i + j < bits for i, j in tiles)
+        impl, latency = op.binding or (None, None)
+        is_small = wide * narrow <= _LARGEST_FABRIC_PRODUCT or narrow <= 3
+        in_fabric = impl == "fabric" or (is_small and impl != "dsp")
+        sizes = self._table["multipliers"]
+        rows = (
+            sizes[0]
+            if is_small
+            else sizes[min((n for n in sizes if n >= slices), default=max(sizes))]
+        )
+        stages, ns = next((row for row in rows if row[1] <= self.budget_ns), rows[-1])
+        if latency is not None:
+            stages, ns = latency, min(rows, key=lambda row: abs(row[0] - latency))[1]
+        lut = wide * narrow * 2 // 3 if in_fabric else 5 if slices == 1 else 16 * slices
+        ff = 55 * slices * bool(stages and slices > 1)
+        return Unit(
+            f"mul_{wide}x{narrow}", stages, ns, 0 if in_fabric else slices, lut, ff, not in_fabric
+        )
+
+    def _effect(self, op: Op) -> Unit:
+        memory, ways = op.memory, len(op.banks)
+        mux_ns = self.logic_ns("mux", ways) if ways > 1 else 0.0
+        mux_lut = (ways * memory.bits + 7) // 8 + 5 if ways > 1 else 0
+        if op.kind == "get":
+            return Unit("get", 0, mux_ns, lut=mux_lut)
+        if op.kind in ("set", "output"):
+            return Unit(op.kind, 0, self.logic_ns("register"))
+        if op.kind == "read":
+            return Unit(
+                "read", memory.read_latency or 1, self.logic_ns("ram") + mux_ns, lut=mux_lut
+            )
+        if op.kind == "write":
+            return Unit("write", 0, self.logic_ns("ram"))
+        if memory.bundle is None:
+            return Unit(op.kind, 0, self.logic_ns("fifo") if op.kind in ("pop", "push") else 0.0)
+        # Vitis gives each use of an AXI port a whole stage.
+        waits = memory.bundle.latency + READ_REQUEST_STATES - 1 if op.kind == "read_request" else 0
+        return Unit(op.kind, waits, self.budget_ns)
+
+
+def _cost_name(core: str) -> str:
+    source, _, action = core.partition("_")
+    if action.startswith("from_"):
+        return "from_integer"
+    if action == "to_i64":
+        return "to_integer"
+    if action.startswith("to_"):
+        return "widen" if action[3:] > source else "narrow"
+    return core

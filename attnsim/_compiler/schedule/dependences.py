@@ -1,0 +1,196 @@
+"""The order that a block's effects must keep, within an iteration and from one to the next."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import combinations, pairwise
+
+from attnsim._compiler.ir.affine import affine
+from attnsim._compiler.ir.logic import excludes, pinned
+from attnsim._compiler.ir.ops import FENCE, Op
+from attnsim._compiler.ir.regions import Loop, Waiver
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.passes.bursts import Transfer
+from attnsim._compiler.schedule.costs import READ_REQUEST_STATES, WRITE_RESPONSE_STATES
+from attnsim._compiler.schedule.distance import Span, distance, overlap
+from attnsim._compiler.schedule.result import Edge, Schedule
+
+_TESTS = {"can_pop": "pop", "level": "pop", "can_push": "push"}
+_STORES = ("set", "write", "write_request")
+_CELL_ACCESSES = ("get", "set", "read", "write")
+
+
+def response_states(op: Op) -> int:
+    """From a write's last word to its response."""
+    assert op.memory.bundle is not None
+    return op.memory.bundle.latency + WRITE_RESPONSE_STATES + (op.memory.bundle.latency == 0)
+
+
+def channels(effects: Sequence[Op]) -> list[list[list[Op]]]:
+    """For each FIFO end and AXI channel, its users in turns. Those in a turn exclude each other."""
+    turns: dict[Hashable, list[list[Op]]] = defaultdict(list)
+    for op in effects:
+        if op.memory.bundle is not None:
+            keys: list[Hashable] = [(op.memory.bundle, op.kind)]
+        elif op.memory.kind == "stream":
+            keys = [(op.memory, bank, _TESTS.get(op.kind, op.kind)) for bank in op.banks]
+        else:
+            continue
+        for key in keys:
+            last = turns[key][-1] if turns[key] else None
+            if last and all(o.kind in _TESTS or excludes(o.predicate, op.predicate) for o in last):
+                last.append(op)
+            else:
+                turns[key].append([op])
+    return list(turns.values())
+
+
+class Dependences:
+    def __init__(self, schedule: Schedule) -> None:
+        self._loop: Loop | None = schedule.loop
+        self._effects = [op for op in schedule.ops if op.target is not None]
+        self._position = {op: i for i, op in enumerate(self._effects)}
+        self._distances: dict[Hashable, int | None] = {}
+        self._locals = set(self._loop.locals) if self._loop else set()
+        #: The DEPENDENCE pragmas that removed an edge.
+        self.used_waivers: dict[Waiver, None] = {}
+
+    def edges(self) -> list[Edge]:
+        found = [
+            *self._in_channels(),
+            *self._in_transfers(),
+            *self._across_streams(),
+            *self._fences(),
+        ]
+        by_bank: dict[tuple[Memory, int], list[Op]] = defaultdict(list)
+        for op in self._effects:
+            for bank in op.banks if op.kind in _CELL_ACCESSES else ():
+                by_bank[op.memory, bank].append(op)
+        pairs: dict[tuple[Op, Op], None] = {}
+        for ops in {tuple(ops): None for ops in by_bank.values()}:
+            for store in (op for op in ops if op.kind in _STORES):
+                is_earlier = self._position[store].__gt__
+                pairs.update(
+                    {(o, store) if is_earlier(self._position[o]) else (store, o): None for o in ops}
+                )
+        for a, b in pairs:
+            if a is not b:
+                found += self._between((a, a), (b, b), self._span(a), self._span(b))
+        return found
+
+    @staticmethod
+    def _span(op: Op) -> Span:
+        if op.index is not None:
+            return Span(op.index, 1, pinned(op.predicate))
+        return Span(affine(op.args[1]), op.detail.run_bytes, pinned(op.predicate))
+
+    def _between(
+        self, a: tuple[Op, Op], b: tuple[Op, Op], at_a: Span, at_b: Span
+    ) -> Iterator[Edge]:
+        """Each access is its first and last operation, and `a` is earlier in the program."""
+        together = not excludes(a[0].predicate, b[0].predicate) and overlap(at_a, at_b)
+        if together and self._waived(a[0], b[0], 0) == 0:
+            yield Edge(a[1], b[0], _gap(a[0], b[0], carried=False))
+        if self._loop is None:
+            return
+        for first, second, at_first, at_second in ((a, b, at_a, at_b), (b, a, at_b, at_a)):
+            # A local holds nothing for the next iteration, but its cells must not be reused early.
+            if first[0].memory in self._locals and second[0].kind not in _STORES:
+                continue
+            pins = (tuple(at_first.pins.items()), tuple(at_second.pins.items()))
+            offset = at_first.start.constant - at_second.start.constant
+            key = (
+                at_first.start.terms,
+                at_second.start.terms,
+                offset,
+                at_first.length,
+                at_second.length,
+                pins,
+            )
+            if key not in self._distances or key[0] != key[1]:
+                self._distances[key] = distance(at_first, at_second, self._loop)
+            apart = self._distances[key]
+            if (
+                apart is not None
+                and (apart := self._waived(first[0], second[0], apart)) is not None
+            ):
+                yield Edge(first[1], second[0], _gap(first[0], second[0], carried=True), apart)
+
+    def _waived(self, first: Op, second: Op, apart: int) -> int | None:
+        """The distance that the user's pragmas leave; None if they deny the dependence."""
+        is_store = (first.kind in _STORES, second.kind in _STORES)
+        direction = {(True, False): "raw", (False, True): "war", (True, True): "waw"}[is_store]
+        is_register = first.memory.is_registers and len(first.banks) == len(second.banks) == 1
+        for waiver in self._loop.pragmas.waivers if self._loop and not is_register else ():
+            applies = waiver.memory is first.memory and waiver.across_iterations == (apart > 0)
+            if applies and waiver.direction in (None, direction):
+                if waiver.distance is not None and (apart == 0 or waiver.distance <= apart):
+                    continue
+                self.used_waivers[waiver] = None
+                return waiver.distance
+        return apart
+
+    def _in_channels(self) -> Iterator[Edge]:
+        for turns in channels(self._effects):
+            for earlier, later in pairwise(turns):
+                yield from (Edge(a, b, 1) for a in earlier for b in later)
+            for turn in turns:
+                yield from (Edge(a, b, 0) for a, b in combinations(turn, 2) if a.kind in _TESTS)
+            if self._loop is not None:
+                yield from (Edge(a, b, 1, 1) for a in turns[-1] for b in turns[0] if a is not b)
+
+    def _in_transfers(self) -> Iterator[Edge]:
+        parts: dict[Transfer, list[Op]] = defaultdict(list)
+        for op in self._effects:
+            if op.memory.bundle is not None:
+                parts[op.detail].append(op)
+        for ops in parts.values():
+            for a, b in pairwise(ops):
+                assert a.memory.bundle is not None
+                gap = response_states(b) if b.kind == "write_response" else 1
+                yield Edge(
+                    a,
+                    b,
+                    a.memory.bundle.latency + READ_REQUEST_STATES
+                    if a.kind == "read_request"
+                    else gap,
+                )
+        for (first, a), (second, b) in combinations(parts.items(), 2):
+            if a[0].memory is not b[0].memory or a[0].kind[:4] == b[0].kind[:4]:
+                continue
+            if not first.spans and not second.spans:
+                yield from self._between(
+                    (a[0], a[-1]), (b[0], b[-1]), self._span(a[0]), self._span(b[0])
+                )
+            elif self._position[a[-1]] < self._position[b[0]]:
+                yield Edge(a[-1], b[0], 1)
+
+    def _across_streams(self) -> Iterator[Edge]:
+        """A pop may be the answer to an earlier push, so must not hold that push up."""
+        pushes: dict[Hashable, Op] = {}
+        for op in self._effects:
+            key = (op.memory, op.banks) if self._loop else None
+            if op.kind == "push":
+                pushes[key] = op
+            elif op.kind == "pop" and key in pushes:
+                yield Edge(pushes[key], op, 1)
+
+    def _fences(self) -> Iterator[Edge]:
+        others = [op for op in self._effects if op.detail != FENCE]
+        for fence in (op for op in self._effects if op.detail == FENCE):
+            if fence.kind == "pop":
+                yield from (Edge(fence, op, 0) for op in others)
+            else:
+                yield from (
+                    Edge(op, fence, 0)
+                    for op in self._effects
+                    if op.detail != FENCE or op.kind == "pop"
+                )
+
+
+def _gap(first: Op, second: Op, carried: bool) -> int:
+    """Our own storage gives the old value in the cycle that writes the new one."""
+    if first.kind not in _STORES:
+        return int(first.memory.is_external)
+    return int(carried or (first.kind, second.kind) != ("set", "set"))

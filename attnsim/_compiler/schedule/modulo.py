@@ -1,0 +1,235 @@
+"""Schedule one block: as early as the clock, the ports and the dependences allow.
+
+A pipeline starts from the least II that its resources permit. A dependence on an earlier iteration
+that comes out broken delays its reader, and the block is scheduled again; if that only moves the
+problem, the recurrence is too long and the II rises.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from attnsim._compiler.ir.ops import Op, walk
+from attnsim._compiler.lower.hints import vitis_names
+from attnsim._compiler.schedule.costs import Costs, Haste
+from attnsim._compiler.schedule.dependences import channels, response_states
+from attnsim._compiler.schedule.ports import Reservations, port_demand
+from attnsim._compiler.schedule.result import Edge, Limit, Schedule
+from attnsim._toolchain import check_cancelled
+
+_TOLERANCE_NS = 1e-6
+_MOST_ROUNDS = 72
+
+
+@dataclass
+class _Failure:
+    limit: Limit
+    #: The next II worth trying.
+    ii: int
+    broken: tuple[Edge, ...] = ()
+
+
+class Scheduler:
+    def __init__(self, schedule: Schedule, costs: Costs, allocation: Mapping[str, int]) -> None:
+        self._schedule, self._costs = schedule, costs
+        schedule.units = {op: costs.unit(op) for op in schedule.ops}
+        self._inputs = {
+            op: [a for a in schedule.operands[op] if a in schedule.units] for op in schedule.ops
+        }
+        self._into: dict[Op, list[Edge]] = defaultdict(list)
+        self._out_of: dict[Op, list[Edge]] = defaultdict(list)
+        for edge in schedule.edges:
+            self._out_of[edge.before].append(edge)
+            if not edge.distance:
+                self._into[edge.after].append(edge)
+        self._carried = [edge for edge in schedule.edges if edge.distance]
+        self._allocation = {
+            schedule.units[op].name: allocation[name]
+            for op in (schedule.ops if allocation else ())
+            for name in vitis_names(op)
+            if name in allocation
+        }
+        #: Operations that chain whatever the clock says.
+        self._unbounded: set[Op] = set()
+        self._reservations = Reservations(None, {})
+
+    def run(self, keeps_ii: bool) -> None:
+        schedule = self._schedule
+        if schedule.loop is None:
+            self._place({}, None, self._allocation)
+        else:
+            self._find_ii(keeps_ii)
+            self._sink()
+        schedule.port = self._reservations.port
+        schedule.length = max(max(map(schedule.ready, schedule.ops)) + 1, schedule.ii or 1)
+        schedule.start[schedule.exit] = (schedule.ii or schedule.length) - 1
+        self._find_critical_path()
+
+    def _resource_bound(self) -> tuple[int, Limit | None]:
+        schedule = self._schedule
+        least, crowd = port_demand(schedule.ops)
+        limit = Limit("ports", crowd)
+        for turns in channels([op for op in schedule.ops if op.target is not None]):
+            if len(turns) > least:
+                least, limit = (
+                    len(turns),
+                    Limit("channel", tuple(op for turn in turns for op in turn)),
+                )
+        for name, count in self._allocation.items():
+            users = tuple(op for op in schedule.ops if schedule.units[op].name == name)
+            if -(-len(users) // count) > least:
+                least, limit = -(-len(users) // count), Limit("allocation", users)
+        return least, limit
+
+    def _find_ii(self, keeps_ii: bool) -> None:
+        schedule = self._schedule
+        assert schedule.loop is not None and schedule.loop.target_ii is not None
+        target = schedule.loop.target_ii
+        least, limit = self._resource_bound()
+        ii, schedule.limit = max(target, least), limit if least > target else None
+        hastes = []
+        if schedule.loop.pragmas.pipeline:
+            hastes = [Haste.PAST_CLOCK, Haste.ONE_CYCLE] if keeps_ii else [Haste.SHORTEST]
+        while failure := self._attempt(ii):
+            check_cancelled()
+            schedule.limit = failure.limit
+            if hastes and failure.broken:
+                self._hurry(failure.broken, hastes.pop(0))
+            else:
+                ii = failure.ii
+        schedule.ii = ii
+
+    def _hurry(self, broken: tuple[Edge, ...], haste: Haste) -> None:
+        for op in self._on_cycles(broken):
+            self._schedule.units[op] = self._costs.unit(op, haste)
+            if haste >= Haste.PAST_CLOCK:
+                self._unbounded.add(op)
+
+    def _on_cycles(self, broken: tuple[Edge, ...]) -> list[Op]:
+        units = self._schedule.units
+        feeding = set(
+            walk(
+                [edge.before for edge in broken], enter=lambda op: op in units or op.target is None
+            )
+        )
+        reached = {edge.after for edge in broken}
+        for op in self._schedule.ops:
+            if any(source in reached for source in self._inputs[op]):
+                reached.add(op)
+        ends = {op for edge in broken for op in (edge.before, edge.after)}
+        return [op for op in self._schedule.ops if op in ends or (op in reached and op in feeding)]
+
+    def _attempt(self, ii: int) -> _Failure | None:
+        """Share operators as far as the II allows, unless that costs the II itself."""
+        counts = Counter(unit.name for unit in self._schedule.units.values() if unit.is_shared)
+        fewest = {name: -(-count // ii) for name, count in counts.items() if count > 1 and ii > 1}
+        if fewest and self._settle(ii, fewest | self._allocation) is None:
+            return None
+        return self._settle(ii, self._allocation)
+
+    def _settle(self, ii: int, unit_limits: Mapping[str, int]) -> _Failure | None:
+        schedule = self._schedule
+        start = schedule.start
+        floors: dict[Op, int] = {}
+        history: list[dict[Edge, int]] = [{}, {}]
+        next_ii = ii + max(1, ii // 8)
+        for _ in range(min(_MOST_ROUNDS, 6 + len(self._carried))):
+            if blocked := self._place(floors, ii, unit_limits):
+                crowd = tuple(op for op in schedule.ops if op.target is blocked.target)
+                return _Failure(Limit("ports", crowd), next_ii)
+            short = {
+                e: start[e.before] + e.gap - ii * e.distance - start[e.after] for e in self._carried
+            }
+            short = {edge: stages for edge, stages in short.items() if stages > 0}
+            if not short:
+                if start[schedule.exit] < ii:
+                    return None
+                tested = tuple(op for op in walk(schedule.exit.args) if op in start)
+                return _Failure(Limit("exit", tested), max(ii + 1, start[schedule.exit] // 2 + 1))
+            stuck = [
+                e
+                for e, n in short.items()
+                if n >= history[-1].get(e, n + 1) >= history[-2].get(e, n + 1)
+            ]
+            if stuck:
+                worst = max(stuck, key=lambda edge: short[edge] / edge.distance)
+                next_ii = ii - (-short[worst] // worst.distance)
+                break
+            history.append(short)
+            for edge, stages in short.items():
+                floors[edge.after] = max(floors.get(edge.after, 0), start[edge.after] + stages)
+        else:
+            worst = max(short, key=short.__getitem__)
+        is_channel = worst.before.kind == worst.after.kind and worst.before.index is None
+        is_channel |= worst.before.memory.kind == "stream"
+        limit = Limit("channel" if is_channel else "recurrence", tuple(self._on_cycles((worst,))))
+        return _Failure(limit, next_ii, tuple(short))
+
+    def _place(
+        self, floors: Mapping[Op, int], ii: int | None, unit_limits: Mapping[str, int]
+    ) -> Op | None:
+        """Returns an operation for which no slot is free, if there is one."""
+        start, units = self._schedule.start, self._schedule.units
+        budget = self._costs.budget_ns + _TOLERANCE_NS
+        reservations = self._reservations = Reservations(ii, unit_limits)
+        finish: dict[Op, tuple[int, float]] = {}
+        for op in self._schedule.ops:
+            unit = units[op]
+            floor = floors.get(op, response_states(op) - 1 if op.kind == "write_response" else 0)
+            for edge in self._into.get(op, ()):
+                floor = max(floor, start[edge.before] + edge.gap)
+            stage, ns = max([(floor, 0.0), *(finish[source] for source in self._inputs[op])])
+            if ns and unit.ns and ns + unit.ns > budget and op not in self._unbounded:
+                stage, ns = stage + 1, 0.0
+            first = stage
+            while not reservations.take(op, unit.name, stage):
+                stage, ns = stage + 1, 0.0
+                if ii and stage >= first + ii:
+                    return op
+            start[op] = stage
+            finish[op] = (stage + unit.latency, unit.ns if unit.latency else ns + unit.ns)
+        return None
+
+    def _sink(self) -> None:
+        """Move what only computes or reads down to its first use, which saves pipeline registers."""
+        schedule = self._schedule
+        start, units, ii = schedule.start, schedule.units, schedule.ii or 1
+        budget = self._costs.budget_ns + _TOLERANCE_NS
+        #: For each value: the first stage that needs it, and minus the logic after it there.
+        needed: dict[Op, tuple[int, float]] = {}
+        for op in reversed(schedule.ops):
+            unit = units[op]
+            if op in needed and (op.target is None or op.kind in ("read", "get")):
+                stage, slack = needed[op]
+                latest = stage - (unit.ns - slack > budget and unit.ns > 0 > slack) - unit.latency
+                for edge in self._out_of.get(op, ()):
+                    latest = min(latest, start[edge.after] + ii * edge.distance - edge.gap)
+                if latest > start[op] and op not in self._unbounded:
+                    self._move(op, latest)
+            stage, slack = needed.get(op, (-1, 0.0))
+            tail = unit.ns - (slack if stage == start[op] else 0.0)
+            for source in self._inputs[op]:
+                needed[source] = min(needed.get(source, (start[op], -tail)), (start[op], -tail))
+
+    def _move(self, op: Op, latest: int) -> None:
+        schedule, reservations = self._schedule, self._reservations
+        name, old = schedule.units[op].name, schedule.start[op]
+        reservations.release(op, name, old)
+        stages = [*range(latest, max(old, latest - (schedule.ii or 1)), -1), old]
+        schedule.start[op] = next(stage for stage in stages if reservations.take(op, name, stage))
+
+    def _find_critical_path(self) -> None:
+        schedule = self._schedule
+        chains: dict[Op, tuple[float, tuple[Op, ...]]] = {}
+        for op in schedule.ops:
+            chained = [
+                chains[s] for s in self._inputs[op] if schedule.ready(s) == schedule.start[op]
+            ]
+            before_ns, before = max(chained, key=lambda chain: chain[0], default=(0.0, ()))
+            unit = schedule.units[op]
+            chain = (before_ns + unit.ns, (*before, op))
+            if chain[0] > schedule.critical_ns:
+                schedule.critical_ns, schedule.critical_path = chain
+            chains[op] = (unit.ns, (op,)) if unit.latency else chain

@@ -1,0 +1,111 @@
+"""Who holds each RAM port and each shared operator, slot by slot."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from attnsim._compiler.ir.logic import excludes
+from attnsim._compiler.ir.ops import Op, Value
+from attnsim._compiler.ir.storage import Memory
+
+#: A table, or a RAM with one writer and many readers, is copied until it has this many ports.
+_MOST_READ_PORTS = 256
+
+
+def ports_for(op: Op) -> Sequence[int]:
+    """The ports that may serve an access, best first."""
+    memory, kind = op.memory, op.memory.storage_type or ""
+    is_read = op.kind == "read"
+    if kind.endswith("_1p"):
+        return (0,)
+    if kind == "ram_1wnr" or kind == "rom_np" or (memory.is_constant and not kind):
+        return range(not memory.is_constant, _MOST_READ_PORTS) if is_read else (0,)
+    if kind == "ram_s2p":
+        return (0,) if is_read else (1,)
+    if kind == "ram_2p":
+        return (0, 1) if is_read else (1,)
+    return (0, 1)
+
+
+def port_demand(ops: Sequence[Op]) -> tuple[int, tuple[Op, ...]]:
+    """The least II that the RAMs' ports allow, and the accesses to the busiest bank."""
+    users: dict[tuple[Memory, int], dict[tuple[str, Value], Op]] = defaultdict(dict)
+    for op in ops:
+        for bank in op.banks if op.kind in ("read", "write") else ():
+            others = users[op.memory, bank]
+            is_alternative = op.predicate != 1 and any(
+                o.kind == op.kind and excludes(o.predicate, op.predicate) for o in others.values()
+            )
+            if not is_alternative:
+                others.setdefault((op.kind, op.args[2]), op)
+    least, busiest = 1, tuple[Op, ...]()
+    for accesses in users.values():
+        reads, writes = (
+            [op for op in accesses.values() if op.kind == k] for k in ("read", "write")
+        )
+        for group in filter(None, (reads, writes, reads + writes)):
+            need = -(-len(group) // len({*ports_for(group[0]), *ports_for(group[-1])}))
+            if need > least:
+                least, busiest = need, tuple(accesses.values())
+    return least, busiest
+
+
+class Reservations:
+    def __init__(self, ii: int | None, unit_limits: Mapping[str, int]) -> None:
+        self._ii, self._unit_limits = ii, unit_limits
+        self._units: Counter[tuple[str, int]] = Counter()
+        self._holders: dict[tuple[Memory, int, int, int], list[tuple[Op, int]]] = defaultdict(list)
+        #: The addresses on a port of any bank. Where there is one, the banks can be one wide RAM.
+        self._addresses: dict[tuple[Memory, int, int], Counter[tuple[Value, int]]] = defaultdict(
+            Counter
+        )
+        self.port: dict[Op, int] = {}
+
+    def _slot(self, stage: int) -> int:
+        return stage % self._ii if self._ii else stage
+
+    def take(self, op: Op, unit: str, stage: int) -> bool:
+        slot = self._slot(stage)
+        if op.kind in ("read", "write"):
+            return self._take_port(op, stage, slot)
+        if unit in self._unit_limits:
+            if self._units[unit, slot] >= self._unit_limits[unit]:
+                return False
+            self._units[unit, slot] += 1
+        return True
+
+    def release(self, op: Op, unit: str, stage: int) -> None:
+        slot = self._slot(stage)
+        if op in self.port:
+            port = self.port.pop(op)
+            self._addresses[op.memory, slot, port] -= Counter([(op.args[2], stage)])
+            for bank in op.banks:
+                self._holders[op.memory, bank, slot, port].remove((op, stage))
+        elif unit in self._unit_limits:
+            self._units[unit, slot] -= 1
+
+    def _take_port(self, op: Op, stage: int, slot: int) -> bool:
+        memory, address = op.memory, op.args[2]
+        best, best_rank = None, 3
+        for port in ports_for(op):
+            if all(
+                when == stage
+                and other.kind == op.kind
+                and (other.args[2] == address or excludes(other.predicate, op.predicate))
+                for bank in op.banks
+                for other, when in self._holders[memory, bank, slot, port]
+            ):
+                in_use = self._addresses[memory, slot, port]
+                rank = 0 if (address, stage) in in_use else 2 if in_use else 1
+                if rank < best_rank:
+                    best, best_rank = port, rank
+                if rank < 2 or port > 1:
+                    break
+        if best is None:
+            return False
+        self.port[op] = best
+        self._addresses[memory, slot, best][address, stage] += 1
+        for bank in op.banks:
+            self._holders[memory, bank, slot, best].append((op, stage))
+        return True
