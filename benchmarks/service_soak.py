@@ -131,7 +131,8 @@ def main():
         database_of(asked.database) as database,
         Cluster(folder, database, limits=[SILENCE]) as cluster,
     ):
-        kernel = cluster.folder / "attention.cpp"
+        kernel = cluster.folder / "kernel/attention.cpp"
+        kernel.parent.mkdir()
         kernel.write_text(KERNEL)
         started = time.monotonic()
         audit = soak(

@@ -101,6 +101,7 @@ def _run(task: Task, folder: Path, pipe: Connection) -> None:
     root, out, scratch = folder / "source", folder / "out", folder / "tmp"
     scratch.mkdir()
     tempfile.tempdir = str(scratch)
+    os.chdir(scratch)
     for name, data in task.sources.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(data)

@@ -154,10 +154,15 @@ def _default_kernel(names: list[str]) -> list[str]:
         tops = {PurePosixPath(name).parts[0] for name in names}
         return list(tops) if len(tops) == 1 else ["."]
     # A script knows which of a project's sources are the design, and which its test bench.
-    chosen = scripts or sources + having(_C_HEADERS)
+    chosen = _shallowest(scripts) or sources + having(_C_HEADERS)
     stems = {PurePosixPath(name).with_suffix("") for name in chosen}
     is_found_unaided = any(PurePosixPath(name).with_suffix("") in stems for name in bindings)
     return chosen + bindings if len(bindings) == 1 and not is_found_unaided else chosen
+
+
+def _shallowest(names: list[str]) -> list[str]:
+    depth = min((name.count("/") for name in names), default=0)
+    return [name for name in names if name.count("/") == depth]
 
 
 def _title(kernel: list[str], upload: Upload, request: Request) -> str:

@@ -1,0 +1,162 @@
+"""The queue's overhead, the time of a cached answer, and how pages slow as results pile up.
+
+    python benchmarks/service_speed.py sqlite
+    python benchmarks/service_speed.py postgresql
+
+Needs a quiet machine. Each figure is a median, over HTTP on loopback. It ends with status 1 if
+the overhead is 1 s or more, a cached answer takes 0.2 s or more, or a page takes over twice as
+long with ten times the results.
+"""
+
+import argparse
+import random
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import requests
+from service_cluster import Cluster, database_of
+from service_soak import KERNEL
+
+from attnsim_service import Client
+from attnsim_service._store import files, jobs, results
+from attnsim_service._store.database import Database
+
+JOBS_IN_A_RUN = 500
+PAGES = (
+    "/api/v1/jobs",
+    "/api/v1/jobs?status=incorrect",
+    "/api/v1/jobs?run=run-3&status=correct",
+    "/api/v1/jobs?workload=sdpa_tiny&state=done&cursor=5000",
+    "/",
+    "/?size=lut",
+    "/jobs",
+    "/jobs/filler-1700",
+    "/runs",
+    "/run?run=run-3",
+    "/compare?job=filler-1700&job=filler-1701",
+    "/roofline",
+)
+
+
+def timed(action):
+    started = time.perf_counter()
+    result = action()
+    return time.perf_counter() - started, result
+
+
+def job_times(cluster, repeats):
+    """Overhead is a job's time as its client sees it, less the time of its stages."""
+    kernel = cluster.folder / "kernel/attention.cpp"
+    kernel.parent.mkdir()
+    kernel.write_text(KERNEL)
+    cluster.start_worker()
+    cluster.start_server()
+    client = Client(cluster.url)
+    options = {"workload": "sdpa_tiny", "defines": {"PADDING": 0}}
+    # One stage after another, so that their times add up.
+    serial = {**options, "stages": "estimate", "cache": False}
+    overheads = []
+    for _ in range(repeats + 1):
+        seconds, report = timed(lambda: client.evaluate(kernel, **serial))
+        assert report.exit_status == 0, report.error
+        overheads.append(seconds - sum(report.stage_seconds.values()))
+
+    checked = {**options, "stages": "estimate,csim"}
+    report = client.evaluate(kernel, **checked)
+    answers = [timed(lambda: client.evaluate(kernel, **checked)) for _ in range(repeats)]
+    assert all(answer.cached for _, answer in answers)
+    cached_s = statistics.median(seconds for seconds, _ in answers)
+    return statistics.median(overheads[1:]), cached_s, report.to_dict()
+
+
+def fill(url, report, count):
+    """Store variations of a real report, all on one leaderboard, the way a worker would."""
+    chance = random.Random(0)
+    source = files.pack({"attention.cpp": KERNEL.encode()})
+    with closing(Database(url)) as database:
+        for first in range(0, count, JOBS_IN_A_RUN):
+            with database.write() as connection:
+                for n in range(first, first + JOBS_IN_A_RUN):
+                    job = jobs.add(
+                        connection,
+                        id=f"filler-{n}",
+                        origin="attnsim",
+                        state="done",
+                        name="attention.cpp",
+                        options={},
+                        design_key=f"filler-{n}",
+                        run=f"run-{first // JOBS_IN_A_RUN}",
+                        iteration=n - first,
+                        program_id=f"p{n}",
+                        parent_id=f"p{chance.randint(first, n) - 1}",
+                    )
+                    files.add(connection, job.number, "source", source)
+                    results.record(connection, job.number, report | _variation(chance))
+        if not database.is_sqlite:
+            with database.write() as connection:
+                connection.exec_driver_sql("ANALYZE")  # as autovacuum would have by then
+
+
+def _variation(chance):
+    size = 10 ** chance.uniform(-2, 0.1)
+    return {
+        "status": chance.choices(["correct", "incorrect", "error"], [8, 1, 1])[0],
+        "objective_us": 100 / size * 10 ** chance.uniform(0, 1.5),
+        "lut": round(1_303_680 * size),
+        "lut_util_pct": 100 * size,
+        "dsp": round(9024 * size * chance.random()),
+        "fits_device": size <= 1,
+    }
+
+
+def page_times(clusters, repeats):
+    """The servers take turns, so that a change in the machine's load falls on both."""
+    with requests.Session() as session:
+        for page in PAGES:
+            samples = [[] for _ in clusters]
+            for _ in range(repeats):
+                for cluster, times in zip(clusters, samples, strict=True):
+                    seconds, answer = timed(lambda url=cluster.url + page: session.get(url))
+                    answer.raise_for_status()
+                    times.append(seconds)
+            yield page, *map(statistics.median, samples)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("database", choices=["sqlite", "postgresql"])
+    parser.add_argument("--results", type=int, default=10_000, help="the smaller of the two sizes")
+    parser.add_argument("--repeats", type=int, default=21)
+    asked = parser.parse_args()
+
+    def new_cluster(stack):
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="attnsim-speed-")))
+        return stack.enter_context(
+            Cluster(folder, stack.enter_context(database_of(asked.database)))
+        )
+
+    with ExitStack() as stack:
+        overhead_s, cached_s, report = job_times(new_cluster(stack), asked.repeats)
+    print(f"queue overhead  {overhead_s:.3f} s a job")
+    print(f"cached answer   {cached_s:.3f} s", flush=True)
+
+    sizes = (asked.results, 10 * asked.results)
+    ratios = []
+    with ExitStack() as stack:
+        clusters = [new_cluster(stack) for _ in sizes]
+        for cluster, size in zip(clusters, sizes, strict=True):
+            fill(cluster.database, report, size)
+            cluster.start_server()
+        print(f"{'ms, by results stored':58}{sizes[0]:>8,}{sizes[1]:>9,}  ratio")
+        for page, small_s, large_s in page_times(clusters, asked.repeats):
+            ratios.append(large_s / small_s)
+            print(f"{page:58}{small_s * 1e3:8.1f}{large_s * 1e3:9.1f}{ratios[-1]:7.2f}")
+    sys.exit(0 if overhead_s < 1 and cached_s < 0.2 and max(ratios) <= 2 else 1)
+
+
+if __name__ == "__main__":
+    main()
