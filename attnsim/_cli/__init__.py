@@ -17,6 +17,7 @@ COMMANDS = {
     "compile": "attnsim._cli.run:compile_",
     "regress": "attnsim._cli.regress",
     "explore": "attnsim._cli.explore",
+    "cocotb": "attnsim._cli.cocotb",
     "replay": "attnsim._cli.replay",
     "serve": "attnsim_service._commands.serve",
     "worker": "attnsim_service._commands.worker",

@@ -1,0 +1,57 @@
+"""`attnsim cocotb`."""
+
+import inspect
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from attnsim._cli import flags
+
+
+@click.command("cocotb")
+@flags.kernel
+@click.option(
+    "-m",
+    "--module",
+    "modules",
+    metavar="NAME|FILE",
+    multiple=True,
+    envvar="COCOTB_TEST_MODULES",
+    help="Test module.  [default: $COCOTB_TEST_MODULES, or else the workload's stimuli]",
+)
+@click.option("--sim", "simulator", metavar="verilator|icarus", help="[default: verilator]")
+@click.option("--seed", metavar="N", help="Of the stimuli and the stalls.  [default: 0]")
+@click.option("--stalls", metavar="P", help="Chance that a port stalls in a cycle.  [default: 0]")
+@click.option("--max-cycles", metavar="N", default="1000000", show_default=True, help="Of a call.")
+@click.option("--waves", is_flag=True, help="Write waves.fst in the build folder.")
+@click.option("--internals", is_flag=True, help="Let tests reach inner signals under Verilator.")
+@click.option("--build-dir", metavar="DIR", default="sim_build", show_default=True)
+def command(modules: tuple[str, ...], waves: bool, internals: bool, build_dir: str, **options: Any) -> None:
+    """Run your own cocotb tests on a design's pins.
+
+    KERNEL is anything that `attnsim run` takes. Tests call it through attnsim.cocotb.Bench, or
+    drive its pins themselves. The results go to results.xml.
+    """
+    from attnsim import evaluate
+    from attnsim._cli import show
+    from attnsim._evaluate import own_tests
+    from attnsim._evaluate.run import run
+
+    folder, built = Path(build_dir).resolve(), []
+    with show.progress() as on_progress:
+        given = inspect.signature(evaluate).bind(on_progress=on_progress, stages="cosim", **options)
+        given.apply_defaults()
+        report = run(
+            given.arguments,
+            lambda session: built.append(own_tests.build(session, folder, waves=waves, internals=internals)),
+        )
+    for diagnostic in report.diagnostics:
+        if diagnostic.severity == "error":
+            click.echo(f"error: {diagnostic}", err=True)
+    if not built:
+        sys.exit(report.exit_status)
+    names = [name for module in modules for name in re.split(r",\s*", module) if name]
+    sys.exit(0 if own_tests.run_tests(built[0], folder, names) else 1)
