@@ -65,13 +65,17 @@ def evaluate(
 
 
 def _any_design(session: Session) -> None:
-    from attnsim._evaluate.choice import choose
-
-    if (chosen := choose(session)).is_rtl:
+    # Each kind of design pays only for its own imports.
+    if open_inputs(session):
         from attnsim._evaluate import rtl
 
-        rtl.run(session, chosen)
+        rtl.run(session)
     else:
         from attnsim._evaluate import hls
 
         hls.run(session)
+
+
+def with_defaults(kernel: StrPath | Sequence[StrPath], **options: Any) -> dict[str, Any]:
+    """All the arguments of `evaluate`, for commands that share its options but not its work."""
+    return {**(evaluate.__kwdefaults__ or {}), **options, "kernel": kernel}
