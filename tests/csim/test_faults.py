@@ -11,7 +11,7 @@ SYSTEM = (
     "  Pass data in as arguments, and put test code under `#ifndef __SYNTHESIS__`."
 )
 ENDLESS = (
-    "this loop has not ended after 268,443,648 steps\n"
+    "this loop has not ended after 67,110,912 steps\n"
     "  Check that its condition can become false, and that its counter is wide enough."
 )
 PRELUDE = """#include <assert.h>
@@ -56,7 +56,7 @@ FAULTS = {
     "endless round a finite loop": (
         "while (in[1]) {\nfor (int i = 0; i < in[7]; i++) out[i] ^= 1; }",
         "timeout",
-        ENDLESS,
+        ENDLESS.replace("67,110,912", "268,443,648"),
     ),
     "goto": ("again: if (in[1]) goto again;", "timeout", ENDLESS),
     "malloc": (

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from attnsim._boundary import Call, Outcome
 from attnsim._frontend import Kernel
+from attnsim._simulate.csim.budget import STEPS_PER_MAC
 from attnsim._simulate.csim.faults import Fault, explain
 from attnsim._simulate.csim.guards import guard
 from attnsim._simulate.csim.program import build, execute
 
 _LEAST_STEPS = 1 << 28
-_STEPS_PER_MAC = 4
 #: Stands in for the workload's count where the caller gives none.
 _MACS_PER_WORD = 128
 # The budget is what stops a kernel. The clock is there for what the budget fails to count.
@@ -37,7 +37,7 @@ def run(
         return []
     if macs is None:
         macs = _MACS_PER_WORD * max(sum(map(len, call.buffers.values())) for call in calls) // 4
-    steps = _LEAST_STEPS + _STEPS_PER_MAC * macs
+    steps = _LEAST_STEPS + STEPS_PER_MAC * macs
     concurrent = exact = False
     guarded = guard(kernel, calls, steps, concurrent)
     while True:
@@ -51,7 +51,7 @@ def run(
         elif result.kind == "stray" and not exact:
             exact = True
         else:
-            raise explain(result, kernel, calls, guarded.tables, steps)
+            raise explain(result, kernel, calls, guarded.tables)
 
 
 def _run_calls(

@@ -12,6 +12,7 @@ from attnsim._simulate.csim.flow import Flow, Line
 from attnsim._simulate.csim.refusals import STREAM
 from attnsim._simulate.csim.tables import Site, Tables
 
+STEPS_PER_MAC = 4
 _CLOCK = "%attnsim.clock"
 # In iterations of a simple loop, roughly.
 _CALL_STEPS = {maths.MODEL: 32, STREAM: 2}
@@ -19,24 +20,32 @@ _BYTES_PER_STEP = 32
 
 
 def limit_loops(flow: Flow, steps: int, tables: Tables, debug: DebugInfo) -> None:
-    headers = {header for _, header in flow.back_edges}
-    stamps = {
-        label: f"%attnsim.entered.{n}" for n, label in enumerate(flow.order) if label in headers
-    }
+    bodies = flow.loop_bodies()
+    stamps = {header: f"%attnsim.entered.{n}" for n, header in enumerate(bodies)}
+    costs = {label: sum(map(_cost, lines)) for label, lines in flow.blocks.items()}
+
+    def limit(header: str) -> int:
+        """A loop with none inside it needs at most one iteration for each multiply-add."""
+        if len(bodies[header] & bodies.keys()) > 1:
+            return steps
+        return min(
+            steps, steps // STEPS_PER_MAC * (1 + sum(map(costs.__getitem__, bodies[header])))
+        )
+
     for name in (_CLOCK, *stamps.values()):
         flow.first.before[:0] = [f"{name} = alloca i64", f"store i64 0, ptr {name}"]
     # All of it goes at the ends of blocks, where it does not keep LLVM from rotating a loop.
     for label in flow.order:
-        lines = flow.blocks[label]
-        code = lines[-1].before
+        code = flow.blocks[label][-1].before
         targets = [target for target in dict.fromkeys(flow.successors(label)) if target in stamps]
         repeated = [target for target in targets if (label, target) in flow.back_edges]
-        if cost := sum(map(_cost, lines)) + bool(repeated):
+        if cost := costs[label] + bool(repeated):
             code.append(f"call void @attnsim.tick(ptr {_CLOCK}, i64 {cost})")
         for target in targets:
             if target in repeated:
-                site = tables.add_site(Site("loop", _place(flow, target, debug)))
-                operands = f"ptr {_CLOCK}, ptr {stamps[target]}, i64 {steps}, i32 {site}"
+                most = limit(target)
+                site = tables.add_site(Site("loop", _place(flow, target, debug), f"{most:,}"))
+                operands = f"ptr {_CLOCK}, ptr {stamps[target]}, i64 {most}, i32 {site}"
                 code.append(f"call void @attnsim.limit({operands})")
             else:
                 code.append(f"call void @attnsim.copy(ptr {stamps[target]}, ptr {_CLOCK})")

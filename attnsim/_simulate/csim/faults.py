@@ -27,9 +27,7 @@ class Fault:
     count: int = 0
 
 
-def explain(
-    fault: Fault, kernel: Kernel, calls: Sequence[Call], tables: Tables, steps: int
-) -> AttnsimError:
+def explain(fault: Fault, kernel: Kernel, calls: Sequence[Call], tables: Tables) -> AttnsimError:
     if fault.kind == "files":
         return InternalError("internal", "csim could not read its inputs or write its outputs")
     site = tables.sites[fault.site] if fault.site >= 0 else None
@@ -38,7 +36,7 @@ def explain(
     if 0 <= fault.object < len(kernel.arguments):
         passed = len(calls[fault.call].buffers[kernel.arguments[fault.object].name])
     if site and fault.kind == "stop":
-        code, message, hint = _stop(site, steps)
+        code, message, hint = _stop(site)
     elif site and fault.kind == "outside":
         code, message, hint = _outside(fault, site, target, passed)
     elif fault.object >= 0:
@@ -54,11 +52,11 @@ def explain(
     return KernelError(code, message, file=file, line=line, hint=hint)
 
 
-def _stop(site: Site, steps: int) -> _Words:
+def _stop(site: Site) -> _Words:
     match site.kind:
         case "loop":
             hint = "Check that its condition can become false, and that its counter is wide enough."
-            return "timeout", f"this loop has not ended after {steps:,} steps", hint
+            return "timeout", f"this loop has not ended after {site.detail} steps", hint
         case "assert":
             return "crash", f"the assertion `{site.detail}` fails", None
         case "end":

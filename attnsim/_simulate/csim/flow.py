@@ -1,6 +1,7 @@
 """A function's blocks as lines that can be edited, and its control flow."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -38,6 +39,21 @@ class Flow:
 
     def lines(self) -> Iterator[Line]:
         return (line for label in self.order for line in self.blocks[label])
+
+    def loop_bodies(self) -> dict[str, set[str]]:
+        """By header: the blocks from which a back edge can be reached without passing it."""
+        predecessors = defaultdict(list)
+        for label in self.order:
+            for target in self.successors(label):
+                predecessors[target].append(label)
+        bodies: dict[str, set[str]] = {}
+        for latch, header in sorted(self.back_edges):
+            body, pending = bodies.setdefault(header, {header}), [latch]
+            while pending:
+                if (label := pending.pop()) not in body:
+                    body.add(label)
+                    pending += predecessors[label]
+        return bodies
 
     def text(self) -> str:
         pieces = []

@@ -15,7 +15,7 @@ SiteKind = Literal["read", "write", "loop", "assert", "end", "zero", "overflow",
 class Site(NamedTuple):
     kind: SiteKind
     location: Location | None
-    #: An assertion's condition, or the function that ends the program.
+    #: A loop's limit, an assertion's condition, or the function that ends the program.
     detail: str = ""
 
 
