@@ -17,6 +17,8 @@ from attnsim_service._errors import SetupError
 if TYPE_CHECKING:
     from attnsim import Report
 
+_PROOF = "the compiler has read this"
+
 
 @click.command("worker")
 @common.database_options
@@ -44,18 +46,18 @@ def command(
 
 
 def require_sandbox() -> None:
-    """Compile a trivial kernel as a job would. On first use this also installs the tools."""
+    """See that the compiler starts in the sandbox. On first use this also installs the tools."""
     import attnsim
 
     with tempfile.TemporaryDirectory(prefix="attnsim-probe-") as folder:
-        Path(folder, "probe.cpp").write_text("void probe(int *out) { *out = 1; }\n")
+        Path(folder, "probe.cpp").write_text(f"#error {_PROOF}\n")
         report = attnsim.evaluate(
             "probe.cpp", stages="estimate", cache=False, sandbox=True, root=folder
         )
-    if report.status == "error":
+    if _PROOF not in str(report.error):
         raise SetupError(
-            f"a trivial kernel cannot be built in the sandbox: {report.diagnostics[0]}\n"
-            "To run it without one, if you trust all who can submit, pass --no-sandbox."
+            f"jobs cannot be sandboxed: {report.diagnostics[0]}\n"
+            "To run them without a sandbox, if you trust all who can submit, pass --no-sandbox."
         )
 
 

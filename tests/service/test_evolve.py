@@ -1,0 +1,122 @@
+import asyncio
+import shutil
+import sys
+import types
+from dataclasses import dataclass
+
+import pytest
+from service_cluster import Cluster
+from service_soak import KERNEL
+
+import attnsim
+from attnsim._paths import data_dir
+from attnsim_service import Client
+from attnsim_service.evolve import Evaluator
+from service import stand_in
+
+openevolve = pytest.importorskip("openevolve")
+
+PROGRAM = '#include "padding.h"\n' + KERNEL + "// Longer than OpenEvolve's default limit.\n" * 300
+
+
+@pytest.fixture
+def search(tmp_path):
+    """The shipped folder, copied as a user would, with settings for a tiny workload."""
+    folder = shutil.copytree(data_dir("configs") / "evolve", tmp_path / "search")
+    (folder / "include").mkdir()
+    (folder / "include/padding.h").write_text("#define PADDING 0\n")
+    (folder / "kernel.yaml").write_text("top: attention\nworkload: sdpa_tiny\n")
+    settings = "bind: kernel.yaml\ninclude_dirs: [include]\nstages: [estimate, csim]\n"
+    (folder / "settings.yaml").write_text(settings)
+    return folder
+
+
+def judged_by_openevolve(search, program):
+    config = openevolve.config.load_config(search / "openevolve.yaml")
+    assert len(program) < config.max_code_length
+    evaluation_file = str(search / "openevolve_evaluator.py")
+    evaluator = openevolve.evaluator.Evaluator(
+        config.evaluator, evaluation_file, suffix=config.file_suffix
+    )
+    metrics = asyncio.run(evaluator.evaluate_program(program, "id"))
+    return metrics, evaluator.get_pending_artifacts("id")["feedback"]
+
+
+def test_openevolve_scores_a_right_kernel_and_hears_why_another_is_wrong(search):
+    right, feedback = judged_by_openevolve(search, PROGRAM)
+    assert right["combined_score"] == pytest.approx(1e6 / right["objective_us"])
+    assert feedback.startswith("Verdict: correct, verified by csim.")
+    assert "The longest loops:\n  line 5, " in feedback
+
+    wrong, feedback = judged_by_openevolve(search, PROGRAM.replace("fmaxf", "largest"))
+    assert (wrong["combined_score"], set(wrong)) == (0, set(right))
+    assert "error: kernel.cpp:12: " in feedback
+
+
+def test_a_search_may_go_through_the_service(search, tmp_path):
+    with Cluster(tmp_path) as cluster:
+        cluster.start_worker()
+        cluster.start_server()
+        with (search / "settings.yaml").open("a") as settings:
+            settings.write(f"url: {cluster.url}\nrun: search\n")
+        first, again = (judged_by_openevolve(search, PROGRAM)[0] for _ in range(2))
+        jobs = list(Client(cluster.url).jobs(run="search"))
+    assert first == again
+    assert first["combined_score"] > 0
+    assert [job.details["cached"] for job in jobs] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("cheap", "deep", "score"),
+    [
+        ({}, {"verified_by": "cosim"}, 10_000),
+        ({}, {"status": "incorrect", "exit_status": 1}, 0),
+        ({"status": "incorrect", "exit_status": 1}, None, 0),
+        ({"fits_device": False}, None, 0),
+    ],
+)
+def test_cosim_is_spent_only_on_a_kernel_that_passes_and_fits(
+    search, monkeypatch, cheap, deep, score
+):
+    asked = []
+
+    def evaluate(kernel, *, stages, sandbox, **_):
+        asked.append((kernel.name, list(stages), sandbox))
+        return stand_in.report(**deep if "cosim" in stages else cheap)
+
+    monkeypatch.setattr(attnsim, "evaluate", evaluate, raising=False)
+    result = Evaluator("openevolve")(search / "openevolve_evaluator.py")
+    assert result.metrics["combined_score"] == score
+    steps = [["estimate", "csim"], ["estimate", "csim", "cosim"]][: 2 if deep else 1]
+    assert asked == [("kernel.cpp", stages, True) for stages in steps]
+
+
+def test_skydiscover_gets_its_own_kind_of_result(search, monkeypatch):
+    @dataclass
+    class EvaluationResult:
+        metrics: dict
+        artifacts: dict
+
+    module = types.SimpleNamespace(EvaluationResult=EvaluationResult)
+    monkeypatch.setitem(sys.modules, "skydiscover.evaluation.evaluation_result", module)
+    monkeypatch.setattr(attnsim, "evaluate", lambda *_, **__: stand_in.report(), raising=False)
+    evaluate = Evaluator.from_file("skydiscover", data_dir("configs") / "evolve/settings.yaml")
+    assert isinstance(evaluate(search / "kernel.yaml"), EvaluationResult)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("worklod: sdpa_tiny", "`worklod`: Extra inputs"),
+        ("workload: sdpa_tin", "there is no workload 'sdpa_tin'"),
+        ("bind: gone.yaml", "gone.yaml, which does not exist"),
+        ("stages: estimate", "`stages` needs csim or cosim"),
+        ("- a list", "must be `key: value` lines"),
+        ("a: [", "line 1"),
+    ],
+)
+def test_bad_settings_stop_the_search_at_its_start(search, settings, words):
+    (search / "settings.yaml").write_text(settings)
+    with pytest.raises(ValueError, match=r"settings\.yaml: ") as refusal:
+        Evaluator.from_file("openevolve", search / "settings.yaml")
+    assert words in str(refusal.value)
