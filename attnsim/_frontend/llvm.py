@@ -145,7 +145,7 @@ class Module:
         for text in filter(None, body.split("\n")):
             if text[0] != " ":
                 current = blocks["%" + _TOKEN.findall(text)[0]] = []
-            elif "#dbg_label" not in text:
+            elif "#dbg_label" not in text and "noalias.scope.decl(" not in text:
                 current.append(_Line(self, text).instruction())
         return Function(re.findall(r"%[\w.]+", found[1]), blocks)
 
@@ -327,7 +327,7 @@ class _Line:
             if made.opcode in _SAME_TYPED:
                 made.operands.append(self.value(made.type))
             elif self.peek().isdigit():
-                made.operands.append(Operand(POINTER, int(self.take())))
+                made.operands.append(Operand(Type("int", 32), int(self.take())))
             else:
                 made.operands.append(self.operand())
 
