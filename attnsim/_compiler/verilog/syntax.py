@@ -1,0 +1,209 @@
+"""A small syntax tree for one SystemVerilog module. Expressions are text of a known width."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+#: SystemVerilog's reserved words that C++ allows as names.
+_RESERVED = frozenset(
+    """alias always always_comb always_ff always_latch assert assign assume automatic before begin bind
+    bins binsof bit buf bufif0 bufif1 byte casex casez cell chandle checker clocking cmos config
+    constraint context cover covergroup coverpoint cross deassign defparam design disable dist edge
+    end event eventually expect extends final force foreach forever fork function generate genvar
+    global highz0 highz1 iff ifnone implements implies import incdir include initial inout input
+    inside instance integer interconnect interface intersect join large let liblist library local
+    localparam logic longint macromodule mailbox matches medium modport module nand negedge nettype
+    nmos nor null output package packed parameter pmos posedge primitive priority process program
+    property pull0 pull1 pulldown pullup pure rand randc rcmos real realtime ref reg release repeat
+    restrict rnmos rpmos rtran scalared semaphore sequence shortint shortreal small soft solve
+    specify string strong super supply0 supply1 table tagged task throughout time tran tri tri0 tri1
+    triand trior trireg type unique unique0 until untyped use uwire var vectored wait wand weak
+    wildcard wire with within wor xnor""".split()
+)
+
+
+def identifier(name: str) -> str:
+    """A C++ name as a port's. A reserved word gains `_r`, as it does in Vitis."""
+    plain = re.sub(r"[^A-Za-z0-9_]+", "_", name).strip("_") or "unnamed"
+    return f"{plain}_r" if plain in _RESERVED else f"n{plain}" if plain[0].isdigit() else plain
+
+
+def constant(value: int, bits: int) -> str:
+    value &= (1 << bits) - 1
+    return f"{bits}'d{value}" if value < 1 << 16 else f"{bits}'h{value:x}"
+
+
+class Signal(NamedTuple):
+    """`bits` bits of a vector, from `low` plus an optional run-time `shift`."""
+
+    name: str
+    bits: int
+    low: int = 0
+    shift: str | None = None
+    is_whole: bool = True
+
+    def part(self, low: int, bits: int) -> Signal:
+        return Signal(
+            self.name, bits, self.low + low, self.shift, self.is_whole and bits == self.bits
+        )
+
+    def lane(self, index: int | str, bits: int) -> Signal:
+        if isinstance(index, int):
+            return self.part(index * bits, bits)
+        return Signal(self.name, bits, self.low, f"{index} * {bits}", False)
+
+    def __str__(self) -> str:
+        if self.shift is not None:
+            return f"{self.name}[{self.shift}{f' + {self.low}' * bool(self.low)} +: {self.bits}]"
+        if self.is_whole:
+            return self.name
+        top = f"{self.low + self.bits - 1}:" * (self.bits > 1)
+        return f"{self.name}[{top}{self.low}]"
+
+
+class Assign(NamedTuple):
+    target: Signal
+    value: str | Signal
+    operator: Literal["=", "<="] = "<="
+
+
+class Comment(NamedTuple):
+    text: str
+
+
+class If(NamedTuple):
+    condition: str
+    then: Sequence[Statement]
+    otherwise: Sequence[Statement] = ()
+
+
+class Case(NamedTuple):
+    subject: Signal
+    arms: Mapping[str, Sequence[Statement]]
+
+
+Statement = Assign | Comment | If | Case
+
+
+def when(condition: str | None, statements: Sequence[Statement]) -> list[Statement]:
+    if condition is None or not statements:
+        return list(statements)
+    return [If(condition, statements)]
+
+
+class Instance(NamedTuple):
+    module: str
+    name: str
+    parameters: Mapping[str, int | str]
+    connections: Mapping[str, str | Signal]
+
+
+@dataclass
+class Module:
+    """All registers change in one clocked block, and all port signals in one combinational one."""
+
+    name: str
+    heading: str
+    clock: str = "ap_clk"
+    instances: list[Instance] = field(default_factory=list)
+    wires: list[Assign] = field(default_factory=list)
+    combinational: list[Statement] = field(default_factory=list)
+    clocked: list[Statement] = field(default_factory=list)
+    #: Data files, by name.
+    files: dict[str, str] = field(default_factory=dict)
+    _ports: list[str] = field(default_factory=list)
+    _declarations: list[str] = field(default_factory=list)
+    _defaults: list[Statement] = field(default_factory=list)
+    _temporaries: list[str] = field(default_factory=list)
+    _uses: dict[str, int] = field(default_factory=dict)
+
+    def unique(self, name: str, suffix: str = "") -> str:
+        stem = identifier(name)[:48]
+        candidate = stem + suffix
+        while candidate in self._uses:
+            self._uses[stem + suffix] += 1
+            candidate = f"{stem}_{self._uses[stem + suffix]}{suffix}"
+        self._uses[candidate] = 0
+        return candidate
+
+    def port(self, direction: Literal["input", "output"], name: str, bits: int = 1) -> Signal:
+        self._uses[name] = 0
+        self._ports.append(f"{direction:6} logic {_range(bits)}{name}")
+        return Signal(name, bits)
+
+    def net(self, name: str, bits: int = 1) -> Signal:
+        signal = Signal(self.unique(name), bits)
+        self._declarations.append(f"logic {_range(bits)}{signal};")
+        return signal
+
+    def register(self, name: str, bits: int = 1, initial: int | None = None) -> Signal:
+        signal = Signal(self.unique(name, "_q"), bits)
+        start = "" if initial is None else f" = {constant(initial, bits)}"
+        self._declarations.append(f"logic {_range(bits)}{signal}{start};")
+        return signal
+
+    def driven(self, signal: Signal, default: int = 0) -> Signal:
+        """Have the combinational block drive a signal, with a default wherever no stage does."""
+        self._defaults.append(
+            Assign(signal, constant(default, signal.bits) if default else "'0", "=")
+        )
+        return signal
+
+    def temporary(self, name: str, bits: int) -> Signal:
+        """A value that the clocked block computes and uses within one stage."""
+        signal = Signal(self.unique(name, "_d"), bits)
+        self._temporaries.append(f"logic {_range(bits)}{signal};")
+        return signal
+
+    def text(self) -> str:
+        return "\n".join(self._lines()) + "\n"
+
+    def _lines(self) -> Iterator[str]:
+        yield from (f"// {line}" for line in self.heading.splitlines())
+        yield f"module {self.name} (\n  " + ",\n  ".join(self._ports) + "\n);\n"
+        yield from (f"  {line}" for line in self._declarations)
+        for module, name, parameters, connections in self.instances:
+            values = ", ".join(f".{key}({value})" for key, value in parameters.items())
+            pins = ",\n    ".join(f".{key}({value})" for key, value in connections.items())
+            yield f"\n  {module} #({values}) {name} (\n    {pins}\n  );"
+        yield ""
+        yield from (f"  assign {wire.target} = {wire.value};" for wire in self.wires)
+        if self._defaults:
+            # Icarus warns of every part select in an `always_comb`.
+            yield "\n  always @* begin"
+            yield from _statements([*self._defaults, *self.combinational], "    ")
+            yield "  end"
+        yield f"\n  always @(posedge {self.clock}) begin : clocked"
+        yield from (f"    {line}" for line in self._temporaries)
+        yield from _statements(self.clocked, "    ")
+        yield "  end\n\nendmodule"
+
+
+def _range(bits: int) -> str:
+    return f"[{bits - 1}:0] " if bits > 1 else ""
+
+
+def _statements(statements: Sequence[Statement], indent: str) -> Iterator[str]:
+    inner = indent + "  "
+    for statement in statements:
+        if isinstance(statement, Assign):
+            yield f"{indent}{statement.target} {statement.operator} {statement.value};"
+        elif isinstance(statement, Comment):
+            yield f"{indent}// {ascii(statement.text)[1:-1]}"
+        elif isinstance(statement, If):
+            yield f"{indent}if ({statement.condition}) begin"
+            yield from _statements(statement.then, inner)
+            if statement.otherwise:
+                yield f"{indent}end else begin"
+                yield from _statements(statement.otherwise, inner)
+            yield f"{indent}end"
+        else:
+            yield f"{indent}case ({statement.subject})"
+            for label, body in statement.arms.items():
+                yield f"{inner}{label}: begin"
+                yield from _statements(body, inner + "  ")
+                yield f"{inner}end"
+            yield f"{inner}default: ;\n{indent}endcase"
