@@ -30,7 +30,7 @@ class _Placer:
             if following is not None:
                 decides = control_values(following)
             else:
-                decides = [loop.again] if loop is not None else []
+                decides = [loop.again, *control_values(loop)[1:]] if loop is not None else []
             hoisted = _invariants(following) if isinstance(following, Loop) else []
             pipeline = loop if loop is not None and loop.target_ii and len(body) == 1 else None
             self._block(node, pipeline, hoisted, decides, homes)
