@@ -20,6 +20,8 @@ MODEL_TYPES = ("llama", "qwen2", "qwen3")
 
 def record_layer(checkpoint: str, layer: int, prompt: str, out: Path) -> None:
     """Write the workload `out`, and its tensors beside it in a .npz file of the same name."""
+    if checkpoint.startswith((".", "/", "~")) and not Path(checkpoint).is_dir():
+        raise UsageError("usage", f"`--checkpoint` is {checkpoint}, which is not a folder.")
     try:
         torch, transformers = import_module("torch"), import_module("transformers")
     except ImportError as error:

@@ -24,7 +24,7 @@ from attnsim._diagnostics import Diagnostic, InternalError, Severity, UsageError
 from attnsim._golden import Case, Comparison, compare, explain, make_cases, trivial_answer
 from attnsim._marshal import Packer, read_outputs, wire
 from attnsim._roofline.bound import dsp_per_mac, report_figures
-from attnsim._spec import Binding, Device, Work, Workload, load_workload
+from attnsim._spec import Binding, Device, Work, Workload, load_workload, workload_names
 from attnsim._spec.catalogue import board_name
 
 _AXIS_WORDS = {"seq": "token", "dim": "element", "hidden": "element"}
@@ -150,9 +150,10 @@ class Trial:
         """What weakens a pass, or sets it apart. Call it once, when the kernel is run."""
         found = []
         first = self.cases[0]
-        if self.board != self.workload.name and "~" not in self.board:
-            message = f"the kernel is judged in {self.format}, and ranked apart as {self.board}."
-            found.append(Diagnostic("note", "format", message))
+        if self.board != self.workload.name and self.workload.name in workload_names():
+            what = "the keys" if "~" in self.board else "the formats"
+            message = f"this run changes {what} of {self.workload.name}, so it is ranked apart"
+            found.append(Diagnostic("note", "leaderboard", f"{message}, as {self.board}."))
         if self.board != self.workload.name and (answer := trivial_answer(first)):
             message = f"{_limits(first)} is so loose that {answer} passes the case `{first.name}`."
             remedy = "Tighten `tolerance`, or widen `input_range` so that the scores matter more."

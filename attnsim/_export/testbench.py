@@ -100,7 +100,7 @@ def _commands(trial: Trial, case: Case, folder: Path) -> Iterator[str]:
         for slot, piece in outputs:
             name = piece.tensor.name
             both = (case.expected[name][step], tolerance.worst * scales[name].elements[step])
-            pairs = np.stack([piece.view(values) for values in both], -1).astype("<f8")
+            pairs = np.stack([piece.laid_out(values, np.nan) for values in both], -1).astype("<f8")
             file = store(f"{name}-golden", pairs.tobytes())
             yield f"compare {name} {slot.argument.name} {file} {_layout(piece)}"
     for name, scale in scales.items():

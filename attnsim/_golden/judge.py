@@ -38,7 +38,8 @@ class Comparison:
     @property
     def excess(self) -> float:
         """The share of the tolerance that is used: above 1 fails."""
-        return max(self.rms_error / self.tolerance.rms, self.worst_error / self.tolerance.worst)
+        shares = (self.rms_error / self.tolerance.rms, self.worst_error / self.tolerance.worst)
+        return max(shares) if all(map(math.isfinite, shares)) else math.inf
 
 
 def compare(case: Case, outputs: Tensors, expected: Tensors | None = None) -> Comparison:

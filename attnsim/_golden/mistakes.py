@@ -27,6 +27,8 @@ _BY_CASE = {
     "at minus infinity or at the first score, and mask with minus infinity.",
     "zero_token": "A token of zeros, or nearly so, goes wrong: check that eps has the workload's "
     "value and is added under the RMSNorm's square root.",
+    "outliers": "A few inputs are far above the rest, and can overflow even a double's exp: "
+    "subtract each row's maximum first.",
     "small_codes": "The smallest codes go wrong: check how subnormal numbers are decoded.",
 }
 
@@ -52,7 +54,7 @@ def explain(case: Case, outputs: Tensors, found: Comparison, passed_before: int)
     # A layer's scores are made equal by queries of zeros, which a norm without eps turns to NaN.
     if case.name == "equal_scores" and _has_norm(case.workload) and np.isnan(got).any():
         return f"{_BY_CASE['zero_token']} Failing that, {kept_state}"
-    if case.name in _BY_CASE and (case.name != "zero_token" or _has_norm(case.workload)):
+    if case.name in _BY_CASE and _applies(case):
         return f"{_BY_CASE[case.name]} Failing that, {kept_state}"
     return f"Earlier calls were right, so {kept_state}"
 
@@ -115,8 +117,12 @@ def _slips(workload: Workload) -> Iterator[Slip]:
     yield from _TRIVIAL
 
 
-def _has_norm(workload: Workload) -> bool:
-    return isinstance(workload, Layer) and workload.qk_norm
+def _applies(case: Case) -> bool:
+    """Whether the workload has the step that the case's hint is about."""
+    workload = case.workload
+    if case.name == "zero_token":
+        return isinstance(workload, Layer) and workload.qk_norm
+    return isinstance(workload, ScaledGemm if case.name == "small_codes" else Attention | MlaDecode)
 
 
 def _unwritten(case: Case, name: str, outputs: Tensors) -> bool:

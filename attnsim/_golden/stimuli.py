@@ -9,10 +9,11 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from attnsim._diagnostics import KernelError
 from attnsim._golden import plugin
 from attnsim._golden.attention import rope_pairs, rope_tables
 from attnsim._spec.codec import Array, decode
@@ -49,10 +50,12 @@ class Draw:
 
     rng: np.random.Generator
     shapes: Mapping[str, tuple[int, ...]]
+    #: The lesser of the workload's `input_range` and what the tensor's format holds.
     ranges: Mapping[str, float]
+    input_range: float
 
     def normal(self, name: str, spread: float = 1.0) -> Array:
-        shape, limit = self.shapes[name], self.ranges[name]
+        shape, limit = self.shapes[name], self._limit(name, spread)
         if _SIGMAS * spread > limit:
             bound = min(limit, spread * math.sqrt(3))
             return self.uniform(name, -bound, bound)
@@ -62,9 +65,20 @@ class Draw:
         return values
 
     def uniform(self, name: str, low: float, high: float) -> Array:
-        shrink = min(1.0, self.ranges[name] / high)
+        shrink = min(1.0, self._limit(name, (high - low) / 2) / high)
         unit = self.rng.random(self.shapes[name], np.float32)
         return np.asarray(shrink * low + shrink * (high - low) * unit, np.float32)
+
+    def _limit(self, name: str, spread: float) -> float:
+        """Tiny queries and keys make every softmax flat, so a format may not shrink them far."""
+        limit, wanted = self.ranges[name], min(spread, self.input_range)
+        if limit < wanted / 2:
+            message = (
+                f"a format that ends at {limit:.3g} cannot hold `{name}`, of RMS {wanted:.3g}."
+            )
+            hint = "Give it more whole bits, or state the workload's `input_range`."
+            raise KernelError("format", message, hint=hint)
+        return limit
 
     def spike(self, values: Array) -> None:
         """Plant a few outliers, as trained models have."""
@@ -83,7 +97,7 @@ def stimuli(
     shapes = {tensor.name: tensor.shape for tensor in workload.tensors()}
 
     def draw(stream: int) -> Draw:
-        return Draw(np.random.default_rng([seed, stream]), shapes, ranges)
+        return Draw(np.random.default_rng([seed, stream]), shapes, ranges, workload.input_range)
 
     @functools.cache
     def weights(typical: bool) -> Inputs:
@@ -229,7 +243,7 @@ def _steer_apart(workload: Layer, inputs: Inputs) -> None:
 
 def _decode(workload: Decode, case: str, draw: Draw, weights: Inputs) -> list[Inputs]:
     """Consecutive tokens. Slots past the position hold stale values, which must not count."""
-    tokens = Draw(draw.rng, {**draw.shapes, "x": (workload.steps, *draw.shapes["x"])}, draw.ranges)
+    tokens = replace(draw, shapes={**draw.shapes, "x": (workload.steps, *draw.shapes["x"])})
     inputs = _layer(workload, case, tokens, weights, exact=False)
     keys = draw.normal("k_cache", _spread(workload))
     if case == "large_scores":
@@ -293,8 +307,10 @@ def _scaled_gemm(
 
 
 def _any_inputs(workload: Workload, draw: Draw) -> Inputs:
-    return {
-        tensor.name: draw.normal(tensor.name, 16.0 if tensor.format.kind == "integer" else 1.0)
-        for tensor in workload.tensors()
-        if tensor.role != "output"
-    }
+    inputs = {}
+    for tensor in workload.tensors():
+        if tensor.role != "output":
+            whole = tensor.format.kind == "integer"
+            values = draw.normal(tensor.name, min(16.0, tensor.format.largest) if whole else 1.0)
+            inputs[tensor.name] = values if tensor.format.signed else np.abs(values)
+    return inputs

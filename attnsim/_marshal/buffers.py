@@ -57,10 +57,10 @@ def read_outputs(
             if piece.tensor.role == "input":
                 continue
             codes = piece.packing.unpack(raw[piece.start_byte : piece.stop_byte], piece.size)
-            numbers = decode(codes, piece.packing.format).reshape(piece.shape)
+            numbers = decode(codes, piece.packing.format)
             if piece.tensor.name not in outputs:
                 outputs[piece.tensor.name] = np.full(piece.tensor.shape, np.nan, numbers.dtype)
-            piece.view(outputs[piece.tensor.name])[...] = numbers
+            piece.gather(numbers, outputs[piece.tensor.name])
     return outputs, faults
 
 
@@ -68,6 +68,8 @@ def _fill(slot: Slot, arrays: list[Array | None]) -> bytes:
     if slot.constant is not None:
         return slot.constant
     raw = np.full(slot.size_bytes, _POISON_BYTE, np.uint8)
+    if slot.pieces and all(piece.tensor.role == "input" for piece in slot.pieces):
+        raw[max(piece.stop_byte for piece in slot.pieces) :] = 0  # a last word's spare lanes
     contents = zip(slot.pieces, arrays, strict=True)
     # Inputs go last, over the poison of an output that is computed in place.
     for piece, values in sorted(contents, key=lambda pair: pair[1] is not None):
@@ -75,7 +77,7 @@ def _fill(slot: Slot, arrays: list[Array | None]) -> bytes:
         if values is None:
             codes = np.full(piece.size, poison(format), f"<u{format.storage_bytes}")
         else:
-            codes = encode(piece.view(values), format)
+            codes = encode(piece.laid_out(values), format)
         span = raw[piece.start_byte : piece.stop_byte]
         span[:] = piece.packing.pack(codes)[: len(span)]
         if values is not None and slot.argument.fields and not piece.packing.dense:

@@ -8,7 +8,10 @@ from attnsim._boundary import Argument
 from attnsim._diagnostics import KernelError
 from attnsim._marshal.words import Piece
 
-_USE_MACROS = "Take the sizes from the ATTN_* macros, or state the workload in a binding file."
+_USE_MACROS = (
+    "Take the sizes from the ATTN_* macros. Or, in a binding file, state the kernel's `workload`, "
+    "or `pad` the tensor to the array's size."
+)
 
 
 def misfit(

@@ -17,7 +17,7 @@ from attnsim._spec.binding import MAX_BUFFER_BYTES, Binding, Entry
 from attnsim._spec.codec import encode
 from attnsim._spec.document import Key, suggest
 from attnsim._spec.formats import FLOAT64, Format, parse_format
-from attnsim._spec.workload import Tensor, Workload
+from attnsim._spec.workload import MAX_VALUES, Tensor, Workload
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,8 @@ class _Wirer:
                 raise self._wrong((*key, "offset"), message)
             start = entry.offset // packing.lanes * packing.word_bytes
         slices, order = self._slices(tensor, entry, key), self._order(tensor, entry, key)
-        piece = Piece(tensor, slices, order, packing, start)
+        extents = self._extents(tensor, entry, slices, key)
+        piece = Piece(tensor, slices, order, packing, start, tuple(extents[a] for a in order))
         if entry.last is None:
             return piece
         if not any(field.name == "last" for field in argument.fields):
@@ -203,6 +204,22 @@ class _Wirer:
             if axis is not None:
                 slices[axis] = slice(start, stop)
         return tuple(slices)
+
+    def _extents(
+        self, tensor: Tensor, entry: Entry, slices: tuple[slice, ...], key: Key
+    ) -> list[int]:
+        extents = [part.stop - part.start for part in slices]
+        for name, extent in entry.pad.items():
+            axis = self._axis(tensor, name, (*key, "pad"))
+            if axis is not None and extent < extents[axis]:
+                message = f"`pad` makes `{name}` {extent} long, but it holds {extents[axis]}."
+                raise self._wrong((*key, "pad"), message)
+            if axis is not None:
+                extents[axis] = extent
+        if entry.pad and math.prod(extents) > MAX_VALUES:
+            message = f"`pad` makes {math.prod(extents):,} values; the limit is {MAX_VALUES:,}."
+            raise self._wrong((*key, "pad"), message)
+        return extents
 
     def _packing(self, argument: Argument, tensor: Tensor, entry: Entry, key: Key) -> Packing:
         format = number_format(argument, tensor, entry.format)
@@ -248,7 +265,8 @@ class _Wirer:
         if len(formats) > 1:
             names = " and ".join(sorted(format.name for format in formats))
             raise misfit("format", held[-1][0], f"`{tensor.name}` is bound both as {names}.")
-        if all(piece.size < tensor.size for _, piece in held):
+        whole = tuple(slice(0, extent) for extent in tensor.shape)
+        if all(piece.slices != whole for _, piece in held):
             covered = np.zeros(tensor.shape, bool)
             for _, piece in held:
                 covered[piece.slices] = True

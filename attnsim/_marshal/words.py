@@ -71,12 +71,10 @@ class Piece:
     order: tuple[int, ...]
     packing: Packing
     start_byte: int
+    #: The extents in memory, in that order. Where one is padded, it exceeds the slice's.
+    shape: tuple[int, ...]
     #: Words from one TLAST to the next, where the binding states it.
     packet_words: int | None = None
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return tuple(self.slices[axis].stop - self.slices[axis].start for axis in self.order)
 
     @property
     def size(self) -> int:
@@ -88,7 +86,20 @@ class Piece:
             return self.start_byte + self.size * self.packing.format.storage_bytes
         return self.start_byte + self.packing.words(self.size) * self.packing.word_bytes
 
-    def view(self, values: Array) -> Array:
+    def laid_out(self, values: Array, padding: float = 0.0) -> Array:
+        """This piece of a tensor's values, as they lie in memory."""
+        part = self._part(values)
+        if part.shape == self.shape:
+            return part
+        widths = [(0, room - used) for room, used in zip(self.shape, part.shape, strict=True)]
+        return np.pad(part, widths, constant_values=padding)
+
+    def gather(self, numbers: Array, values: Array) -> None:
+        """Put the numbers that lie in memory in their places among a tensor's values."""
+        part = self._part(values)
+        part[...] = numbers.reshape(self.shape)[tuple(map(slice, part.shape))]
+
+    def _part(self, values: Array) -> Array:
         return values[self.slices].transpose(self.order) if self.slices else values
 
 

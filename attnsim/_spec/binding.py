@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from attnsim._diagnostics import Diagnostic
 from attnsim._spec.catalogue import DEFAULT_WORKLOAD, from_document, load_workload
-from attnsim._spec.document import BadKey, Document, Schema, exists, read_document
+from attnsim._spec.document import BadKey, Document, Schema, Version, exists, read_document
 from attnsim._spec.formats import FormatName
 from attnsim._spec.workload import Workload
 
@@ -59,6 +59,8 @@ class Entry(Schema):
     layout: tuple[str, ...] | None = None
     #: The part of the tensor that is here, as `axis: [start, stop]`.
     slice: dict[str, tuple[_Count, _Count]] = Field(default_factory=dict)
+    #: Extents in memory that exceed the tensor's, as `axis: extent`. An input's padding is zeros.
+    pad: dict[str, _Count] = Field(default_factory=dict)
     #: Numbers packed in one word, lane 0 in the low bits.
     lanes: Annotated[int, Field(ge=1, le=4096)] | None = None
     #: In numbers from the start of the argument. By default, just after the entry before.
@@ -77,7 +79,7 @@ class Entry(Schema):
 
 
 class _File(Schema):
-    version: Annotated[int, Field(ge=1, le=1)] = 1
+    version: Version = 1
     sources: _Names = ()
     include_dirs: _Names = ()
     defines: Annotated[dict[str, str], BeforeValidator(_defines)] = Field(default_factory=dict)
@@ -131,6 +133,8 @@ def load_binding(binding: str | Path | Mapping[str, Any], *, root: Path | None =
         document = Document(binding)
     else:
         document = read_document(Document({}).path(("bind",), str(binding), root))
+        if document.file and _is_workload(document):
+            document = Document({"workload": document.file.name}, document.file)
     file = document.parse(_File)
 
     def paths(key: str, names: tuple[str, ...]) -> tuple[Path, ...]:
@@ -144,6 +148,12 @@ def load_binding(binding: str | Path | Mapping[str, Any], *, root: Path | None =
         file.arguments or {},
         document,
     )
+
+
+def _is_workload(document: Document) -> bool:
+    """A workload's own file may have the kernel's name, and then stands for its binding."""
+    keys = document.data.keys() - {"version"}
+    return bool(keys & {"base", "kind"}) and not keys & _File.model_fields.keys()
 
 
 def binding_beside(kernel: Path) -> Path | None:

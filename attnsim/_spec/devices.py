@@ -12,7 +12,7 @@ from pydantic import Field
 from attnsim._boundary import MemoryModel
 from attnsim._diagnostics import UsageError
 from attnsim._paths import data_dir
-from attnsim._spec.document import Document, Schema, read_document, suggest
+from attnsim._spec.document import Document, Schema, Version, read_document, suggest
 
 _Amount = Annotated[int, Field(ge=0, le=10**10)]
 
@@ -31,7 +31,7 @@ class Memory(Schema):
 
 
 class Device(Schema):
-    version: Annotated[int, Field(ge=1, le=1)] = 1
+    version: Version = 1
     name: str
     description: str = ""
     part: str

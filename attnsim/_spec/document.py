@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from attnsim._diagnostics import AttnsimError, UsageError
@@ -30,6 +30,15 @@ class Schema(BaseModel):
 
 
 S = TypeVar("S", bound=Schema)
+
+
+def _readable(version: int) -> int:
+    if version > 1:
+        raise ValueError("only a later attnsim can read that")
+    return version
+
+
+Version = Annotated[int, Field(ge=1), AfterValidator(_readable)]
 
 
 class BadKey(ValueError):

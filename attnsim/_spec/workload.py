@@ -12,7 +12,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from attnsim._spec.document import BadKey, Schema
+from attnsim._spec.document import BadKey, Schema, Version
 from attnsim._spec.formats import FLOAT32, Family, Format, FormatName, parse_format
 
 MAX_VALUES = 80_000_000
@@ -75,7 +75,7 @@ _TOLERANCES: dict[Family, tuple[float, float]] = {
 
 
 class Workload(Schema):
-    version: Annotated[int, Field(ge=1, le=1)] = 1
+    version: Version = 1
     name: Annotated[str, Field(min_length=1, max_length=120)]
     description: str = ""
     kind: str

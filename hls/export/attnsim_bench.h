@@ -194,6 +194,7 @@ class Bench {
     if (golden.size() < sizeof expected) give_up("vectors/" + file + " is empty");
     for (std::size_t index = 0; index < golden.size() / sizeof expected; ++index) {
       std::memcpy(&expected, &golden[index * sizeof expected], sizeof expected);
+      if (std::isnan(expected.value)) continue;  // padding
       const double got = layout.number(bytes, index), error = std::fabs(got - expected.value);
       squares += error * error;
       if (error > 0 && is_worst(error / expected.allowed)) {
