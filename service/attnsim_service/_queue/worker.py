@@ -62,6 +62,9 @@ class Worker:
                     self._recover()
             except DBAPIError as error:
                 _log.warning("the database does not answer: %s", error.orig)
+            except Exception:
+                # Jobs go on in other threads, so the heartbeat must too.
+                _log.exception("recovery failed")
             self._stopping.wait(min(silence_s / 5, 2))
 
         with self._running_changed:
