@@ -14,6 +14,11 @@ from attnsim._simulate.cosim.plan import PLAN_FILE, Plan
 @cocotb.test()
 async def call_design(dut: Any) -> None:
     plan: Plan = pickle.loads(Path(PLAN_FILE).read_bytes())
-    ports = NativePorts(dut, plan)
-    await Session(plan, ports).run()
-    ports.close()
+    if plan.pin_level:
+        from attnsim._simulate.cosim.bench.pins import PinPorts
+
+        await Session(plan, PinPorts(dut, plan, watchdog=True)).run()
+    else:
+        ports = NativePorts(dut, plan)
+        await Session(plan, ports).run()
+        ports.close()

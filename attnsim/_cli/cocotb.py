@@ -1,6 +1,5 @@
 """`attnsim cocotb`."""
 
-import inspect
 import re
 import sys
 from pathlib import Path
@@ -29,24 +28,25 @@ from attnsim._cli import flags
 @click.option("--waves", is_flag=True, help="Write waves.fst in the build folder.")
 @click.option("--internals", is_flag=True, help="Let tests reach inner signals under Verilator.")
 @click.option("--build-dir", metavar="DIR", default="sim_build", show_default=True)
-def command(modules: tuple[str, ...], waves: bool, internals: bool, build_dir: str, **options: Any) -> None:
+def command(
+    modules: tuple[str, ...], waves: bool, internals: bool, build_dir: str, **options: Any
+) -> None:
     """Run your own cocotb tests on a design's pins.
 
     KERNEL is anything that `attnsim run` takes. Tests call it through attnsim.cocotb.Bench, or
     drive its pins themselves. The results go to results.xml.
     """
-    from attnsim import evaluate
     from attnsim._cli import show
-    from attnsim._evaluate import own_tests
+    from attnsim._evaluate import own_tests, with_defaults
     from attnsim._evaluate.run import run
 
     folder, built = Path(build_dir).resolve(), []
     with show.progress() as on_progress:
-        given = inspect.signature(evaluate).bind(on_progress=on_progress, stages="cosim", **options)
-        given.apply_defaults()
         report = run(
-            given.arguments,
-            lambda session: built.append(own_tests.build(session, folder, waves=waves, internals=internals)),
+            with_defaults(on_progress=on_progress, stages="cosim", **options),
+            lambda session: built.append(
+                own_tests.build(session, folder, waves=waves, internals=internals)
+            ),
         )
     for diagnostic in report.diagnostics:
         if diagnostic.severity == "error":

@@ -10,18 +10,17 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from attnsim._evaluate import artifacts, hls
-from attnsim._evaluate.choice import choose
+from attnsim._evaluate.inputs import open_inputs
 from attnsim._evaluate.session import Session
-from attnsim._evaluate.settings import choose_device
+from attnsim._evaluate.settings import choose_device, find_binding
 from attnsim._report.progress import Progress
 from attnsim._rtl.design import read_design
 from attnsim._simulate.cosim import pin_level
-from attnsim._simulate.cosim.launch import cocotb_environment
+from attnsim._simulate.cosim.launch import Simulator, cocotb_environment
 from attnsim._simulate.cosim.plan import PLAN_FILE, SETUP_VARIABLE, Plan
 from attnsim._simulate.cosim.runner import copy_data_files
 from attnsim._simulate.cosim.source import read_source
 from attnsim._simulate.cosim.wiring import wire
-from attnsim._spec import Binding, Workload
 
 DEFAULT_MODULE = "check_workload"
 
@@ -29,20 +28,19 @@ DEFAULT_MODULE = "check_workload"
 @dataclass(frozen=True)
 class Built:
     top: str
-    simulator: pin_level.Simulator
+    simulator: Simulator
 
 
 def build(session: Session, build_dir: Path, *, waves: bool, internals: bool) -> Built:
     """Leave a simulator in `build_dir`, and beside it all that `Bench` needs to know."""
     artifacts.prepare(build_dir)
-    chosen = choose(session)
+    is_rtl = open_inputs(session)
     options = session.options
-    binding: Binding = chosen.binding
-    workload: Workload
-    if chosen.is_rtl:
+    if is_rtl:
+        binding = find_binding(options)
         workload, _ = binding.workload(options.workload)
         rtl = read_design(
-            chosen.paths,
+            options.kernel,
             binding,
             workload,
             session.work_dir,
@@ -79,7 +77,9 @@ def run_tests(built: Built, build_dir: Path, modules: Sequence[str]) -> bool:
         is_file = module.endswith(".py")
         folders += [str(Path(module).resolve().parent)] if is_file else []
         names.append(Path(module).stem if is_file else module)
-    inherited = [str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    inherited = [
+        str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    ]
     results = Path(os.environ.get("COCOTB_RESULTS_FILE") or "results.xml").resolve()
     results.unlink(missing_ok=True)
     environment = ours | {

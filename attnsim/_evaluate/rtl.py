@@ -4,7 +4,6 @@ import re
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from attnsim._boundary import AxiMaster
 from attnsim._diagnostics import Diagnostic, KernelError, UsageError
 from attnsim._estimate.figures import Loop
 from attnsim._evaluate import figures, results
@@ -62,8 +61,7 @@ def run(session: Session) -> None:
         return
 
     checker = Checker(session, workload, binding, rtl.arguments, content) if simulates else None
-    bundles = {port.bundle for port in rtl.ports.values() if isinstance(port, AxiMaster)}
-    report.hbm_channels = len(bundles)
+    report.hbm_channels = design.m_axi_bundles
     if vitis:
         _record_vitis(report, vitis)
     elif "synth" not in options.stages:

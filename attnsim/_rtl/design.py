@@ -18,6 +18,7 @@ from attnsim._rtl.solution import Solution, find_solution, stage
 from attnsim._simulate.cosim.source import Source, read_source
 from attnsim._simulate.cosim.wiring import wire
 from attnsim._spec import Binding, Workload
+from attnsim._toolchain import current_job
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Design:
     rtl: Rtl
     source: Source
     solution: Solution | None = None
+
+    @property
+    def m_axi_bundles(self) -> int:
+        return sum(model.kind == "axi_memory" for model in wire(self.rtl, self.source).models)
 
 
 def read_design(
@@ -48,6 +53,8 @@ def read_design(
             message = f"{manifests[0].parent} and {manifests[1].parent} are both compiled designs"
             raise UsageError("usage", message, hint="Name one.")
         rtl = read_manifest(manifests[0].parent)
+        # Anyone can write a manifest, and a module's twin trusts those who instantiate it.
+        rtl = replace(rtl, generated=rtl.generated and not current_job().sandbox)
         return Design(rtl, read_source(rtl, work_dir))
 
     settings, document = rtl_settings(binding)
@@ -77,7 +84,8 @@ def read_design(
         raise KernelError(
             "port",
             f"nothing drives the input `{unexplained[0]}` of `{rtl.top}`",
-            hint=f"Hold it at a constant in the binding file: `rtl: {{tie: {{{unexplained[0]}: 0}}}}`.",
+            hint=f"Hold it at a constant in the binding file: "
+            f"`rtl: {{tie: {{{unexplained[0]}: 0}}}}`.",
         )
     return Design(rtl, source, solution)
 

@@ -52,7 +52,7 @@ def _value(name: str, defines: Mapping[str, str], settings: RtlSettings, documen
     if not LITERAL.fullmatch(text):
         raise document.error(
             ("parameters", name),
-            f"parameter `{name}` is {text}, but must be a number, a string in double quotes or a macro.",
+            f"parameter `{name}` is {text}, but must be a number, a macro or a quoted string.",
             f"The macros: {', '.join(defines)}.",
         )
     return text

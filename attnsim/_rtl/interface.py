@@ -260,7 +260,7 @@ class _Describer:
         return argument, AxiMaster(self.bundle_of(declared) or ANY_BUNDLE, base)
 
     def buffers_at_zero(self, addressed: Collection[str]) -> Iterator[Found]:
-        """With `offset=off` a bundle holds one buffer, and has its name unless Vitis says another."""
+        """With `offset=off` a bundle holds one buffer, by default of its own name."""
         for bundle in self.masters:
             if bundle not in addressed and ANY_BUNDLE not in addressed:
                 names = [a.name for a in self.metadata.arguments if f"m_axi_{bundle}" in a.hardware]

@@ -86,7 +86,7 @@ def _layout(
     if not shape or len(partitions) != len(factors) or partitions[-1].dimension > len(shape):
         raise KernelError(
             "port",
-            f"`{name}` lies in {math.prod(factors)} banks, and nothing says which words are in which",
+            f"`{name}` lies in {math.prod(factors)} banks, and nothing says which holds what",
             hint="Give its C++ shape and its partitioned dimensions in the binding file: "
             f"`rtl: {{arrays: {{{name}: {{shape: [16, 64], partition: {{2: cyclic}}}}}}}}`.",
         )
@@ -98,7 +98,8 @@ def _layout(
                 "shape",
                 f"dimension {partition.dimension} of `{name}` is spread over {factor} banks, which "
                 f"does not suit the shape {list(shape)}",
-                hint=f"Give its C++ shape in the binding file: `rtl: {{arrays: {{{name}: {{shape: [...]}}}}}}`.",
+                hint=f"Give its C++ shape in the binding file: "
+                f"`rtl: {{arrays: {{{name}: {{shape: [...]}}}}}}`.",
             )
         splits[partition.dimension - 1] = Split(
             "cyclic" if partition.kind == "cyclic" else "block", factor

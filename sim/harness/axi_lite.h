@@ -14,7 +14,11 @@ class AxiLiteHost {
           bvalid_{settings.pin("BVALID")}, bresp_{settings.pin("BRESP")},
           arvalid_{settings.pin("ARVALID")}, arready_{settings.pin("ARREADY")},
           araddr_{settings.pin("ARADDR")},
-          rvalid_{settings.pin("RVALID")}, rdata_{settings.pin("RDATA")}, rresp_{settings.pin("RRESP")} {}
+          rvalid_{settings.pin("RVALID")}, rdata_{settings.pin("RDATA")}, rresp_{settings.pin("RRESP")} {
+        settings.pin("WSTRB").set(0xf);
+        settings.pin("BREADY").set(1);
+        settings.pin("RREADY").set(1);
+    }
 
     void write(uint32_t offset, uint32_t value) {
         begin(kWrite, offset);

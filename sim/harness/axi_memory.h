@@ -50,14 +50,14 @@ class AxiMemory {
     }
 
     void edge(Cycle now) {
-        if (reading_ | ar_.valid.high()) read_edge(now);
-        if (writing_ | aw_.valid.high() | wvalid_.high()) write_edge(now);
+        if (session_.stalls_when_idle | reading_ | ar_.valid.high()) read_edge(now);
+        if (session_.stalls_when_idle | writing_ | aw_.valid.high() | wvalid_.high()) write_edge(now);
     }
 
     // True while an answer is on its way, so that a design that waits for it is not stuck.
     bool owes_answer() const {
         return (!reads_.empty() && !rvalid_.high()) || (!responses_.empty() && !bvalid_.high())
-               || !wready_.high() || ar_.offer.waiting() || aw_.offer.waiting();
+               || w_offer_.waiting() || ar_.offer.waiting() || aw_.offer.waiting();
     }
 
   private:
@@ -101,9 +101,8 @@ class AxiMemory {
             offer.check(taken, now);
             return taken;
         }
-        // An idle channel keeps its READY, so that it needs no work.
-        void prepare(bool has_room) {
-            if (valid.high() || !ready.high()) ready.set(has_room && !stalls.now());
+        void prepare(bool has_room, bool stalls_when_idle) {
+            if (valid.high() || !ready.high() || stalls_when_idle) ready.set(has_room && !stalls.now());
         }
 
         Pin valid, ready, address, length, size, type, id;
@@ -143,7 +142,7 @@ class AxiMemory {
             && r_pace_.allows(now + 1) && !r_stalls_.now()) {
             present(reads_.front(), now);
         }
-        ar_.prepare(reads_.size() < kQueueLimit);
+        ar_.prepare(reads_.size() < kQueueLimit, session_.stalls_when_idle);
         reading_ = !reads_.empty() || !ar_.ready.high() || ar_.offer.waiting();
     }
 
@@ -182,8 +181,8 @@ class AxiMemory {
             bid_.set(responses_.front().id);
             bvalid_.set(1);
         }
-        aw_.prepare(writes_.size() + responses_.size() < kQueueLimit);
-        if (wvalid_.high() || !wready_.high()) {
+        aw_.prepare(writes_.size() + responses_.size() < kQueueLimit, session_.stalls_when_idle);
+        if (wvalid_.high() || !wready_.high() || session_.stalls_when_idle) {
             wready_.set(early_.size() < kQueueLimit && w_pace_.allows(now + 1) && !w_stalls_.now());
         }
         writing_ = !responses_.empty() || !aw_.ready.high() || !wready_.high()

@@ -49,7 +49,7 @@ void die_if_time_stops(long seconds) {
 }  // namespace
 
 // What `$time` reads, in picoseconds.
-double sc_time_stamp() { return harness ? harness->now() * 1000.0 : 0; }
+double sc_time_stamp() { return harness ? double(harness->now() * model::kCyclePs) : 0; }
 
 // Verilator's runtime is built with these hooks left to us. None lets the design end the process.
 void vl_finish(const char* file, int line, const char*) {

@@ -24,7 +24,8 @@ class Harness {
           control_offset_{uint32_t(settings.number("control_offset"))},
           interrupt_delay_{settings.number("interrupt_delay")},
           waves_from_{settings.number("waves_from")},
-          waves_cycles_{settings.number("waves_cycles")} {}
+          waves_cycles_{settings.number("waves_cycles")},
+          has_stalls_{settings.number("has_stalls") != 0} {}
 
     Session session;
 
@@ -76,6 +77,8 @@ class Harness {
         for (auto& sink : sinks_) sink.rewind();
         for (auto& value : values_) value.at_start();
         session.in_call = true;
+        session.stalls_when_idle = has_stalls_;
+        quiet_batches_ = 0;
         done_at_.reset();
         started_at_ = now_ + 1;
         if (!control_bundle_.empty()) {
@@ -251,6 +254,7 @@ class Harness {
     // A design that is back in an earlier state, with no transfer since, will never finish. The
     // state is saved at ever longer intervals, which finds short loops too (Brent's method).
     void check_for_life(bool transferred) {
+        session.stalls_when_idle = has_stalls_ && transferred;
         if (transferred || std::ranges::any_of(memories_, &AxiMemory::owes_answer)) {
             quiet_batches_ = 0;
             return;
@@ -289,6 +293,7 @@ class Harness {
     // Edges from the one that samples done inside the design to the one that samples `interrupt`.
     Cycle interrupt_delay_;
     Cycle waves_from_, waves_cycles_;
+    bool has_stalls_;
 
     std::vector<AxiMemory> memories_;
     std::vector<RamPort> ram_readers_, ram_writers_;

@@ -93,13 +93,12 @@ void clock() {
 #endif
 }
 
-// Edge n rises at n ns, so a cycle that a diagnostic names can be found by its time.
 void clock_with_waves([[maybe_unused]] uint64_t cycle) {
 #if VM_TRACE
     for (const CData level : {1, 0}) {
         design->attnsim_clock = level;
         design->eval();
-        waves->dump(cycle * 1000 + (level ? 0 : 500));
+        waves->dump(cycle * kCyclePs + (level ? 0 : kCyclePs / 2));
     }
 #endif
 }

@@ -11,6 +11,9 @@
 
 namespace attnsim::model {
 
+// Edge n rises at 10n ns, so a cycle that a diagnostic names can be found by its time.
+constexpr uint64_t kCyclePs = 10000;
+
 struct Wire {
     const char* name;
     // Little-endian, and padded to a multiple of 64 bits.

@@ -120,8 +120,6 @@ class Stalls {
     Stalls(double probability, uint64_t seed)
         : threshold_{uint64_t(probability * 0x1p32)}, state_{seed} {}
 
-    bool enabled() const { return threshold_ != 0; }
-
     bool now() {
         if (!threshold_) return false;
         uint64_t z = state_ += 0x9e3779b97f4a7c15;  // SplitMix64
@@ -178,6 +176,9 @@ struct Session {
     std::map<std::string, Buffer> buffers;
     // True from start to done. The design may use its ports only then.
     bool in_call = false;
+    // READY pins stall even while nothing is offered. This rests when the design may be stuck, so
+    // that its state can repeat.
+    bool stalls_when_idle = false;
     // Grows with every transfer but an on-chip memory's read.
     uint64_t transfers = 0;
 

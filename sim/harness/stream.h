@@ -85,7 +85,7 @@ class StreamSink : public Stream {
     }
 
     void edge(Cycle now) {
-        if (!valid_.high() && ready_.high() && !offer_.waiting()) return;
+        if (!valid_.high() && ready_.high() && !offer_.waiting() && !session_.stalls_when_idle) return;
         const bool taken = valid_.high() && ready_.high();
         if (is_axis_) offer_.check(taken, now);
         if (taken) take(now);

@@ -3,10 +3,12 @@
 import json
 import os
 import pickle
+import re
 import signal
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +27,19 @@ _PACKAGE = Path(__file__).resolve().parents[2]
 _HINTS = {
     "timeout": "Look for a loop or a handshake that never ends. If the design is only slow, raise "
     "--max-cycles.",
-    "protocol": "Run with --waves, in which cycle N lies at N ns.",
+    "protocol": "Run with --waves, in which cycle N lies at 10N ns.",
     "finish": "Only the bench ends a simulation. Signal done instead.",
     "missing_file": "$readmemh and $readmemb look in the design's folder. Put the file there.",
 }
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """A built program, ready to load cocotb."""
+
+    argv: tuple[str | Path, ...]
+    environment: dict[str, str] = field(default_factory=dict)
+    readable: tuple[Path, ...] = ()
 
 
 class SimulationError(KernelError):
@@ -63,35 +74,38 @@ def cocotb_environment(top: str) -> dict[str, str]:
 
 def simulate(
     plan: Plan,
-    argv: Sequence[str | Path],
-    top: str,
+    program: Simulator,
     run_dir: Path,
-    *,
-    readable: Sequence[Path],
-    expected_cycles: int | None,
-    on_progress: Callable[[Progress], None] | None,
+    expected_cycles: int | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
 ) -> list[Outcome]:
     (run_dir / RESULT_FILE).unlink(missing_ok=True)
     with (run_dir / PLAN_FILE).open("wb") as file:
         pickle.dump(plan, file)
+    top = plan.rtl.top if plan.pin_level else "attnsim_shell"
     quiet = {
         "COCOTB_REWRITE_ASSERTION_FILES": "",
         "COCOTB_LOG_LEVEL": "WARNING",
         "COCOTB_RANDOM_SEED": "0",
+        "PYTHONWARNINGS": "ignore",
         "OPENBLAS_NUM_THREADS": "1",
     }
     try:
         result = run_tool(
-            argv,
+            program.argv,
             cwd=run_dir,
             timeout_s=_TIMEOUT_S,
-            readable=[_PACKAGE, *readable],
-            env=cocotb_environment(top) | quiet,
+            readable=[_PACKAGE, *program.readable],
+            env=cocotb_environment(top) | program.environment | quiet,
             on_line=on_progress and _ProgressReader(len(plan.calls), expected_cycles, on_progress),
         )
     finally:
         (run_dir / PLAN_FILE).unlink(missing_ok=True)
     check_limits(result, "the simulation")
+    # Icarus only prints this, and goes on with a ROM full of X.
+    if missing := re.search(r"\$readmem[hb]: Unable to open (\S+)", result.stdout + result.stderr):
+        message = f"the design reads `{missing[1]}`, which is missing"
+        raise KernelError("missing_file", message, hint=_HINTS["missing_file"])
     try:
         answer = json.loads((run_dir / RESULT_FILE).read_text("utf-8"))
     except (OSError, ValueError):

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 from attnsim._boundary import Rtl
@@ -16,6 +15,7 @@ from attnsim._simulate.cosim.build import (
     reuse,
     twin_libraries,
 )
+from attnsim._simulate.cosim.launch import Simulator
 from attnsim._simulate.cosim.plan import WAVES_FILE
 from attnsim._simulate.cosim.source import Source, parameter_flags
 from attnsim._simulate.cosim.tools import BUILD_TIMEOUT_S, check_limits, run_compiler, verilate
@@ -23,12 +23,6 @@ from attnsim._toolchain import run_tool, tool
 
 _PROGRAM = "simulator"
 _ICARUS_ERROR = re.compile(r"^([^\n:]+):(\d+): (?!warning)(?:error: )?(.*)", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Simulator:
-    argv: tuple[str | Path, ...]
-    environment: dict[str, str]
 
 
 def build_icarus(rtl: Rtl, source: Source, run_dir: Path, *, waves: bool) -> Simulator:
@@ -57,7 +51,7 @@ def build_icarus(rtl: Rtl, source: Source, run_dir: Path, *, waves: bool) -> Sim
         raise KernelError(code, f"Icarus: {found[3]}", file=found[1], line=int(found[2]))
     library = config.lib_name_path("vpi", "icarus")
     argv = (tool("vvp"), "-n", "-m", library, "design.vvp", "-fst" if waves else "-none")
-    return Simulator(argv, {})
+    return Simulator(argv)
 
 
 def build_verilator(

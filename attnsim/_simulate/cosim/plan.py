@@ -13,6 +13,10 @@ WAVES_FILE = "waves.fst"
 PROGRESS_PREFIX = "attnsim-progress"
 #: The processor time that one clock cycle may take, before SIGVTALRM ends the simulator.
 STUCK_S = 5
+#: The clock's period in the waves. It leaves room for the `#1` of hand-written RTL.
+CYCLE_NS = 10
+#: Names the file from which `Bench` learns the design, in a user's own tests.
+SETUP_VARIABLE = "ATTNSIM_BENCH"
 
 Setting = int | str | tuple[int, ...] | tuple[str, ...]
 
@@ -26,12 +30,20 @@ class PortModel:
     pins: Mapping[str, str]
     settings: Mapping[str, Setting] = field(default_factory=dict)
 
+    @property
+    def arguments(self) -> tuple[int | str, ...]:
+        """Those whose data it carries."""
+        named = self.settings.get("arguments", self.settings.get("argument", ()))
+        return named if isinstance(named, tuple) else (named,)
+
 
 @dataclass(frozen=True)
 class Wiring:
     """Which model drives or watches each pin of the top."""
 
     clock: str
+    #: Every other input.
+    inputs: tuple[str, ...]
     control: PortModel
     models: tuple[PortModel, ...]
     #: Every input that no model drives, with its constant value.

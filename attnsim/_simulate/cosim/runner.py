@@ -6,17 +6,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from attnsim._boundary import Call, MemoryModel, Outcome, Rtl
-from attnsim._diagnostics import UsageError
+from attnsim._diagnostics import KernelError, UsageError
 from attnsim._report.progress import Progress
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import build_library
-from attnsim._simulate.cosim.launch import simulate
+from attnsim._simulate.cosim.launch import Simulator, simulate
+from attnsim._simulate.cosim.pin_level import build_icarus
 from attnsim._simulate.cosim.plan import WAVES_FILE, Plan
 from attnsim._simulate.cosim.source import Source, read_source
 from attnsim._simulate.cosim.wiring import wire
 
 #: Waves take about a megabyte for each thousand cycles of a busy design.
 DEFAULT_WAVE_CYCLES = range(200_000)
+#: Of one call. Python wakes on each, so this many take the better part of an hour.
+ICARUS_MAX_CYCLES = 2_000_000
 _RESERVED_SUFFIXES = (".py", ".pyc", ".so", ".pickle", ".json", ".sv", ".vvp")
 
 
@@ -45,34 +48,30 @@ def run(
         raise UsageError("usage", f"stalls is {stalls}, but must be at least 0 and below 1")
     if simulator not in ("verilator", "icarus"):
         raise UsageError("usage", f"simulator is `{simulator}`, but must be verilator or icarus")
+    if simulator == "icarus" and (expected_cycles or 0) > ICARUS_MAX_CYCLES:
+        message = f"a call takes {expected_cycles:,} cycles; Icarus may run {ICARUS_MAX_CYCLES:,}"
+        raise KernelError("limit", message, hint="Use Verilator, or a smaller workload.")
     if on_progress:
         on_progress(Progress("cosim", detail="building the simulator"))
     run_dir = work_dir.resolve() / "cosim"
     source = read_source(rtl, run_dir)
     wiring = wire(rtl, source)
     copy_data_files(rtl, source, run_dir)
+    limit = _cycle_limit(max_cycles, expected_cycles, stalls)
+    if simulator == "icarus":
+        limit = min(limit, ICARUS_MAX_CYCLES)
+    wave_cycles = wave_cycles if waves else range(0)
     plan = Plan(
-        rtl,
-        wiring,
-        memory,
-        _cycle_limit(max_cycles, expected_cycles, stalls),
-        tuple(calls),
-        stalls,
-        seed,
-        wave_cycles if waves else range(0),
+        rtl, wiring, memory, limit, (*calls,), stalls, seed, wave_cycles, simulator == "icarus"
     )
-    runtime.prepare()
-    build_library(rtl, source, wiring, run_dir, twins=twins, waves=bool(waves))
+    if plan.pin_level:
+        program = build_icarus(rtl, source, run_dir, waves=bool(waves))
+    else:
+        runtime.prepare()
+        build_library(rtl, source, wiring, run_dir, twins=twins, waves=bool(waves))
+        program = Simulator((runtime.shell(),), readable=(runtime.shell().parent,))
     try:
-        return simulate(
-            plan,
-            [runtime.shell()],
-            "attnsim_shell",
-            run_dir,
-            readable=[runtime.shell().parent],
-            expected_cycles=expected_cycles,
-            on_progress=on_progress,
-        )
+        return simulate(plan, program, run_dir, expected_cycles, on_progress)
     finally:
         if waves and (run_dir / WAVES_FILE).exists():
             waves.parent.mkdir(parents=True, exist_ok=True)

@@ -19,7 +19,7 @@ _CALL = r"(?=\s*[(/`])"
 _FORBIDDEN = (
     (rf"\$c(?:pure)?\d*{_CALL}", "embeds C++"),
     (rf"\$system{_CALL}", "runs a program"),
-    (rf"\$(?:fopen|writemem[bh]){_CALL}", "opens a file"),
+    (rf"\$(?:fopen[rwa]?|writemem[bh]){_CALL}", "opens a file"),
     (r'"DPI(?:-C)?"', "calls native code"),
     (rf"\$root\b|{WRAPPER}", "names something outside the design"),
     (rf"`(?!(?:{_HARMLESS_DIRECTIVES})\b)(?:systemc|verilator)\w*", "speaks to the simulator"),

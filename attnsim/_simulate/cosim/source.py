@@ -72,6 +72,7 @@ def read_source(rtl: Rtl, work_dir: Path) -> Source:
     text = verilate(
         [
             "-E",
+            "-UVERILATOR",
             *(f"-I{path}" for path in includes),
             *(f"-D{name}={value}" for name, value in rtl.defines.items()),
             *own,

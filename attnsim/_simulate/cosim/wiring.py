@@ -26,17 +26,15 @@ _AXI_WRITE = (
     "<WVALID >WREADY <WDATA <WSTRB? <WLAST? >BVALID <BREADY? >BID?"
 )
 _AXI_LITE = (
-    ">AWVALID <AWREADY >AWADDR >WVALID <WREADY >WDATA <BVALID <BRESP? "
-    ">ARVALID <ARREADY >ARADDR <RVALID <RDATA <RRESP?"
+    ">AWVALID <AWREADY >AWADDR >WVALID <WREADY >WDATA >WSTRB? <BVALID >BREADY? <BRESP? "
+    ">ARVALID <ARREADY >ARADDR <RVALID >RREADY? <RDATA <RRESP?"
 )
 _RAM_PINS = {
     "ap_memory": ("01", "<ce{} <address{}? >q{}? <we{}? <d{}?"),
     "bram": ("AB", "<EN_{} <Addr_{}? >Dout_{}? <WEN_{}? <Din_{}?"),
 }
 _RAM_ROLES = ("ce", "address", "q", "we", "d")
-_HELD_HIGH = re.compile(
-    r"ap_continue|ap_ce|.*_ap_(vld|ack)|s_axi_.*_(wstrb|bready|rready)|.*_t(keep|strb)", re.I
-)
+_HELD_HIGH = re.compile(r"ap_continue|ap_ce|.*_ap_(vld|ack)|.*_t(keep|strb)", re.I)
 _HELD_LOW = re.compile(r"[ms]_axi_.*_(a[rw]|[rwb])[a-z]+|.*_t(user|id|dest)", re.I)
 
 
@@ -69,7 +67,8 @@ class _Wirer:
             constants[name] = value % (1 << pin.bits)
             if not (value or name in self.rtl.tied or _HELD_LOW.fullmatch(usual)):
                 unexplained.append(name)
-        return Wiring(clock, control, (*models,), constants, (*unexplained,), self.regions)
+        inputs = tuple(n for n, pin in self.source.pins.items() if pin.is_input and n != clock)
+        return Wiring(clock, inputs, control, (*models,), constants, (*unexplained,), self.regions)
 
     def find(self, name: str) -> str | None:
         exact = name in self.source.pins and name not in self.rtl.pin_names

@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
+from cocotb.types import LogicArray
 from cocotbext import axi
 
 from attnsim._simulate.cosim.bench.driver import DesignFault
@@ -25,35 +26,25 @@ _HANDSHAKES = ("valid", "ready")
 class _Signal:
     """A payload pin whose X bits read as poison, or a constant in place of a pin that is absent."""
 
-    def __init__(self, handle: Any = None, bits: int = 1, constant: int = 0) -> None:
+    def __init__(self, handle: Any = None, bits: int = 0, constant: int = 0) -> None:
         self._handle, self._constant = handle, constant
-        self._bits = bits if handle is None else len(handle)
+        self._bits = bits or len(handle)
 
     def __len__(self) -> int:
         return self._bits
 
     @property
-    def value(self) -> int:
-        return self._constant if self._handle is None else resolved(self._handle)
+    def value(self) -> Any:
+        number = self._constant if self._handle is None else resolved(self._handle)
+        return LogicArray.from_unsigned(number % (1 << self._bits), self._bits)
 
     @value.setter
     def value(self, value: int) -> None:
         if self._handle is not None:
-            self._handle.value = int(value) % (1 << self._bits)
+            self._handle.value = int(value) % (1 << len(self._handle))
 
     def setimmediatevalue(self, value: object) -> None:
         """Only ever asked to make an idle bus X."""
-
-
-class _Field(_Signal):
-    """A pin that AXI3 or a terse design makes narrower than cocotbext-axi insists on."""
-
-    def __len__(self) -> int:
-        return self._nominal
-
-    def widened(self, bits: int) -> "_Field":
-        self._nominal = bits
-        return self
 
 
 def _entity(model: Model, fields: dict[str, tuple[int, int]]) -> Any:
@@ -63,7 +54,7 @@ def _entity(model: Model, fields: dict[str, tuple[int, int]]) -> Any:
         for role, pin in model.pins.items()
     }
     for name, (bits, constant) in fields.items():
-        signals[name] = _Field(model.pins.get(name.upper()), bits, constant).widened(bits)
+        signals[name] = _Signal(model.pins.get(name.upper()), bits, constant)
     return SimpleNamespace(**signals, _name="attnsim_axi", _log=_LOG)
 
 

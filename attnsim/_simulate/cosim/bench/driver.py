@@ -9,8 +9,8 @@ from attnsim._simulate.cosim.plan import Plan, address_buffer, layout_buffer
 Ranges = Sequence[tuple[int, int]]
 
 
-class DesignFault(Exception):
-    """The design broke a rule. `code` is a diagnostic's code."""
+class DesignFault(AssertionError):
+    """The design broke a rule, which fails a user's test. `code` is a diagnostic's code."""
 
     def __init__(self, code: str, message: str, file: str = "", line: int = 0) -> None:
         super().__init__(message)

@@ -40,6 +40,7 @@ class NativePorts:
         plan = self._plan
         options = {
             "stuck_seconds": STUCK_S,
+            "has_stalls": int(plan.stalls > 0),
             "waves": WAVES_FILE,
             "waves_from": plan.wave_cycles.start,
             "waves_cycles": len(plan.wave_cycles),

@@ -6,6 +6,7 @@ from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
+from cocotb.simtime import get_sim_time
 from cocotb.triggers import Event, RisingEdge
 
 from attnsim._simulate.cosim.bench.axi import AxiLiteHost, AxiMemory
@@ -32,7 +33,7 @@ _PLAIN_MODELS = {"ram": RamPort, "value": Value, "source": StreamSource, "sink":
 
 
 class PinPorts:
-    """The pins of arguments in `external` are left alone. `watchdog` ends a cycle that never does."""
+    """Leaves the pins of `external` arguments alone. `watchdog` ends a cycle that never does."""
 
     def __init__(
         self, dut: Any, plan: Plan, *, external: Collection[str] = (), watchdog: bool = False
@@ -41,11 +42,10 @@ class PinPorts:
         self.clock = dut[wiring.clock]
         self._watchdog = watchdog
         self._shared = Shared(dut, plan.stalls, plan.seed)
+        self._shared.now = int(get_sim_time("ns")) // CYCLE_NS
         self._control = Model(self._shared, wiring.control)
         self._pending = [
-            model
-            for model in wiring.models
-            if not {model.settings.get("argument"), *model.arguments} & set(external)
+            model for model in wiring.models if not set(model.arguments) & set(external)
         ]
         self._models: list[Model] = []
         self._hosts: dict[str, AxiLiteHost] = {}
@@ -54,7 +54,7 @@ class PinPorts:
         self._watch: Callable[[], None] | None = None
         self._started_at = 0
         self._done_at: int | None = None
-        self._uses_interrupt = False
+        self._uses_interrupt = self._stale_done = False
 
         for name in wiring.inputs:
             dut[name].value = wiring.constants.get(name, 0)
@@ -73,7 +73,7 @@ class PinPorts:
         shared, edge = self._shared, RisingEdge(self.clock)
         while True:
             await edge
-            shared.now = int(cocotb.simtime.get_sim_time("ns")) // CYCLE_NS
+            shared.now = int(get_sim_time("ns")) // CYCLE_NS
             if self._watchdog and shared.now % 16 == 0:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 4 * STUCK_S)
             try:

@@ -2,7 +2,10 @@
 
 import json
 import time
+from asyncio import CancelledError
 from pathlib import Path
+
+from cocotb.regression import SimFailure
 
 from attnsim._simulate.cosim.bench.driver import DesignFault, Driver, Ports
 from attnsim._simulate.cosim.plan import PROGRESS_PREFIX, RESULT_FILE, Plan, output_file
@@ -24,6 +27,11 @@ class Session:
             await self._make_calls()
         except DesignFault as fault:
             result["fault"] = vars(fault) | {"cycle": self._ports.now}
+        except (SimFailure, CancelledError):
+            message = f"the design ends the simulation at cycle {self._ports.now}, before done"
+            result["fault"] = vars(DesignFault("finish", message)) | {"cycle": self._ports.now}
+            Path(RESULT_FILE).write_text(json.dumps(result), encoding="utf-8")
+            raise
         Path(RESULT_FILE).write_text(json.dumps(result), encoding="utf-8")
 
     async def _make_calls(self) -> None:

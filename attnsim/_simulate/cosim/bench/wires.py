@@ -44,11 +44,12 @@ class Shared:
         self.in_call = False
         self.now = 0
         self.fault: DesignFault | None = None
+        self.has_stalls = stalls > 0
         self._stalls = stalls
         self._random = random.Random(seed)
 
     def stalls(self) -> bool:
-        return self._stalls > 0 and self._random.random() < self._stalls
+        return self.has_stalls and self._random.random() < self._stalls
 
 
 def resolved(handle: Any) -> int:
@@ -148,12 +149,13 @@ class RamPort(Model):
 
     def late_edge(self) -> None:
         if not (self.high("ce") and self.high("we")):
-            return None
+            return
         self.require_call("we")
         offset, word = self._offset(), self.sample("d", self.settings["word_bytes"])
         place = (self.names.get("address", ""), self.shared.now)
         if not self.settings["byte_enables"]:
-            return self.buffer.write(offset, word, *place)
+            self.buffer.write(offset, word, *place)
+            return
         enables, top = resolved(self.pins["we"]), len(self.pins["we"]) - 1
         for lane in range(len(word)):
             if enables >> min(lane, top) & 1:
