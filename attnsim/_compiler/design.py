@@ -129,5 +129,5 @@ def _allocation(loop: Loop | None, top: Call) -> dict[str, int]:
 
 def _describe(waiver: Waiver) -> Diagnostic:
     message = f"the schedule relies on this DEPENDENCE pragma about `{waiver.memory.name}`"
-    hint = "If the dependence is real, the C++ is right and the hardware is not. Try without the pragma."
+    hint = "If the dependence is real, the C++ is right and the hardware is not. Try without it."
     return Diagnostic("note", "dependence", message, *waiver.where, hint)

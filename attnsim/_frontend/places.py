@@ -13,6 +13,10 @@ class Location(NamedTuple):
     line: int
 
 
+def place_of(where: Location | None) -> tuple[str | None, int | None]:
+    return where or (None, None)
+
+
 class Places:
     """Names files from the kernel's own folder, so a report reads the same wherever it ran."""
 

@@ -32,9 +32,10 @@ _MODELLED = {
         "disaggregate": "variable",
         "expression_balance": "off",
         "inline": "off recursive region",
-        "interface": "mode port bundle offset depth latency name register register_mode storage_type "
-        "max_read_burst_length max_write_burst_length max_widen_bitwidth num_read_outstanding "
-        "num_write_outstanding both forward reverse off m_axi s_axilite axis ap_fifo ap_memory bram "
+        "interface": "mode port bundle offset depth latency name register register_mode "
+        "storage_type max_read_burst_length max_write_burst_length max_widen_bitwidth "
+        "num_read_outstanding num_write_outstanding both forward reverse off "
+        "m_axi s_axilite axis ap_fifo ap_memory bram "
         "ap_none ap_stable ap_vld ap_ovld ap_hs ap_ack ap_ctrl_hs ap_ctrl_chain ap_ctrl_none",
         "loop_flatten": "off",
         "loop_tripcount": "min max avg",

@@ -125,7 +125,7 @@ def is_pure(op: Op) -> bool:
 
 
 def is_wiring(op: Op) -> bool:
-    """It takes no logic but inverters, so it is never scheduled or registered: each reader repeats it."""
+    """At most inverters, so it is never scheduled or registered: each reader repeats it."""
     if op.kind in ("shl", "shr", "xor"):
         return isinstance(op.args[1], int)
     return op.kind in ("wrap", "within", "concat")

@@ -219,9 +219,10 @@ class Analysis:
             final = self._gap(compare, self.at(count))
             if final != values.sub(gap, closing * count) or (relation == "ne" and final != 0):
                 raise _UnknownError
-        elif relation == "ne" and not all(variable.never_wraps for variable in moving):
-            raise _UnknownError
-        elif pace > 1 and any(variable.bits < 32 for variable in moving):
+            return count
+        could_miss = relation == "ne" and not all(variable.never_wraps for variable in moving)
+        could_wrap = pace > 1 and any(variable.bits < 32 for variable in moving)
+        if could_miss or could_wrap:
             raise _UnknownError
         return count
 

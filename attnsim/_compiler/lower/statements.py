@@ -174,7 +174,7 @@ class Statements:
         result: Value = 0
         for variable, chosen, used in pointer(stream).cases(values, when):
             piece = next(variable.pieces(values, pointer(stream).offset, 1))
-            fifo, index = piece.memory, piece.index
+            fifo, index = piece.memory, piece.cell
             if fifo.kind != "stream":
                 raise unsupported(
                     f"cannot tell which stream of `{variable.name}` this is", values.where

@@ -32,7 +32,7 @@ class _Piece(NamedTuple):
     """The part of an access that falls in one cell. Offsets and sizes are in bytes."""
 
     memory: Memory
-    index: Value
+    cell: Value
     cell_size: int
     offset: Value
     size: int
@@ -85,7 +85,7 @@ class Variable:
         at: int,
     ) -> Iterator[_Piece]:
         if type_.kind == "array":
-            word, extents = type_, []
+            word, extents = type_, list[int]()
             while word.kind == "array":
                 word, extents = word.inner, [*extents, word.count]
             step, offset = values.split(offset, word.size)
@@ -126,7 +126,7 @@ class Variable:
     def load(self, builder: Builder, offset: Value, size: int, when: Value) -> Value:
         values, fields, end = builder.values, [], 0
         for piece in self.pieces(values, offset, size):
-            value = _load_cell(builder, piece.memory, piece.index, when)
+            value = _load_cell(builder, piece.memory, piece.cell, when)
             if not isinstance(piece.offset, int):
                 value = values.shr(value, _bit_position(values, piece))
             elif piece.size < piece.cell_size:
@@ -143,22 +143,22 @@ class Variable:
             memory, bits = piece.memory, 8 * piece.size
             part = value if piece.size == size else values.field(value, 8 * piece.position, bits)
             if piece.size < piece.cell_size:
-                part = _merged(values, builder.load(memory, piece.index, when), part, piece)
+                part = _merged(values, builder.load(memory, piece.cell, when), part, piece)
             if memory.kind == "stream":
                 builder.effect(
-                    "push", memory, when, piece.index, values.wrap(part, memory.bits, False)
+                    "push", memory, when, piece.cell, values.wrap(part, memory.bits, False)
                 )
             else:
-                builder.store(memory, piece.index, part, when)
+                builder.store(memory, piece.cell, part, when)
 
     def initialise(self, values: Values, offset: int, size: int, value: int) -> None:
         for piece in self.pieces(values, offset, size):
-            assert isinstance(piece.index, int) and isinstance(piece.offset, int)
+            assert isinstance(piece.cell, int) and isinstance(piece.offset, int)
             mask = (1 << 8 * piece.size) - 1 << 8 * piece.offset
             part = value >> 8 * piece.position << 8 * piece.offset
             cells = piece.memory.initial
-            merged = cells.get(piece.index, 0) & ~mask | part & mask
-            cells[piece.index] = merged & (1 << piece.memory.bits) - 1
+            merged = cells.get(piece.cell, 0) & ~mask | part & mask
+            cells[piece.cell] = merged & (1 << piece.memory.bits) - 1
 
 
 def _load_cell(builder: Builder, memory: Memory, index: Value, when: Value) -> Value:

@@ -105,6 +105,7 @@ def _locate(values: Values, memory: Memory, index: Value) -> tuple[Value, Value,
         )
     bank: Value = 0
     address: Value = 0
+    row: Value
     choices = []
     for dimension, position in enumerate(_indices(values, memory, index)):
         factor, depth = memory.factor(dimension), memory.bank_shape[dimension]

@@ -28,6 +28,7 @@ from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.ir.values import Values
 from attnsim._diagnostics import Diagnostic
+from attnsim._frontend.places import place_of
 
 
 def form_processes(body: list[Node], values: Values, notes: list[Diagnostic]) -> list[Node]:
@@ -217,7 +218,7 @@ class _Former(Replay):
             )
             hint = "Declare it inside the loop, and it becomes a ping-pong buffer."
             self._notes.append(
-                Diagnostic("warning", "dataflow", message, *(memory.where or ()), hint=hint)
+                Diagnostic("warning", "dataflow", message, *place_of(memory.where), hint)
             )
             return 1
         partitions = {dimension + 1: split for dimension, split in memory.partitions.items()}
@@ -234,5 +235,5 @@ class _Former(Replay):
         message = (
             f"`{order[0].name}` and `{order[1].name}` both use `{port.name}`, so they take turns"
         )
-        hint = "Vitis refuses this in a dataflow region. Give each process a port or stream of its own."
-        self._notes.append(Diagnostic("warning", "dataflow", message, *(op.where or ()), hint=hint))
+        hint = "Vitis refuses this. Give each process a port or a stream of its own."
+        self._notes.append(Diagnostic("warning", "dataflow", message, *place_of(op.where), hint))

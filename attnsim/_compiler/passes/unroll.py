@@ -21,6 +21,7 @@ from attnsim._compiler.ir.regions import (
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.values import Values
 from attnsim._diagnostics import Diagnostic, KernelError
+from attnsim._frontend.places import place_of
 
 MAX_COPIES = 65_536
 #: A loop whose trip count varies is still unrolled, on request, if it cannot pass this.
@@ -59,7 +60,7 @@ class _Plan:
     factors: dict[Loop, int] = field(default_factory=dict)
 
     def _warn(self, loop: Loop, code: str, message: str, hint: str) -> None:
-        self.notes.append(Diagnostic("warning", code, message, *(loop.where or ()), hint=hint))
+        self.notes.append(Diagnostic("warning", code, message, *place_of(loop.where), hint))
 
     @staticmethod
     def _can_unroll(loop: Loop) -> bool:
@@ -148,10 +149,11 @@ class _Plan:
                 if copies > MAX_COPIES or grown > MAX_OPERATIONS // 3:
                     file, line = node.where or (None, None)
                     message = (
-                        f"unrolling loop `{node.name}` {copies:,} times would make {grown:,} operations; "
-                        f"the limits are {MAX_COPIES:,} copies and {MAX_OPERATIONS // 3:,} operations"
+                        f"unrolling loop `{node.name}` {copies:,} times would make {grown:,} "
+                        f"operations; the limits are {MAX_COPIES:,} copies and "
+                        f"{MAX_OPERATIONS // 3:,} operations"
                     )
-                    hint = "Unroll by a factor, or pipeline a loop further in: all under a pipeline unrolls."
+                    hint = "Unroll by a factor. Every loop under a pipeline unrolls fully."
                     raise KernelError("limit", message, file=file, line=line, hint=hint)
                 size += grown
         return size

@@ -102,11 +102,16 @@ class Costs:
         kinds: Mapping[str, Any] = self._table["cores"][_cost_name(op.detail)]
         impl, latency = op.binding or (None, None)
         chosen = (
-            [impl] if impl in kinds else list(kinds) if haste == Haste.SHORTEST else list(kinds)[:1]
+            [str(impl)]
+            if impl in kinds
+            else list(kinds)
+            if haste == Haste.SHORTEST
+            else list(kinds)[:1]
         )
         rows = [kinds[k]["assumed"] if isinstance(kinds[k], dict) else kinds[k] for k in chosen]
         variants = sorted(
-            (Unit(op.detail, *row, True) for r in rows for row in r), key=lambda u: u.latency
+            (replace(Unit(op.detail, *row), is_shared=True) for r in rows for row in r),
+            key=lambda u: u.latency,
         )
         if latency is not None:
             near = min(variants, key=lambda unit: abs(unit.latency - latency))

@@ -146,16 +146,7 @@ class Dependences:
             if op.memory.bundle is not None:
                 parts[op.detail].append(op)
         for ops in parts.values():
-            for a, b in pairwise(ops):
-                assert a.memory.bundle is not None
-                gap = response_states(b) if b.kind == "write_response" else 1
-                yield Edge(
-                    a,
-                    b,
-                    a.memory.bundle.latency + READ_REQUEST_STATES
-                    if a.kind == "read_request"
-                    else gap,
-                )
+            yield from self._in_transfer(ops)
         for (first, a), (second, b) in combinations(parts.items(), 2):
             if a[0].memory is not b[0].memory or a[0].kind[:4] == b[0].kind[:4]:
                 continue
@@ -165,6 +156,15 @@ class Dependences:
                 )
             elif self._position[a[-1]] < self._position[b[0]]:
                 yield Edge(a[-1], b[0], 1)
+
+    @staticmethod
+    def _in_transfer(ops: Sequence[Op]) -> Iterator[Edge]:
+        for a, b in pairwise(ops):
+            assert a.memory.bundle is not None
+            if a.kind == "read_request":
+                yield Edge(a, b, a.memory.bundle.latency + READ_REQUEST_STATES)
+            else:
+                yield Edge(a, b, response_states(b) if b.kind == "write_response" else 1)
 
     def _across_streams(self) -> Iterator[Edge]:
         """A pop may be the answer to an earlier push, so must not hold that push up."""

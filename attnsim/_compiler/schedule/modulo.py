@@ -193,7 +193,7 @@ class Scheduler:
         return None
 
     def _sink(self) -> None:
-        """Move what only computes or reads down to its first use, which saves pipeline registers."""
+        """Move what only computes or reads down to its first use, to save registers."""
         schedule = self._schedule
         start, units, ii = schedule.start, schedule.units, schedule.ii or 1
         budget = self._costs.budget_ns + _TOLERANCE_NS

@@ -1,4 +1,4 @@
-"""Give each pure operation a block: the first that needs it, or the one before an invariant's loop."""
+"""Give each pure operation a block: the first to need it, or one before a loop if invariant."""
 
 from __future__ import annotations
 

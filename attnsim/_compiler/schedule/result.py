@@ -62,7 +62,7 @@ class Schedule:
 
     @property
     def exit(self) -> Op:
-        """Its arguments decide what runs next: in stage `ii - 1` of a pipeline, else in the last."""
+        """It decides what runs next: in stage `ii - 1` of a pipeline, else in the last."""
         return self.ops[-1]
 
     def ready(self, op: Op) -> int:

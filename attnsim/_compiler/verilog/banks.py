@@ -79,6 +79,6 @@ def _build(module: Module, owner: str, kind: _Kind, lanes: int, run: str) -> dic
         "B_WIDTH": b_bits,
     }
     parameters |= {"Y_WIDTH": operator.result_bits, "LANES": lanes, "LATENCY": latency - 1}
-    connections = {"clk_i": module.clock, "en_i": run, **signals}
+    connections: dict[str, str | Signal] = {"clk_i": module.clock, "en_i": run, **signals}
     module.instances.append(Instance("attnsim_op_bank", name, parameters, connections))
     return signals

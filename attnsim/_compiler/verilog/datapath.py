@@ -40,7 +40,7 @@ def name_of(op: Op) -> str:
 
 
 class Datapath:
-    """Stages must be built last to first, since a stage loads the registers that later ones read."""
+    """Build stages last to first, since each loads the registers that later ones read."""
 
     def __init__(self, context: Context, schedule: Schedule, banks: Banks) -> None:
         self.context, self.schedule, self.banks = context, schedule, banks
@@ -132,7 +132,8 @@ class Datapath:
             return [values.text(op.args[1], 8 * size), constant(-1, size)]
         if not op.kind.endswith("request"):
             return []
-        address = f"{self.context.fabric.inputs[op.memory.argument or '']} + {values.text(op.args[1], 64)}"
+        base = self.context.fabric.inputs[op.memory.argument or ""]
+        address = f"{base} + {values.text(op.args[1], 64)}"
         return [
             address,
             values.text(op.args[2], 32),

@@ -195,7 +195,7 @@ class Process:
     def _repeat(
         self, loop: Loop, values: Stage, again: list[Statement], leave: list[Statement]
     ) -> list[Statement]:
-        """Count like an odometer: the innermost level that is not at its end steps, and those inside it restart."""
+        """An odometer: the innermost unfinished level steps, and those inside it restart."""
         choice = leave
         for position, level in enumerate(loop.levels):
             counter = self._context.counters[level.counter]

@@ -8,21 +8,21 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 #: SystemVerilog's reserved words that C++ allows as names.
-_RESERVED = frozenset(
-    """alias always always_comb always_ff always_latch assert assign assume automatic before begin bind
-    bins binsof bit buf bufif0 bufif1 byte casex casez cell chandle checker clocking cmos config
-    constraint context cover covergroup coverpoint cross deassign defparam design disable dist edge
-    end event eventually expect extends final force foreach forever fork function generate genvar
-    global highz0 highz1 iff ifnone implements implies import incdir include initial inout input
-    inside instance integer interconnect interface intersect join large let liblist library local
-    localparam logic longint macromodule mailbox matches medium modport module nand negedge nettype
-    nmos nor null output package packed parameter pmos posedge primitive priority process program
-    property pull0 pull1 pulldown pullup pure rand randc rcmos real realtime ref reg release repeat
-    restrict rnmos rpmos rtran scalared semaphore sequence shortint shortreal small soft solve
-    specify string strong super supply0 supply1 table tagged task throughout time tran tri tri0 tri1
-    triand trior trireg type unique unique0 until untyped use uwire var vectored wait wand weak
-    wildcard wire with within wor xnor""".split()
-)
+_RESERVED_WORDS = """
+alias always always_comb always_ff always_latch assert assign assume automatic before begin bind
+bins binsof bit buf bufif0 bufif1 byte casex casez cell chandle checker clocking cmos config
+constraint context cover covergroup coverpoint cross deassign defparam design disable dist edge end
+event eventually expect extends final force foreach forever fork function generate genvar global
+highz0 highz1 iff ifnone implements implies import incdir include initial inout input inside
+instance integer interconnect interface intersect join large let liblist library local localparam
+logic longint macromodule mailbox matches medium modport module nand negedge nettype nmos nor null
+output package packed parameter pmos posedge primitive priority process program property pull0 pull1
+pulldown pullup pure rand randc rcmos real realtime ref reg release repeat restrict rnmos rpmos
+rtran scalared semaphore sequence shortint shortreal small soft solve specify string strong super
+supply0 supply1 table tagged task throughout time tran tri tri0 tri1 triand trior trireg type unique
+unique0 until untyped use uwire var vectored wait wand weak wildcard wire with within wor xnor
+"""
+_RESERVED = frozenset(_RESERVED_WORDS.split())
 
 
 def identifier(name: str) -> str:
