@@ -51,6 +51,7 @@ def design(job_id: str) -> str:
         shades=_shades(report["heat_map"]) if report.get("heat_map") else None,
         sources=sources,
         anchor=lambda note: _anchor(note, list(sources)),
+        unshown=sum(file.role == "source" for file in stored.values()) - len(sources),
         max_lines=listings.MAX_LINES,
         editable=is_editable(stored.values()) and all(sources.values()),
         downloads=_downloads(stored),

@@ -1,7 +1,10 @@
 """Figures as people read them. Each gives a dash for what is unknown."""
 
+import re
 import time
 from datetime import UTC, datetime
+
+from markupsafe import Markup, escape
 
 UNKNOWN = "\N{EN DASH}"
 SIZE_NAMES = {
@@ -12,6 +15,7 @@ SIZE_NAMES = {
     "ff": "FF",
     "uram": "URAM",
 }
+_TIME_UNITS = {" d": 86_400, " h": 3600, " min": 60, " s": 1}
 
 
 def _is_number(value: object) -> bool:
@@ -61,16 +65,22 @@ def size(size_bytes: int) -> str:
 def seconds(value: float) -> str:
     if not _is_number(value):
         return UNKNOWN
-    return _scaled(max(value, 0), {" d": 86_400, " h": 3600, " min": 60, " s": 1}, digits=2)
+    return _scaled(max(value, 0), _TIME_UNITS, digits=2)
 
 
 def ago(moment: float) -> str:
     passed = time.time() - moment
-    return "just now" if passed < 5 else f"{seconds(round(passed))} ago"
+    unit, size = next((item for item in _TIME_UNITS.items() if passed >= item[1]), (" s", 1))
+    return "just now" if passed < 5 else f"{passed // size:,.0f}{unit} ago"
 
 
 def timestamp(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
-FILTERS = (latency, count, compact, figure, error, percent, size, seconds, ago, timestamp)
+def prose(text: str) -> Markup:
+    """A message, escaped, with what it has between backticks set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+
+
+FILTERS = (prose, latency, count, compact, figure, error, percent, size, seconds, ago, timestamp)
