@@ -11,6 +11,7 @@ import llvmlite.binding as llvm
 from attnsim._diagnostics import KernelError
 from attnsim._frontend.clang import maths_library
 from attnsim._frontend.debug import DebugInfo
+from attnsim._frontend.llvm import VARIABLE
 from attnsim._frontend.markers import ENTER, LEAVE, PRAGMA, TOP
 from attnsim._frontend.pragmas import Pragma
 
@@ -175,7 +176,7 @@ def inline_into_entry(text: str) -> str:
             "define internal ",
             re.sub(r" comdat(\([^)]*\))?", "", header),
         )
-        return f"{re.sub(r' #[0-9]+', ' alwaysinline', header)}{body}}}"
+        return f"{re.sub(r' #[0-9]+', ' alwaysinline', header)}{_name_allocas(body)}}}"
 
     text = re.sub(
         r"^@llvm\.((compiler\.)?used|global_[cd]tors) = .*$", "", text, flags=re.MULTILINE
@@ -185,6 +186,16 @@ def inline_into_entry(text: str) -> str:
     passes = ["global_dead_code_eliminate", "sroa", *["always_inliner", "sroa", "simplify_cfg"] * 2]
     passes += ["sroa", "dead_code_elimination", "global_dead_code_eliminate"]
     return _run_passes(text, [*passes, "loop_simplify", "lcssa"])
+
+
+def _name_allocas(body: str) -> str:
+    """Attach each variable to its alloca, since a declaration vanishes with an empty block."""
+    declared = dict(re.findall(r"#dbg_declare\(ptr (%[^,]+), (!\d+), !DIExpression\(\)", body))
+
+    def attach(found: re.Match[str]) -> str:
+        return f"{found[0]}, {VARIABLE} {declared[found[1]]}" if found[1] in declared else found[0]
+
+    return re.sub(r"^  (%\S+) = alloca .*$", attach, body, flags=re.MULTILINE) if declared else body
 
 
 def _run_passes(text: str, passes: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from compiler.programs import POINTER_WORDS, STREAM_WORDS
 
 from attnsim._boundary import Call, MemoryModel
+from attnsim._compiler import synthesise, write_verilog
 from attnsim._frontend import parse
 from attnsim._project import Sources, Target
 from attnsim._simulate import cosim, csim
@@ -56,8 +57,6 @@ def check(source, work_dir, until="estimate"):
     native = csim.run(kernel, calls, work_dir / "csim")
     if until == "csim":
         return
-    from attnsim._compiler import synthesise, write_verilog
-
     design = synthesise(kernel, settings.target)
     rtl = write_verilog(design, work_dir / "rtl")
     if until == "compile":

@@ -271,12 +271,14 @@ def procedure(scope):
         "expression_balance off",
     )
     body = [scope.pragma(inline), *declared, *block(inner, 3, 2)]
-    signature = f"const {source.type} *from, {target.type} to[12], {state.type} {'*' if is_c else '&'}state, float gain"
+    reference = f"{state.type} {'*' if is_c else '&'}state"
+    signature = f"const {source.type} *from, {target.type} to[12], {reference}, float gain"
     scope.program.definitions += [f"static void {name}({signature}) {{", *body, "}"]
 
     def call(where, shift):
         gain = expression(where, FLOAT, 0)
-        return f"{name}({source.name} + {shift}, &{target.name}[{scope.pick(0, 4)}], {'&' * is_c}{state.name}, {gain});"
+        arrays = f"{source.name} + {shift}, &{target.name}[{scope.pick(0, 4)}]"
+        return f"{name}({arrays}, {'&' * is_c}{state.name}, {gain});"
 
     again = scope.pick(
         call(scope, 2), f"for (int j = 0; j < 3; j++) {call(scope.counting('j', 3), 'j')}"
