@@ -40,7 +40,9 @@ def explain(case: Case, outputs: Tensors, found: Comparison, passed_before: int)
         return f"`{found.tensor}` is all zeros."
     if found.tensor in case.steps[0] and (got == case.steps[0][found.tensor]).all():
         return f"`{found.tensor}` is never updated."
-    if np.isfinite(got).all() and (slip := _matching_slip(case, outputs, found)):
+    # A slip would have shown on the first stimulus too.
+    wrong_throughout = not passed_before and np.isfinite(got).all()
+    if wrong_throughout and (slip := _matching_slip(case, outputs, found)):
         return f"The output is what comes out when {slip.value}."
     if _unwritten(case, found.tensor, outputs):
         return (
@@ -51,11 +53,8 @@ def explain(case: Case, outputs: Tensors, found: Comparison, passed_before: int)
         return None
     kept_state = "check for a static or uninitialised variable that survives from call to call"
     kept_state += f": `--case {case.name}` runs this stimulus alone."
-    # A layer's scores are made equal by queries of zeros, which a norm without eps turns to NaN.
-    if case.name == "equal_scores" and _has_norm(case.workload) and np.isnan(got).any():
-        return f"{_BY_CASE['zero_token']} Failing that, {kept_state}"
-    if case.name in _BY_CASE and _applies(case):
-        return f"{_BY_CASE[case.name]} Failing that, {kept_state}"
+    if hint := _usual_cause(case, nan=bool(np.isnan(got).any())):
+        return f"{hint} Failing that, {kept_state}"
     return f"Earlier calls were right, so {kept_state}"
 
 
@@ -117,12 +116,14 @@ def _slips(workload: Workload) -> Iterator[Slip]:
     yield from _TRIVIAL
 
 
-def _applies(case: Case) -> bool:
-    """Whether the workload has the step that the case's hint is about."""
-    workload = case.workload
-    if case.name == "zero_token":
-        return isinstance(workload, Layer) and workload.qk_norm
-    return isinstance(workload, ScaledGemm if case.name == "small_codes" else Attention | MlaDecode)
+def _usual_cause(case: Case, *, nan: bool) -> str | None:
+    """The case's hint, if the workload has the step that it is about."""
+    workload, name = case.workload, case.name
+    # A layer's scores are made equal by queries of zeros, which a norm without eps turns to NaN.
+    if name == "zero_token" or (name == "equal_scores" and nan):
+        return _BY_CASE["zero_token"] if isinstance(workload, Layer) and workload.qk_norm else None
+    kinds = ScaledGemm if name == "small_codes" else Attention | MlaDecode
+    return _BY_CASE.get(name) if isinstance(workload, kinds) else None
 
 
 def _unwritten(case: Case, name: str, outputs: Tensors) -> bool:

@@ -69,6 +69,8 @@ def _named(referrer: Document, key: Key, name: str, root: Path | None, depth: in
 def _flatten(document: Document, root: Path | None, depth: int) -> Document:
     """The document with its paths resolved and its base's keys filled in."""
     data = dict(document.data)
+    if isinstance(data.get("kind"), str):
+        data["kind"] = data["kind"].lower()
     if root is not None and ("plugin" in data or data.get("kind") == "plugin"):
         message = "a `plugin` runs Python outside the sandbox, so an upload may not have one."
         raise document.error(("plugin",), message, "Run this workload with `attnsim run`.")
@@ -82,7 +84,7 @@ def _flatten(document: Document, root: Path | None, depth: int) -> Document:
         return Document({"name": "custom", **data}, document.file, document.places)
     base = _named(document, ("base",), str(name), root, depth)
     # An inherited key that contradicts the user's is blamed on the user's file.
-    return Document({**base.data, **data}, document.file, document.places)
+    return Document({**base.data, "description": "", **data}, document.file, document.places)
 
 
 def _parse(document: Document) -> Workload:

@@ -11,7 +11,15 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 from pydantic_core import ErrorDetails
 
 from attnsim._diagnostics import AttnsimError, UsageError
@@ -27,6 +35,16 @@ Place = tuple[str | None, int | None]
 
 class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _choice_in_any_case(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            if not isinstance(value, str) or value == value.lower():
+                raise
+            return validate(value.lower())
 
 
 S = TypeVar("S", bound=Schema)
@@ -239,7 +257,7 @@ def _requirement(problem: ErrorDetails) -> str:
         (("int_",), "a whole number"),
         (("float_", "finite_"), "a finite number"),
         (("bool_",), "true or false"),
-        (("string_type",), "one name"),
+        (("string_type",), "text"),
         (("tuple_", "list_"), "a list"),
         (("dict_", "model_"), "a mapping of keys to values"),
     ):

@@ -92,9 +92,11 @@ def test_aliases_cannot_blow_a_file_up(write):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings_and_line_ends_change_nothing(write, encoding):
-    text = "# café\r\nbase: qwen3_tiny\t\r\neps:\xa01e-5\r\nheads: 010\r\nbias: yes\r\n"
+    text = (
+        "# café\r\nbase: qwen3_tiny\t\r\neps:\xa01e-5\r\nheads: 010\r\nbias: yes\r\nmask: None\r\n"
+    )
     workload = load_workload(write(text.encode(encoding)))
-    assert (workload.eps, workload.heads, workload.bias) == (1e-5, 10, True)
+    assert (workload.eps, workload.heads, workload.bias, workload.mask) == (1e-5, 10, True, "none")
 
 
 def test_a_base_is_found_beside_its_file_and_may_not_loop(write):
