@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 _TOKEN = re.compile(r'[%@!#$]?"[^"]*"|c"[^"]*"|[%@!#$]?[-\w.$+]+|\S')
+#: The metadata that names an alloca's variable.
+VARIABLE = "!attnsim.variable"
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 128, "fp128": 128}
 CASTS = frozenset(
     {"trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"}
@@ -312,6 +314,8 @@ class _Line:
                 made.labels += (label,)
         elif opcode in ("alloca", "getelementptr", "load"):
             made.element = made.type
+            if variable := self.attachment(VARIABLE):
+                made.words = (variable,)
             made.type = made.type if opcode == "load" else POINTER
             self._more_operands(made)
         else:

@@ -100,7 +100,8 @@ class Frame:
             return self._allocate_global(name)
         alloca = self.definitions[name]
         assert alloca.opcode == "alloca", name
-        return Pointer.to(self._variable(name, alloca.element, self._declarations.get(name, [])))
+        declarations = [*alloca.words, *self._declarations.get(name, [])]
+        return Pointer.to(self._variable(name, alloca.element, declarations))
 
     def _variable(self, name: str, layout: Type, declarations: list[str]) -> Variable:
         type_, where = from_llvm(layout), self.values.where
