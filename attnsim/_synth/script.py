@@ -94,7 +94,13 @@ def synthesis(*, uram: bool) -> list[str]:
         "setattr -unset keep_hierarchy",
         "setattr -mod -unset keep_hierarchy",
         f"tee -q -o {INSTANCES} dump t:* t:$* %d",
-        f"{_SYNTH} -run prepare:map_memory",
+        f"{_SYNTH} -run prepare:coarse",
+        # Its coarse step without `share`, whose SAT search takes long on floating-point logic.
+        "techmap -map +/cmp2lut.v -map +/cmp2lcu.v -D LUT_WIDTH=6",
+        "alumacc",
+        "opt",
+        "memory -nomap",
+        "opt_clean",
         # Its own memory step, but with the 7-series list of LUT RAMs, all of which UltraScale+ has.
         # Its UltraScale list prices 65,536 words as 512, and then fails on a deep single-port RAM.
         "memory_libmap -logic-cost-rom 0.015625 -lib +/xilinx/lutrams_xc5v.txt"
