@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -82,15 +83,7 @@ def estimate(
 
     memory = settings.device.memory_model(settings.target.clock_ns)
     with session.stage("estimate", "counting cycles and resources") as folder:
-        try:
-            found = _estimate.estimate(design, memory, folder, call)
-        except KernelError as error:
-            if call is None or isinstance(error, Cancelled):
-                raise
-            # The kernel cannot run this call, but it can still be costed.
-            if "csim" not in session.options.stages:
-                session.fail(error)
-            found = _estimate.estimate(design, memory, folder)
+        found = _estimate.estimate(design, memory, folder, call)
     figures.record_estimate(session.report, found)
     session.note(found.diagnostics)
 
@@ -129,13 +122,15 @@ class _Stages:
         if calls and "csim" in stages:
             native_run = session.pool.start(partial(self._csim, calls))
 
-        design = None
+        design = fault = None
         if stages != ("csim",):
             design = schedule(session, self.settings, self.kernel)
             if {"estimate", "cosim"} & set(stages):
                 call = calls.result()[checker.timed_call] if checker and calls else None
-                estimate(session, self.settings, design, call)
+                fault = self._estimate(design, call)
         native = self._judge_native(checker, native_run) if checker and native_run else None
+        if fault and not session.failed:  # otherwise csim has met it too, and says more
+            session.fail(fault)
 
         cosim = "cosim" in stages and self._may_cosimulate()
         if design and (cosim or "synth" in stages):
@@ -155,6 +150,18 @@ class _Stages:
         with self.session.stage("csim") as folder:
             macs = self.settings.workload.work().flop // 2
             return csim.run(self.kernel, ready, folder, macs=macs)
+
+    def _estimate(self, design: Design, call: Call | None) -> KernelError | None:
+        """A kernel that cannot run the call is still costed. Returns what stopped it."""
+        try:
+            estimate(self.session, self.settings, design, call)
+        except KernelError as error:
+            if call is None or isinstance(error, Cancelled):
+                raise
+            with suppress(KernelError):
+                estimate(self.session, self.settings, design)
+            return error
+        return None
 
     def _judge_native(self, checker: Checker, run: Future[list[Outcome]]) -> list[Outcome] | None:
         self.session.progress(Progress("csim", detail="running the C++ on each stimulus"))

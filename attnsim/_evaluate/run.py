@@ -90,6 +90,8 @@ def _conclude(report: Report, private_folders: list[Path]) -> None:
 
     ordered = sorted(report.diagnostics, key=lambda each: _SEVERITIES.index(each.severity))
     report.diagnostics = [cleaned(each) for each in ordered]
+    if ordered and ordered[0].severity == "error" and not report.exit_status:
+        report.status, report.exit_status = "error", 1
     report.is_correct = None if report.status == "unchecked" else report.status == "correct"
     if report.exit_status:
         cause = report.error or str(next(iter(ordered), "")).partition("\n")[0]

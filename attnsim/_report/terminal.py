@@ -48,7 +48,8 @@ def _verdict(report: Report) -> Iterator[str]:
     elif report.verified_by == "cosim":
         yield f"  The RTL matches the golden model on {stimuli}."
     elif report.verified_by == "csim":
-        rtl = "The RTL was not run." if report.status == "correct" else "The RTL does not."
+        endings = {"correct": "The RTL was not run.", "incorrect": "The RTL does not."}
+        rtl = endings.get(report.status, "The RTL has no verdict.")
         yield f"  The C++ matches the golden model on {stimuli}. {rtl}"
     if report.rtl_matches_csim is not None:
         relation = "equals" if report.rtl_matches_csim else "differs from"
