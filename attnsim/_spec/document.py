@@ -229,6 +229,8 @@ def _plain(node: yaml.Node, key: Key, file: str, places: dict[Key, Place]) -> An
         raise refuse(f"more than {MAX_VALUES} values, or {MAX_DEPTH} levels of them.", node)
     if isinstance(node, yaml.ScalarNode):
         return None if node.tag.endswith(":null") else node.value
+    if isinstance(node, yaml.CollectionNode) and node.flow_style:
+        _rejoin_templates(node)
     if isinstance(node, yaml.SequenceNode):
         for index, item in enumerate(node.value):
             places[(*key, index)] = (file, item.start_mark.line + 1)
@@ -247,6 +249,24 @@ def _plain(node: yaml.Node, key: Key, file: str, places: dict[Key, Place]) -> An
             raise refuse("`<<` merges mappings only.", node)
         entries = defaults | entries
     return entries
+
+
+def _rejoin_templates(node: yaml.CollectionNode) -> None:
+    """In `{format: ap_fixed<16,5>}`, YAML ends the value at the comma. Put it together again."""
+    kept: list[Any] = []
+    unclosed = None
+    for item in node.value:
+        first, last = item if isinstance(item, tuple) else (item, item)
+        bare = isinstance(first, yaml.ScalarNode) and (first is last or last.value == "")
+        if unclosed is not None and bare:
+            unclosed.value += f",{first.value}"
+            last = unclosed
+        else:
+            kept.append(item)
+        plain = isinstance(last, yaml.ScalarNode) and last.style is None
+        is_open = plain and re.search(r"\w<[^<]", last.value) and "<<" not in last.value
+        unclosed = last if is_open and last.value.count("<") > last.value.count(">") else None
+    node.value = kept
 
 
 def _requirement(problem: ErrorDetails) -> str:

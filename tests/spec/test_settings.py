@@ -149,6 +149,17 @@ def test_a_wrong_argument_entry_is_told_its_line(write, entry, message):
     assert refusal(load_binding, file).startswith(f"file.yaml:3: {message}")
 
 
+def test_a_comma_in_a_type_does_not_end_it(write):
+    binding = load_binding(
+        write(
+            "arguments: {a: {format: ap_fixed<16, 5, AP_RND>, lanes: 2}, b: }\n"
+            "defines: [T=ap_fixed<8,2>, N=1<<3, M]"
+        )
+    )
+    assert [(e.format, e.lanes) for e in binding.arguments["a"]] == [("ap_fixed<16,5>", 2)]
+    assert binding.defines == {"T": "ap_fixed<8,2>", "N": "1<<3", "M": "1"}
+
+
 def test_defines_keep_their_spelling(write):
     assert load_binding(write("defines: {A: 1.50, B: , C: no}")).defines == {
         "A": "1.50",
