@@ -19,7 +19,7 @@ from attnsim._spec import DEFAULT_WORKLOAD, Device, Format, load_device, load_wo
 from attnsim._spec.family import Attention
 
 _BATCHES = tuple(2**n for n in range(12))
-_LENGTHS = (16, 128, 1024, 8192)
+_LENGTHS = (1, 128, 1024, 8192)
 _MOST_SIZES = 64
 _TITLES = {"projection": "Projection", "prefill": "Prefill scores", "decode": "Decode scores"}
 

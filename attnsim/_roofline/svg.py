@@ -50,9 +50,9 @@ def document(rows: Sequence[Sequence[Chart]], *, standalone: bool) -> str:
             parts.append(f'<g transform="translate({column * width} {top})">{drawing.svg}</g>')
         top += max(drawing.height for drawing in drawn) + 16
     attributes = f'viewBox="0 0 {WIDTH} {top}" role="img" aria-label="{_text(rows[0][0].title)}"'
-    attributes += ' font-family="system-ui, sans-serif" font-size="12" fill="currentColor"'
+    attributes += ' font-size="12" fill="currentColor"'
     if standalone:
-        attributes += ' color="#222"'
+        attributes += ' color="#222" font-family="system-ui, sans-serif"'
         parts.insert(0, '<rect width="100%" height="100%" fill="white"/>')
     return f'<svg xmlns="http://www.w3.org/2000/svg" {attributes}>{"".join(parts)}</svg>\n'
 
@@ -107,7 +107,7 @@ class _Drawing:
         x, y = _LEFT, height + 12
         for series in (series for series in chart.series if series.name):
             name = series.name[: (right - _LEFT) // 7]
-            span = 36 + round(6.4 * len(name))
+            span = 32 + 7 * len(name)
             if x + span > width and x > _LEFT:
                 x, y = _LEFT, y + _KEY_HEIGHT
             parts += [_swatch(series, x, y - 4), _label(x + 20, y, "start", name)]
