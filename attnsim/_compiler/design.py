@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from attnsim._compiler.garbage import without_collection
 from attnsim._compiler.ir.regions import (
     Block,
     Call,
@@ -74,6 +75,7 @@ def own_nodes(body: Sequence[Node]) -> Iterator[Node]:
             yield from own_nodes(node.body)
 
 
+@without_collection()
 def synthesise(kernel: Kernel, target: Target) -> Design:
     lowered = lower(kernel, target)
     body = _transform(lowered, target)

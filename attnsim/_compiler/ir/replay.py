@@ -30,7 +30,9 @@ class Replay:
     def __init__(self, values: Values) -> None:
         self.values = values
         self.builder = Builder(values)
-        self._copies: ChainMap[Op, Value] = ChainMap()
+        self._copies: dict[Op, Value] = {}
+        #: For each open iteration, the copies that it replaced.
+        self._replaced: list[dict[Op, Value]] = [{}]
         self._memories: ChainMap[Memory, Memory] = ChainMap()
 
     def run(self, body: Sequence[Node]) -> list[Node]:
@@ -40,19 +42,15 @@ class Replay:
     def value(self, value: Value) -> Value:
         if isinstance(value, int):
             return value
-        copies, local = self._copies, self._copies.maps[0]
-        if value in local:
-            return local[value]
-        for op in walk([value], copies):
-            if is_pure(op):
-                args = [a if isinstance(a, int) else copies[a] for a in op.args]
-                local[op] = self.rebuild(op, args)
-            else:
-                local[op] = op
+        copies = self._copies
+        if value not in copies:
+            for op in walk([value], copies):
+                args = [a if isinstance(a, int) else copies[a] for a in op.args * is_pure(op)]
+                copies[op] = self.rebuild(op, args) if args else op
         return copies[value]
 
     def rebuild(self, op: Op, args: list[Value]) -> Value:
-        return self.values.rebuild(op, args)
+        return op if tuple(args) == op.args else self.values.rebuild(op, args)
 
     def memory(self, memory: Memory) -> Memory:
         return self._memories.get(memory, memory)
@@ -61,14 +59,19 @@ class Replay:
         return op in self._copies
 
     def assign(self, op: Op, value: Value) -> None:
+        if op in self._copies:
+            self._replaced[-1].setdefault(op, self._copies[op])
         self._copies[op] = value
 
     @contextmanager
     def iteration(self) -> Iterator[None]:
         """Forget afterwards what was copied inside, so that it can be copied again."""
-        self._copies = self._copies.new_child()
+        known = len(self._copies)
+        self._replaced.append({})
         yield
-        self._copies = self._copies.parents
+        self._copies.update(self._replaced.pop())
+        while len(self._copies) > known:
+            self._copies.popitem()
 
     @contextmanager
     def own_copies_of(self, memories: Sequence[Memory]) -> Iterator[list[Memory]]:

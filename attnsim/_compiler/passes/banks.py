@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from itertools import product
-from math import prod
+from math import gcd, prod
 
 from attnsim._compiler.ir.affine import Affine, affine
 from attnsim._compiler.ir.ops import Op, Value, bounds, walk
@@ -117,7 +117,11 @@ def _locate(values: Values, memory: Memory, index: Value) -> tuple[Value, Value,
             row, digit = values.split(position, factor)
         lo, hi = bounds(digit := values.within(digit, 0, factor - 1))
         weight = prod(memory.factor(inner) for inner in range(dimension + 1, len(memory.shape)))
-        choices.append([weight * d for d in range(max(lo, 0), min(hi, factor - 1) + 1)] or [0])
+        form = affine(position)
+        is_cyclic = factor > 1 and memory.partitions[dimension].kind == "cyclic"
+        step = gcd(form.stride(), factor) if is_cyclic else 1
+        digits = range(max(lo, 0), min(hi, factor - 1) + 1)
+        choices.append([weight * d for d in digits if (d - form.constant) % step == 0] or [0])
         bank = values.add(values.mul(bank, factor), digit)
         address = values.add(values.mul(address, depth), row)
     banks = tuple(map(sum, product(*choices)))

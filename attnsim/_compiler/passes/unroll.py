@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from attnsim._compiler.ir.logic import MAX_OPERATIONS
 from attnsim._compiler.ir.ops import Op, Value, bounds, is_pure, walk
@@ -14,18 +14,22 @@ from attnsim._compiler.ir.regions import (
     Loop,
     Node,
     Task,
+    block_at,
     effects,
     loops,
     nodes,
 )
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.values import Values
+from attnsim._compiler.passes.constancy import becomes_constant
 from attnsim._diagnostics import Diagnostic, KernelError
 from attnsim._frontend.places import place_of
 
 MAX_COPIES = 65_536
 #: A loop whose trip count varies is still unrolled, on request, if it cannot pass this.
 _MAX_GUARDED_COPIES = 256
+_MAX_UNFORESEEN_COPIES = 4096
+_FEW_COPIES = 4
 _FULLY = 0
 
 
@@ -77,7 +81,7 @@ class _Plan:
                 or in_pipelined_function
                 or _fills_registers(loop)
             ):
-                if self._can_unroll(loop):
+                if pipelined or self._can_unroll(loop):
                     self.factors[loop] = _FULLY
                 else:
                     message = (
@@ -90,7 +94,9 @@ class _Plan:
                 covers_all = loop.constant_trips is not None and asked.unroll >= loop.constant_trips
                 self.factors[loop] = _FULLY if covers_all else asked.unroll
             if asked.pipeline and self.factors.get(loop) != _FULLY:
-                blocker = next((i for i in loops(loop.body) if not self._can_unroll(i)), None)
+                under = list(loops(loop.body))
+                varying = (inner for inner in under if not self._can_unroll(inner))
+                blocker = next((i for i in varying if not becomes_constant(i, loop, under)), None)
                 if blocker is None:
                     loop.target_ii, inside = asked.ii or 1, True
                 else:
@@ -144,7 +150,10 @@ class _Plan:
             elif not isinstance(node, Loop) or node not in self.factors:
                 size += self.size_of(node.body)
             else:
-                copies = self.factors[node] or _most_trips(node) or 0
+                # A length that only unrolling will tell is checked then.
+                copies = (
+                    self.factors[node] or (_most_trips(node) if self._can_unroll(node) else 1) or 0
+                )
                 grown = copies * max(1, self.size_of(node.body))
                 if copies > MAX_COPIES or grown > MAX_OPERATIONS // 3:
                     file, line = node.where or (None, None)
@@ -208,9 +217,14 @@ class _Unroller(Replay):
         factor, level = self._factors.get(loop, 1), loop.levels[0]
         trips = self.trips(level)
         if factor == _FULLY or trips == 1:
-            assert trips is not None
             when = self.values.both(when, self.value(loop.guard))
-            self._copies_of(loop, 0, bounds(trips)[1], trips, when)
+            if self._in_pipeline and isinstance(trips, int) and trips > _FEW_COPIES:
+                loop = self._with_inside_unrolled(loop)
+            most = _MAX_UNFORESEEN_COPIES if trips is None else bounds(trips)[1]
+            if most > MAX_COPIES or (self._copies_of(loop, 0, most, trips, when) and trips is None):
+                file, line = place_of(loop.where)
+                message = f"loop `{loop.name}` is under a pipeline, and too long to unroll"
+                raise KernelError("limit", message, file=file, line=line)
             return
         rounds = level
         if factor > 1:
@@ -231,6 +245,22 @@ class _Unroller(Replay):
                     first = self.values.mul(self.value(rounds.counter), factor)
                     copy.again = self._copies_of(loop, first, factor, trips, 1)
             self._holder = outer
+
+    def _with_inside_unrolled(self, loop: Loop) -> Loop:
+        """Fold the inner loops once, where no copy of this one would fold them differently."""
+        under = list(loops(loop.body))
+        if not under or not all(becomes_constant(inner, loop, under) for inner in under):
+            return loop
+        flat = replace(loop, locals=[*loop.locals], pragmas=replace(loop.pragmas), target_ii=1)
+        inside = _Unroller(self.values, self._factors)
+        inside._holder = flat
+        flat.body = inside.run(loop.body)
+        flat.again = inside.value(loop.again)
+        block = block_at(flat.body, 0)
+        unread = set(flat.locals) - {op.memory for op in block.effects if op.kind != "store"}
+        block.effects = [op for op in block.effects if op.memory not in unread]
+        flat.locals = [memory for memory in flat.locals if memory not in unread]
+        return flat
 
     def _copies_of(
         self, loop: Loop, first: Value, count: int, trips: Value | None, when: Value
