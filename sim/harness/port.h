@@ -9,6 +9,7 @@
 #include <map>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model.h"
@@ -135,39 +136,50 @@ class Stalls {
 // The AXI rule for a channel that the design drives: what is offered stays until it is taken.
 class SteadyOffer {
   public:
-    SteadyOffer(Pin valid, std::vector<Pin> payload) : valid_{valid}, payload_{std::move(payload)} {}
+    SteadyOffer(Pin valid, const std::vector<Pin>& payload) : valid_{valid} {
+        for (const Pin& pin : payload) {
+            for (unsigned at = 0; at < pin.bytes(); at += 8) words_.push_back({pin.data() + at, pin.name()});
+        }
+    }
 
     bool waiting() const { return waiting_; }
 
     void check(bool taken, Cycle now) {
-        if (waiting_) [[unlikely]] compare(now);
-        waiting_ = valid_.high() && !taken;
-        if (waiting_) [[unlikely]] remember();
+        const bool waited = std::exchange(waiting_, valid_.high() && !taken);
+        if (waited) {
+            compare(now);
+        } else if (waiting_) {
+            for (Word& word : words_) word.offered = word.get();
+        }
     }
 
   private:
-    void remember() {
-        offered_.clear();
-        for (const Pin& pin : payload_) offered_.append(reinterpret_cast<char*>(pin.data()), pin.bytes());
-    }
+    // 64 bits of a pin.
+    struct Word {
+        const uint8_t* data;
+        const char* pin;
+        uint64_t offered = 0;
+
+        uint64_t get() const {
+            uint64_t value;
+            memcpy(&value, data, sizeof value);
+            return value;
+        }
+    };
 
     void compare(Cycle now) const {
         if (!valid_.high()) {
             fail("protocol", "%s fell at cycle %lu, before its transfer was accepted", valid_.name(), now);
         }
-        const char* before = offered_.data();
-        for (const Pin& pin : payload_) {
-            if (memcmp(before, pin.data(), pin.bytes()) != 0) {
-                fail("protocol", "%s changed at cycle %lu, while %s waited to be accepted",
-                     pin.name(), now, valid_.name());
-            }
-            before += pin.bytes();
+        for (const Word& word : words_) {
+            if (word.get() == word.offered) [[likely]] continue;
+            fail("protocol", "%s changed at cycle %lu, while %s waited to be accepted", word.pin, now,
+                 valid_.name());
         }
     }
 
     Pin valid_;
-    std::vector<Pin> payload_;
-    std::string offered_;
+    std::vector<Word> words_;
     bool waiting_ = false;
 };
 
