@@ -1,0 +1,5 @@
+"""Count a design's cycles by running its control, and none of its arithmetic, as a C program."""
+
+from attnsim._estimate.timing.model import Model, Stall, Trace
+
+__all__ = ["Model", "Stall", "Trace"]

@@ -1,0 +1,174 @@
+// What a design's timing program needs: a clock, processes, FIFOs and AXI channels.
+//
+// A process is a function that resumes where it last returned. It runs ahead on its own time `t`,
+// and falls in step with `now` only for a cycle that uses a channel.
+//
+// State is of two kinds, so that skip.c can jump over what repeats. Linear words (counters, fills
+// and totals) may drift from one period to the next, and every decision that reads one goes through
+// a guard. All else is plain, and must come back to the same value.
+#pragma once
+
+#include <stdint.h>
+
+typedef int64_t Word;
+#define NEVER INT64_MAX
+#define INLINE static inline __attribute__((always_inline))
+
+// How far a guard's sum of linear words could rise or fall with no decision changed.
+typedef struct { Word rise, fall; } Slack;
+typedef struct { int guard, word; Word coefficient; } Term;
+typedef struct { uint8_t *data; Word size; } Buffer;
+
+// The head of a loop, which is a good place to look for a repeat.
+typedef struct { Word since, attempts; struct Snapshot *snapshot; } Site;
+
+typedef struct Process {
+    void (*run)(struct Process *);
+    Word wake;
+    int resume, running_tasks;
+    struct Process *parent;
+    Site *site;
+    // While stalled: the linear word that totals the stall, or 0; and the FIFO, if one is the cause.
+    int stall;
+    struct Fifo *blocker;
+    bool pushes, polls;
+} Process;
+
+typedef struct Fifo {
+    Word depth;
+    int fill, guard, peak_guard;
+    Process *writer, *reader;
+    bool may_grow, has_moved;
+    // The words themselves, if control reads them.
+    Word word_bytes, head, tail, change;
+    Buffer ring;
+} Fifo;
+
+typedef struct { Word time, words, offset, word_bytes; Buffer *buffer; } Request;
+typedef struct { Word time; bool is_last; uint8_t data[128]; } Held;
+
+// One direction of an m_axi bundle: the adapter, and the memory behind it.
+typedef struct {
+    Word bus_bytes, pace, latency, outstanding;
+    int moved, guard;
+    Request *requests;
+    Word first, count, finished, next_step, next_beat, next_beat_fraction, last_answer;
+    Held held[2];
+    int holding;
+} Axi;
+
+typedef struct {
+    Process *processes;
+    Fifo *fifos;
+    Axi *channels;
+    const Term *terms;
+    // For each guard: if not 0, any drift by a multiple of this is harmless, and no other.
+    const Word *moduli;
+    void *plain;
+    int process_count, fifo_count, channel_count, term_count, guard_count, word_count, plain_bytes;
+    void (*prepare)(void);
+} Design;
+
+extern const Design design;
+extern Word linear[];
+extern Word now, work, patience;
+// Counts changes to what is too large to compare, so that nothing is skipped across one.
+extern Word changes;
+// When a word last entered an axis port's own FIFO, which must empty before the design is done.
+extern Word last_output;
+extern Slack *slack;
+extern bool is_alone;
+extern Fifo **moved_fifos;
+extern int moved_count;
+
+INLINE Word least(Word a, Word b) { return a < b ? a : b; }
+INLINE Word most(Word a, Word b) { return a > b ? a : b; }
+
+INLINE bool is_negative(int guard, Word sum) {
+    if (sum < 0) slack[guard].rise = least(slack[guard].rise, ~sum);
+    else slack[guard].fall = least(slack[guard].fall, sum);
+    return sum < 0;
+}
+INLINE bool is_zero(int guard, Word sum) { return !is_negative(guard, sum) && is_negative(guard, sum - 1); }
+INLINE void pin(int guard) { slack[guard] = (Slack){0, 0}; }
+INLINE void keep_within(int guard, Word sum, Word lo, Word hi) {
+    if (is_negative(guard, sum - lo) || !is_negative(guard, sum - hi - 1)) pin(guard);
+}
+
+// No loop is counted further than this, and a run that would get half as far never ends.
+#define ENDLESS ((Word)1 << 61)
+INLINE Word times(Word a, Word b) {
+    Word product;
+    return __builtin_mul_overflow(a, b, &product) ? ENDLESS : least(product, ENDLESS);
+}
+
+#define SUSPEND() { self->resume = __LINE__; self->wake = t; return; case __LINE__:; }
+// A stalled process comes back here, and tries the whole cycle again.
+#define CYCLE() self->resume = __LINE__; if (!catch_up(self, t)) return; case __LINE__:
+#define VISIT(at) if (work - (at)->since >= patience) { if (self->site && t > now) SUSPEND() self->site = (at); }
+#define AWAIT_TASKS() { t = NEVER; SUSPEND() }
+
+INLINE void restart(Site *site) { site->since = work, site->attempts = 0; }
+
+INLINE bool catch_up(Process *self, Word t) {
+    if (t > now && is_alone && !self->site && !moved_count) now = t;
+    self->wake = t;
+    return t == now;
+}
+
+INLINE bool stalls(Process *self, int total, Word until) {
+    if (until <= now) return false;
+    self->wake = until, self->stall = total;
+    linear[total] -= now;
+    return true;
+}
+
+INLINE bool can_pop(Fifo *fifo) { return !is_negative(fifo->guard, linear[fifo->fill] - 1); }
+INLINE bool can_push(Fifo *fifo) { return is_negative(fifo->guard, linear[fifo->fill] - fifo->depth); }
+INLINE Word level(Fifo *fifo) { return pin(fifo->guard), linear[fifo->fill]; }
+
+INLINE bool blocks(Process *self, int total, Fifo *fifo, bool pushes, bool polls) {
+    if (pushes ? can_push(fifo) : can_pop(fifo)) return false;
+    self->blocker = fifo, self->pushes = pushes, self->polls = polls;
+    return stalls(self, total, NEVER);
+}
+
+// A FIFO's fill changes at the end of the cycle.
+INLINE void move(Fifo *fifo, Word change) {
+    if (!fifo->has_moved) moved_fifos[moved_count++] = fifo;
+    fifo->has_moved = true, fifo->change += change;
+}
+
+// Beyond a buffer there are zeros, which take writes and forget them.
+uint8_t *nowhere(Word bytes);
+INLINE uint8_t *at(Buffer *buffer, Word offset, Word bytes) {
+    return offset >= 0 && offset <= buffer->size - bytes ? buffer->data + offset : nowhere(bytes);
+}
+INLINE uint8_t *front(Fifo *fifo) { return at(&fifo->ring, fifo->head, fifo->word_bytes); }
+void drop_word(Fifo *fifo);
+void append_word(Fifo *fifo, const void *word);
+
+void *zeros(Word bytes);
+Buffer load(const char *path);
+void start_task(Process *parent, Process *task, Word t);
+void finish(Process *self, Word t);
+
+// Each `_time` is the first cycle in which the operation would not stall.
+Word read_request_time(Axi *axi);
+void read_request(Axi *axi, Request request);
+INLINE Word read_data_time(Axi *axi) { return axi->holding ? axi->held[0].time : NEVER; }
+void read_data(Axi *axi);
+INLINE Word write_request_time(Axi *axi) { return axi->count < axi->outstanding ? now : NEVER; }
+void write_request(Axi *axi, Request request);
+INLINE Word write_data_time(Axi *axi) { return axi->holding < 2 ? axi->held[axi->holding].time : NEVER; }
+void write_data(Axi *axi, const void *word, Word bytes);
+INLINE Word write_response_time(Axi *axi) { return axi->finished ? axi->requests[axi->first].time : NEVER; }
+void write_response(Axi *axi);
+
+// Between the engine's own files.
+Word *describe_channel(const Axi *axi, Word *out);
+void delay_channel(Axi *axi, Word cycles);
+void prepare_skipping(void);
+// False if the design has come back to a state that it will never leave.
+bool try_skipping(Site *site, int running);
+Word least_rise(int guard);

@@ -1,0 +1,180 @@
+// Runs a timing program, and prints how it ended as JSON.
+//
+//     program WORK_LIMIT [grow | exact] [FIFO=DEPTH]...
+//
+// With `grow`, a deadlock deepens a FIFO that would end it, and the run goes on. With `exact`,
+// nothing is skipped.
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine.h"
+
+enum { PROCESSES_PER_WORK = 2 };
+
+Word now, work, changes, last_output;
+bool is_alone = true;
+Fifo **moved_fifos;
+int moved_count;
+static int running = 1;
+static Word done_at;
+static bool grows;
+
+#define EACH(each) (Process *each = design.processes; each < design.processes + design.process_count; each++)
+
+void *zeros(Word bytes) {
+    void *memory = calloc(bytes + 1, 1);
+    if (!memory) perror("calloc"), exit(1);
+    return memory;
+}
+
+uint8_t *nowhere(Word bytes) {
+    static Buffer spare;
+    if (spare.size < bytes) free(spare.data), spare = (Buffer){zeros(bytes), bytes};
+    return memset(spare.data, 0, bytes);
+}
+
+Buffer load(const char *path) {
+    FILE *file = fopen(path, "rb");
+    if (!file || fseek(file, 0, SEEK_END)) perror(path), exit(1);
+    Buffer buffer = {zeros(ftell(file)), ftell(file)};
+    rewind(file);
+    buffer.size = fread(buffer.data, 1, buffer.size, file);
+    fclose(file);
+    return buffer;
+}
+
+void drop_word(Fifo *fifo) {
+    fifo->head += fifo->word_bytes;
+    changes++;
+}
+
+void append_word(Fifo *fifo, const void *word) {
+    if (fifo->tail == fifo->ring.size) {
+        Word held = fifo->tail - fifo->head, size = 2 * held + 64 * fifo->word_bytes;
+        Buffer ring = {zeros(size), size};
+        if (held) memcpy(ring.data, front(fifo), held);
+        free(fifo->ring.data);
+        fifo->ring = ring, fifo->head = 0, fifo->tail = held;
+    }
+    memcpy(fifo->ring.data + fifo->tail, word, fifo->word_bytes);
+    fifo->tail += fifo->word_bytes;
+    changes++;
+}
+
+void start_task(Process *parent, Process *task, Word t) {
+    task->parent = parent, task->resume = 0, task->wake = t;
+    running += parent->running_tasks++ > 0;
+    is_alone = running == 1;
+}
+
+void finish(Process *self, Word t) {
+    self->wake = NEVER, self->resume = 0, self->site = nullptr;
+    if (!self->parent) done_at = most(t, last_output + 2);
+    else if (--self->parent->running_tasks) running--;
+    else self->parent->wake = t + 1;
+    // Until the cycle is over, others may still have their turn in it.
+    is_alone = false;
+}
+
+static void end_cycle(void) {
+    for EACH(each) {
+        if (each->blocker && (each->polls || each->blocker->has_moved)) each->wake = now + 1;
+    }
+    while (moved_count) {
+        Fifo *fifo = moved_fifos[--moved_count];
+        linear[fifo->fill] += fifo->change;
+        is_negative(fifo->peak_guard, linear[fifo->fill] - 2 * ENDLESS);
+        fifo->change = 0, fifo->has_moved = false;
+    }
+}
+
+static Process *awaited(const Process *process) {
+    return process->pushes ? process->blocker->reader : process->blocker->writer;
+}
+
+// Follows who waits for whom to a ring or a dead end, and deepens the shallowest full FIFO there.
+static bool grow(void) {
+    for EACH(start) {
+        if (!start->blocker || !start->pushes) continue;
+        Process *last = start, *chosen = nullptr;
+        for (int i = 0; i < design.process_count && awaited(last) && awaited(last)->blocker; i++) last = awaited(last);
+        Process *each = last;
+        do {
+            Fifo *fifo = each->blocker;
+            if (each->pushes && fifo->may_grow && (!chosen || fifo->depth < chosen->blocker->depth)) chosen = each;
+            each = awaited(each);
+        } while (each && each->blocker && each != last);
+        if (!chosen) continue;
+        chosen->blocker->depth++, chosen->wake = now + 1, changes++;
+        return true;
+    }
+    return false;
+}
+
+static const char *simulate(Word work_limit, bool skips) {
+    while (!done_at) {
+        Word next = NEVER;
+        for EACH(each) next = least(next, each->wake);
+        if (next == NEVER) {
+            if (grows && grow()) continue;
+            return "deadlock";
+        }
+        if (next > ENDLESS / 2) return "endless";
+        if (work > work_limit) return "limit";
+        now = next, is_alone = running == 1;
+        work += design.process_count / PROCESSES_PER_WORK;
+        for EACH(each) {
+            if (each->wake != now || !each->site) continue;
+            Site *site = each->site;
+            each->site = nullptr;
+            if (!skips) restart(site);
+            else if (!try_skipping(site, running)) return "endless";
+        }
+        for EACH(each) {
+            if (each->wake != now) continue;
+            if (each->stall) linear[each->stall] += now, each->stall = 0, each->blocker = nullptr;
+            each->run(each);
+        }
+        if (moved_count) end_cycle();
+    }
+    return done_at > ENDLESS / 2 ? "endless" : "done";
+}
+
+static void report(const char *ending) {
+    printf("{\"ending\": \"%s\", \"cycles\": %" PRId64 ", \"work\": %" PRId64, ending, done_at ? done_at : now, work);
+    printf(", \"linear\": [");
+    for (int i = 0; i < design.word_count; i++) printf("%s%" PRId64, i ? "," : "", linear[i]);
+    printf("], \"fifos\": [");
+    for (int i = 0; i < design.fifo_count; i++) {
+        Word peak = most(0, 2 * ENDLESS - 1 - least_rise(design.fifos[i].peak_guard));
+        printf("%s[%" PRId64 ",%" PRId64 "]", i ? "," : "", design.fifos[i].depth, peak);
+    }
+    printf("], \"stalled\": [");
+    for EACH(each) {
+        int fifo = each->blocker ? each->blocker - design.fifos : -1;
+        printf("%s[%d,%d]", each == design.processes ? "" : ",", each->stall, fifo);
+    }
+    printf("]}\n");
+}
+
+int main(int count, char **arguments) {
+    bool skips = true;
+    design.prepare();
+    for (int i = 2; i < count; i++) {
+        int fifo;
+        Word depth;
+        if (sscanf(arguments[i], "%d=%" SCNd64, &fifo, &depth) == 2) design.fifos[fifo].depth = depth;
+        grows |= !strcmp(arguments[i], "grow");
+        skips &= !!strcmp(arguments[i], "exact");
+    }
+    moved_fifos = zeros(design.fifo_count * sizeof *moved_fifos);
+    for (int i = 0; i < design.channel_count; i++) {
+        design.channels[i].requests = zeros(design.channels[i].outstanding * sizeof(Request));
+    }
+    // Start is sampled in cycle 0.
+    for EACH(each) each->wake = each == design.processes ? 1 : NEVER;
+    prepare_skipping();
+    report(simulate(atoll(arguments[1]), skips));
+}

@@ -1,0 +1,154 @@
+"""Build a design's timing program, run it, and read back what it counted."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from attnsim._boundary import Call, MemoryModel
+from attnsim._compiler.design import Design
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.regions import Node, Task
+from attnsim._compiler.ir.storage import Memory
+from attnsim._diagnostics import InternalError, KernelError
+from attnsim._estimate.timing.program import Program, Totals
+from attnsim._estimate.timing.slice import Slice
+from attnsim._estimate.timing.state import State
+from attnsim._operators import model_library
+from attnsim._toolchain import cached_build, run_tool, tool
+
+#: Counted, not timed, so that a result never depends on the machine. About ten seconds.
+WORK_LIMIT = 8_000_000_000
+#: Optimising is worth its time only for a run that gets this far without it.
+_UNOPTIMISED_WORK = 40_000_000
+_MOST_OPTIMISED_LINES = 20_000
+_TIMEOUT_S = 600
+_ENGINE = Path(__file__).with_name("engine")
+_FLAGS = ("-std=gnu23", "-fwrapv", "-fno-strict-aliasing")
+
+#: One FIFO: a stream, and which of its banks.
+Bank = tuple[Memory, int]
+
+
+class Stall(NamedTuple):
+    """A process that was waiting when the run ended. The top has no task."""
+
+    task: Task | None
+    op: Op
+    fifo: Bank | None
+
+
+class Fill(NamedTuple):
+    depth: int
+    peak: int
+    left: int
+
+
+@dataclass(frozen=True)
+class Trace:
+    ending: Literal["done", "deadlock", "endless", "limit"]
+    #: From start to done, or to the ending.
+    cycles: int
+    work: int
+    #: For each loop, task and region. One that was running at the end has negative cycles.
+    totals: Mapping[Node, Totals]
+    #: For each channel operation, the cycles for which it held up its process.
+    stalls: Mapping[Op, int]
+    fills: Mapping[Bank, Fill]
+    stalled: tuple[Stall, ...]
+
+
+class Model:
+    def __init__(
+        self, design: Design, memory: MemoryModel, folder: Path, call: Call | None
+    ) -> None:
+        self.slice = Slice(design, has_data=call is not None)
+        self._state = State(design, memory, call, self.slice.memories)
+        self._folder = folder
+        self._is_optimised: bool | None = None
+
+    @cached_property
+    def _program(self) -> Program:
+        return Program(self._state, self.slice)
+
+    def run(
+        self,
+        depths: Mapping[Bank, int] | None = None,
+        mode: Literal["skip", "grow", "exact"] = "skip",
+        work_limit: int = WORK_LIMIT,
+    ) -> Trace:
+        """`grow` deepens FIFOs to end each deadlock, and `exact` skips no repeated period."""
+        program, fifos = self._program, self._state.fifos
+        options = [mode, *(f"{fifos[bank].number}={n}" for bank, n in (depths or {}).items())]
+        if self._is_optimised is None:
+            self._build(optimised=False)
+        if not self._is_optimised and program.source.count("\n") <= _MOST_OPTIMISED_LINES:
+            trace = self._execute(min(work_limit, _UNOPTIMISED_WORK), options)
+            if trace.ending != "limit" or work_limit <= _UNOPTIMISED_WORK:
+                return trace
+            self._build(optimised=True)
+        return self._execute(work_limit, options)
+
+    def _build(self, optimised: bool) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        (self._folder / "timing.c").write_text(self._program.source, encoding="utf-8")
+        for name, contents in self._state.files.items():
+            (self._folder / name).write_bytes(contents)
+        libraries = [
+            _engine_object(),
+            *([model_library()] if self._program.operations.cores else []),
+        ]
+        options = ["-O1" if optimised else "-O0", "-w", f"-I{_ENGINE}", "timing.c"]
+        self._call(
+            [tool("clang"), *_FLAGS, *options, *libraries, "-lm", "-o", "timing"],
+            [_ENGINE, *(library.parent for library in libraries)],
+        )
+        self._is_optimised = optimised
+
+    def _call(self, command: list[str | Path], readable: list[Path]) -> str:
+        result = run_tool(command, cwd=self._folder, timeout_s=_TIMEOUT_S, readable=readable)
+        if result.exceeded:
+            raise KernelError("limit", f"counting the cycles passed the {result.exceeded} limit")
+        if result.returncode:
+            reason = result.stderr[:1000] or f"exit status {result.returncode}"
+            raise InternalError("internal", f"the timing model failed: {reason}")
+        return result.stdout
+
+    def _execute(self, work_limit: int, options: list[str]) -> Trace:
+        found: dict[str, Any] = json.loads(self._call(["./timing", str(work_limit), *options], []))
+        program, linear, fifos = self._program, found["linear"], self._state.fifos
+        stall_words, banks = program.operations.stall_words, list(fifos)
+        waiting = {word: op for op, word in stall_words.items()}
+        return Trace(
+            ending=found["ending"],
+            cycles=found["cycles"],
+            work=found["work"],
+            totals={n: Totals(*(linear[w] for w in words)) for n, words in program.totals.items()},
+            stalls={op: linear[word] for op, word in stall_words.items()},
+            fills={
+                bank: Fill(*found["fifos"][ends.number], linear[ends.fill])
+                for bank, ends in fifos.items()
+            },
+            stalled=tuple(
+                Stall(task, waiting[word], banks[fifo] if fifo >= 0 else None)
+                for task, (word, fifo) in zip(program.tasks, found["stalled"], strict=True)
+                if word
+            ),
+        )
+
+
+def _engine_object() -> Path:
+    def build(folder: Path) -> None:
+        flags = [*_FLAGS, "-O2", "-Wall", "-Wextra", "-fPIE", "-r", "-nostdlib"]
+        sources = sorted(_ENGINE.glob("*.c"))
+        result = run_tool(
+            [tool("clang"), *flags, *sources, "-o", "engine.o"], cwd=folder, timeout_s=_TIMEOUT_S
+        )
+        if result.returncode:
+            raise InternalError("internal", f"the timing engine does not build: {result.stderr}")
+
+    return cached_build("timing", [_FLAGS, *sorted(_ENGINE.iterdir())], build) / "engine.o"

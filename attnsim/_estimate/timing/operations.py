@@ -1,0 +1,136 @@
+"""Effects and cores as C. A cycle first looks and may stall; only then does it change anything."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from attnsim._compiler.ir.ops import Op, Value, bits_for
+from attnsim._estimate.timing.expressions import Scope, type_of, width_of, wrapped
+from attnsim._estimate.timing.slice import REQUESTS, TESTS, Slice, is_channel
+from attnsim._estimate.timing.state import State
+
+#: An axis port passes through a FIFO of this depth.
+_AXIS_DEPTH = 2
+_FIRST_CYCLE = 1
+
+
+@dataclass
+class Operations:
+    state: State
+    slice: Slice
+    #: For each operation that can stall, the linear word that totals how long it has.
+    stall_words: dict[Op, int] = field(default_factory=dict)
+    cores: set[str] = field(default_factory=set)
+
+    def kept(self, op: Op) -> str:
+        return self.state.plain(type_of(width_of(op)), f"v{op.serial}")
+
+    def look(self, op: Op, scope: Scope, process: int, polls: bool) -> None:
+        """Fetch the operation's result, and return from the process if it must wait."""
+        if op.kind == "core":
+            self.cores.add(op.detail)
+            a, b = scope.text(op.args[0]), scope.text(op.args[-1])
+            _when(scope, 1, [f"{self.kept(op)} = attnsim_{op.detail}({a}, {b});"])
+        elif op.kind in ("get", "read"):
+            _when(scope, op.predicate, self._fetch(op, self._cell(op, scope)))
+        elif op.kind in TESTS:
+            _when(scope, 1, [f"{self.kept(op)} = {self._test(op, scope, process)};"])
+        elif is_channel(op):
+            statements = self._wait(op, scope, process, polls)
+            if op in self.slice.ops and op.kind == "pop":
+                statements += self._fetch(op, f"front({self._fifo(op, scope, process)})")
+            elif op in self.slice.ops:
+                statements += self._fetch(op, f"({self.state.channel(op)})->held[0].data")
+            _when(scope, self.slice.arguments(op)[0], statements)
+
+    def act(self, op: Op, scope: Scope, process: int) -> None:
+        if op.kind in ("core", "get", "read", *TESTS):
+            return
+        arguments, memory = self.slice.arguments(op), op.memory
+        follows, size = memory in self.slice.memories, self.state.word_bytes(memory)
+        if op.kind in ("set", "write"):
+            statements = [f"__builtin_memcpy({self._cell(op, scope)}, &word, {size});"]
+            statements += [] if memory.is_registers else ["changes++;"]
+        elif op.kind == "pop":
+            fifo = self._fifo(op, scope, process)
+            statements = [f"move({fifo}, -1);", *[f"drop_word({fifo});"] * follows]
+        elif op.kind == "push" and memory.is_external:
+            is_axis = self.state.port_mode(memory) == "axis"
+            statements = ["last_output = now;"] * is_axis
+        elif op.kind == "push":
+            fifo = self._fifo(op, scope, process)
+            statements = [f"move({fifo}, 1);", *[f"append_word({fifo}, &word);"] * follows]
+        elif op.kind in REQUESTS:
+            statements = [f"{op.kind}({self.state.channel(op)}, {self._request(op, scope)});"]
+        elif op.kind == "write_data":
+            size, word = op.detail.word_bytes, "&word" if follows else "nullptr"
+            statements = [f"write_data({self.state.channel(op)}, {word}, {size});"]
+        else:
+            statements = [f"{op.kind}({self.state.channel(op)});"]
+        if follows and op.kind in ("set", "write", "push", "write_data"):
+            statements.insert(0, f"{_holder(size)} word = {scope.text(arguments[-1])};")
+        _when(scope, arguments[0], statements)
+
+    def _fetch(self, op: Op, source: str) -> list[str]:
+        bits = bits_for(op.lo, op.hi)
+        size = -(-bits // 8)
+        return [
+            f"{_holder(size)} word = 0; __builtin_memcpy(&word, {source}, {size});",
+            f"{self.kept(op)} = {wrapped('word', width_of(op), bits, op.lo < 0)};",
+        ]
+
+    def _cell(self, op: Op, scope: Scope) -> str:
+        memory, size = op.memory, self.state.word_bytes(op.memory)
+        word = f"(Word){scope.text(op.args[1])}"
+        if op.kind in ("read", "write"):
+            word = f"({word} * {memory.bank_words} + (Word){scope.text(op.args[2])})"
+        return f"at({self.state.buffer(memory)}, {word} * {size}, {size})"
+
+    def _fifo(self, op: Op, scope: Scope, process: int) -> str:
+        first, bank = self.state.first_fifo(op, process), self.slice.arguments(op)[1]
+        if isinstance(bank, int):
+            return f"&fifos[{first + bank}]"
+        return f"&fifos[{first} + (uint64_t){scope.text(bank)} % {op.memory.banks}]"
+
+    def _test(self, op: Op, scope: Scope, process: int) -> str:
+        mode = self.state.port_mode(op.memory)
+        if mode is not None and op.kind == "can_push":
+            return "1"
+        test = f"{op.kind}({self._fifo(op, scope, process)})"
+        if mode == "axis":
+            return f"now > {_FIRST_CYCLE} ? least({test}, {_AXIS_DEPTH}) : 0"
+        return test if mode is None else f"{test} > 0"
+
+    def _wait(self, op: Op, scope: Scope, process: int, polls: bool) -> list[str]:
+        if op.kind == "push" and op.memory.is_external:
+            return []
+        if op not in self.stall_words:
+            self.stall_words[op] = self.state.word()
+        total = self.stall_words[op]
+        if op.memory.bundle is not None:
+            waits = [f"stalls(self, {total}, {op.kind}_time({self.state.channel(op)}))"]
+        else:
+            fifo = self._fifo(op, scope, process)
+            waits = [f"blocks(self, {total}, {fifo}, {int(op.kind == 'push')}, {int(polls)})"]
+            if self.state.port_mode(op.memory) == "axis":
+                waits.append(f"stalls(self, {total}, {_FIRST_CYCLE + 1})")
+        return [f"if ({' || '.join(waits)}) return;"]
+
+    def _request(self, op: Op, scope: Scope) -> str:
+        assert op.memory.bundle is not None
+        _, offset, words = self.slice.arguments(op)
+        beat, size = op.memory.bundle.data_bits // 8, op.detail.word_bytes
+        if op.memory in self.slice.memories:
+            place = f"(Word){scope.text(offset)}, {size}, {self.state.buffer(op.memory)}"
+        else:
+            place = f"(Word){scope.text(offset, beat)} & {beat - 1}, {size}"
+        return f"(Request){{0, {scope.count(words)}, {place}}}"
+
+
+def _when(scope: Scope, predicate: Value, statements: list[str]) -> None:
+    if statements:
+        scope.lines.append(f"if ({scope.text(predicate)}) {{ {' '.join(statements)} }}")
+
+
+def _holder(size: int) -> str:
+    return "uint64_t" if size <= 8 else f"unsigned _BitInt({-(-size // 8) * 64})"

@@ -1,0 +1,208 @@
+"""The control slice: the operations whose values decide when anything happens."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from attnsim._compiler.design import Design
+from attnsim._compiler.ir.affine import Affine, affine
+from attnsim._compiler.ir.logic import is_flag
+from attnsim._compiler.ir.ops import Op, Value, bounds, walk
+from attnsim._compiler.ir.regions import Loop, Node, control_values, effects, loops, nodes
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.values import Values
+
+TESTS = ("can_pop", "can_push", "level")
+REQUESTS = ("read_request", "write_request")
+_READS = ("get", "read", "pop", "read_data")
+_WRITES = ("set", "write", "push", "write_data")
+#: A range that allows more trips than this is a type's, and says nothing about the loop.
+MOST_GUESSED_TRIPS = 1 << 16
+
+
+def is_channel(op: Op) -> bool:
+    return op.target is not None and op.target.kind in ("stream", "axi")
+
+
+def decisions(node: Node) -> list[Value]:
+    return control_values(node) + ([node.again] if isinstance(node, Loop) else [])
+
+
+class Slice:
+    """Without data, whatever would depend on it takes its worst case."""
+
+    def __init__(self, design: Design, has_data: bool) -> None:
+        self._body, self._values = design.body, Values()
+        self._accesses: dict[Memory, list[Op]] = defaultdict(list)
+        for op in effects(design.body):
+            self._accesses[op.memory].append(op)
+        self._unknown = set() if has_data else self._find_unknown()
+        self._worst: dict[Op, tuple[Value, Value]] = {}
+        #: The nodes and the channel operations for which the worst case was taken.
+        self.guessed: list[Node | Op] = []
+        self._controls: dict[Op, tuple[Value, ...]] = {}
+        #: The memories whose contents matter, and all that must be computed.
+        self.memories: set[Memory] = set()
+        self.ops: set[Op] = set()
+        self._gather()
+
+    @property
+    def reads_data(self) -> bool:
+        return any(op.kind == "input" for op in self.ops) or any(
+            memory.is_external for memory in self.memories
+        )
+
+    def is_known(self, value: Value) -> bool:
+        return isinstance(value, int) or value not in self._unknown
+
+    def worst(self, value: Value) -> Value:
+        return self._range(value)[1]
+
+    def unbounded_loops(self) -> Iterator[Loop]:
+        for loop in loops(self._body):
+            for level in loop.levels:
+                trips = level.trips
+                if self.is_known(loop.again) and (trips is None or self.is_known(trips)):
+                    continue
+                if trips is None or bounds(self.worst(trips))[1] > MOST_GUESSED_TRIPS:
+                    if not isinstance(trips, int):
+                        yield loop
+
+    def arguments(self, op: Op) -> tuple[Value, ...]:
+        """An operation's arguments, less the data that does not matter."""
+        if not is_channel(op):
+            return op.args
+        carries = op.kind in _WRITES and op.memory in self.memories
+        if op.kind in REQUESTS and op.memory in self.memories:
+            return (self._controls[op][0], op.args[1], self._controls[op][2])
+        return self._controls[op] + op.args[-1:] * carries
+
+    def _control(self, op: Op) -> tuple[Value, ...]:
+        when, *others = op.args
+        if op.kind in REQUESTS:
+            deciding = [when, others[1]]
+            control = (self.worst(when), self._lane(op), self.worst(others[1]))
+        elif op.memory.kind == "stream":
+            deciding = [when, others[0]]
+            control = (self.worst(when), others[0] if self.is_known(others[0]) else op.banks[0])
+        else:
+            deciding, control = [when], (self.worst(when),)
+        if not all(map(self.is_known, deciding)):
+            self.guessed.append(op)
+        return control
+
+    def _lane(self, request: Op) -> Value:
+        """Where in its beat a request starts. That is worth a cycle at most, so data is left out."""
+        assert request.memory.bundle is not None
+        beat = request.memory.bundle.data_bits // 8
+        if request.args[2] == 1 or request.detail.word_bytes == beat:
+            return 0
+        form = affine(request.args[1])
+        terms = tuple((a, c % beat) for a, c in form.terms if a.kind == "counter" and c % beat)
+        return self._values.linear(Affine(terms, form.constant % beat))
+
+    def _gather(self) -> None:
+        roots: list[Value] = []
+        for node in nodes(self._body):
+            roots += map(self.worst, decisions(node))
+            if not all(map(self.is_known, decisions(node))):
+                self.guessed.append(node)
+        for op in effects(self._body):
+            if is_channel(op):
+                self._controls[op] = self._control(op)
+                if op.kind not in TESTS:
+                    roots += self._controls[op]
+        while roots:
+            found = list(walk(roots, self.ops))
+            self.ops.update(found)
+            roots = []
+            for op in found:
+                if op.target is not None:
+                    roots += self.arguments(op)
+                if op.kind in _READS and op.memory not in self.memories:
+                    self.memories.add(op.memory)
+                    for other in self._accesses[op.memory]:
+                        if is_channel(other):
+                            roots += self.arguments(other)
+                        elif other.kind in _WRITES:
+                            roots.append(other)
+
+    def _find_unknown(self) -> set[Op]:
+        """All that an argument's value can reach, through operands, memories and trip counts."""
+        roots = [*effects(self._body), *(v for node in nodes(self._body) for v in decisions(node))]
+        reaches: dict[Op | Memory, list[Op | Memory]] = defaultdict(list)
+        pending: list[Op | Memory] = [memory for memory in self._accesses if memory.is_external]
+        for op in walk(roots, enter=lambda _: True):
+            for argument in op.args:
+                if isinstance(argument, Op):
+                    reaches[argument].append(op)
+            if op.kind == "input" or (op.kind in ("can_pop", "level") and op.memory.is_external):
+                pending.append(op)
+            elif op.kind in _READS:
+                reaches[op.memory].append(op)
+            elif op.kind in _WRITES:
+                reaches[op].append(op.memory)
+        for node in nodes(self._body):
+            if deciders := [value for value in decisions(node) if isinstance(value, Op)]:
+                results = self._results_of(node)
+                for value in deciders:
+                    reaches[value] += results
+        reached = set(pending)
+        while pending:
+            fresh = [each for each in reaches[pending.pop()] if each not in reached]
+            reached.update(fresh)
+            pending += fresh
+        return {each for each in reached if isinstance(each, Op)}
+
+    def _results_of(self, node: Node) -> list[Memory]:
+        inside = set(effects([node]))
+        return [
+            memory
+            for memory in {op.memory for op in inside if op.kind in _WRITES}
+            if any(op.kind in _READS and op not in inside for op in self._accesses[memory])
+        ]
+
+    def _range(self, value: Value) -> tuple[Value, Value]:
+        """The least and the most that a value can be, given all that is known as the design runs."""
+        if isinstance(value, int) or self.is_known(value):
+            return value, value
+        unknown = self._unknown
+        for op in walk([value], self._worst, lambda op: op in unknown and _is_monotonic(op)):
+            if op in unknown:
+                self._worst[op] = self._narrow(op) if _is_monotonic(op) else bounds(op)
+        return self._worst[value]
+
+    def _narrow(self, op: Op) -> tuple[Value, Value]:
+        values, ranges = self._values, [self._range(argument) for argument in op.args]
+        if op.kind in ("within", "wrap"):
+            lo, hi = ranges[0]
+        elif op.kind == "select":
+            condition, (a, b) = op.args[0], ranges[1:]
+            if self.is_known(condition):
+                lo, hi = (values.select(condition, a[end], b[end]) for end in (0, 1))
+            else:
+                lo = values.select(values.lt(a[0], b[0]), a[0], b[0])
+                hi = values.select(values.lt(a[1], b[1]), b[1], a[1])
+        elif op.kind == "lt":
+            lo, hi = (values.lt(ranges[0][1 - end], ranges[1][end]) for end in (0, 1))
+        elif op.kind == "xor":
+            lo, hi = (values.not_(ranges[0][1 - end]) for end in (0, 1))
+        elif op.kind == "sub":
+            lo, hi = (values.sub(ranges[0][end], ranges[1][1 - end]) for end in (0, 1))
+        else:
+            lo, hi = (values.rebuild(op, [each[end] for each in ranges]) for end in (0, 1))
+        return (
+            lo if bounds(lo)[0] >= op.lo else op.lo,
+            hi if bounds(hi)[1] <= op.hi else op.hi,
+        )
+
+
+def _is_monotonic(op: Op) -> bool:
+    if op.kind in ("and", "or", "xor"):
+        return all(map(is_flag, op.args)) and (op.kind != "xor" or op.args[1] == 1)
+    if op.kind in ("mul", "shl", "shr", "div"):
+        return isinstance(op.args[1], int) and op.args[1] > 0
+    if op.kind == "wrap":
+        return bool(op.detail[2])
+    return op.kind in ("add", "sub", "lt", "select", "within")

@@ -1,0 +1,219 @@
+"""What a timing program keeps: linear words and their guards, plain values, FIFOs and buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from math import ceil
+
+from attnsim._boundary import Call, MemoryModel
+from attnsim._compiler.design import Design
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.storage import Bundle, Memory
+
+#: How far a sum moves for a step of each linear word, by the word's index.
+Drift = tuple[tuple[int, int], ...]
+
+#: The requests that an AXI adapter holds: the default of OUTSTANDING in hw/axi.
+OUTSTANDING = 128
+_PACE_UNITS = 1 << 16
+
+
+@dataclass
+class FifoEnds:
+    """One bank of a stream, and the processes that use it."""
+
+    number: int
+    fill: int
+    writer: int | None = None
+    reader: int | None = None
+
+
+@dataclass
+class State:
+    design: Design
+    memory_model: MemoryModel
+    call: Call | None
+    #: The memories whose contents are followed.
+    followed: set[Memory]
+    #: Word 0 stands for none.
+    word_count: int = 1
+    fifos: dict[tuple[Memory, int], FifoEnds] = field(default_factory=dict)
+    #: What the program loads, by file name.
+    files: dict[str, bytes] = field(default_factory=dict)
+    _guards: dict[tuple[Drift, int, str], int] = field(default_factory=dict)
+    _plain: dict[str, str] = field(default_factory=dict)
+    _buffers: dict[Memory, str] = field(default_factory=dict)
+    _channels: dict[tuple[Bundle, bool], int] = field(default_factory=dict)
+    _preparations: list[str] = field(default_factory=list)
+
+    def word(self) -> int:
+        self.word_count += 1
+        return self.word_count - 1
+
+    def guard(self, drift: Drift, modulus: int = 0, purpose: str = "") -> int:
+        return self._guards.setdefault((drift, modulus, purpose), len(self._guards))
+
+    def plain(self, type_: str, name: str, length: int | None = None) -> str:
+        self._plain[name] = f"{type_} {name}{'' if length is None else f'[{length}]'};"
+        return f"plain.{name}"
+
+    def word_bytes(self, memory: Memory) -> int:
+        return memory.element_bytes if memory.is_external else -(-memory.bits // 8)
+
+    def depth(self, memory: Memory) -> int:
+        return memory.depth or self.design.target.fifo_depth
+
+    def port_mode(self, memory: Memory) -> str | None:
+        ports = self.design.interface.ports
+        return next((port.mode for port in ports if port.name == memory.argument), None)
+
+    def first_fifo(self, op: Op, process: int) -> int:
+        """The number of the FIFO that is bank 0 of the operation's stream."""
+        memory = op.memory
+        if (memory, 0) not in self.fifos:
+            for bank in range(memory.banks):
+                self.fifos[memory, bank] = FifoEnds(len(self.fifos), self.word())
+        for bank in op.banks:
+            if op.kind == "push":
+                self.fifos[memory, bank].writer = process
+            elif op.kind == "pop":
+                self.fifos[memory, bank].reader = process
+        return self.fifos[memory, 0].number
+
+    def channel(self, op: Op) -> str:
+        assert op.memory.bundle is not None
+        key = (op.memory.bundle, op.kind.startswith("read"))
+        return f"&channels[{self._channels.setdefault(key, len(self._channels))}]"
+
+    def buffer(self, memory: Memory) -> str:
+        """A `Buffer` of the memory's words, bank after bank. Registers are plain state."""
+        if memory not in self._buffers:
+            name = self._buffers[memory] = f"buffer{len(self._buffers)}"
+            size = memory.banks * memory.bank_words * self.word_bytes(memory)
+            contents = self._contents(memory)
+            source = (
+                f"(Buffer){{zeros({size}), {size}}}" if contents is None else self._load(contents)
+            )
+            self._preparations.append(f"{name} = {source};")
+            if memory.is_registers:
+                cells = self.plain("uint8_t", name, size)
+                self._preparations.append(
+                    f"{name}.data = __builtin_memcpy({cells}, {name}.data, {size});"
+                )
+        return f"&{self._buffers[memory]}"
+
+    def _load(self, contents: bytes) -> str:
+        name = f"data{len(self.files)}.bin"
+        self.files[name] = contents
+        return f'load("{name}")'
+
+    def _contents(self, memory: Memory) -> bytes | None:
+        size = self.word_bytes(memory)
+        if memory.argument is not None:
+            assert self.call is not None
+            given = self.call.buffers[memory.argument]
+            if not memory.partitions:
+                return given
+            cells = {cell: given[cell * size : (cell + 1) * size] for cell in range(memory.cells)}
+        elif memory.initial:
+            mask = (1 << memory.bits) - 1
+            cells = {c: (v & mask).to_bytes(size, "little") for c, v in memory.initial.items()}
+        else:
+            return None
+        banked = bytearray(memory.banks * memory.bank_words * size)
+        place = _placer(memory)
+        for cell, word in cells.items():
+            start = place(cell) * size
+            banked[start : start + len(word)] = word
+        return bytes(banked)
+
+    def declarations(self, process_count: int) -> Iterator[str]:
+        """The definition of `design`, once every process has been written."""
+        fifos = [self._fifo(memory, ends) for (memory, _), ends in self.fifos.items()]
+        channels = [self._axi(bundle) for bundle, _ in self._channels]
+        terms = [
+            f"{{{guard}, {word}, {coefficient}}}"
+            for (drift, _, _), guard in self._guards.items()
+            for word, coefficient in drift
+        ]
+        processes = [f"{{.run = process{number}}}" for number in range(process_count)]
+        yield from (f"static void process{number}(Process *);" for number in range(process_count))
+        yield f"Word linear[{self.word_count}];"
+        yield f"static struct {{ {' '.join(self._plain.values())} }} plain;"
+        yield from (f"static Buffer {name};" for name in self._buffers.values())
+        for declaration, rows in (
+            ("Process processes", processes),
+            ("Fifo fifos", fifos),
+            ("Axi channels", channels),
+            ("const Term terms", terms),
+            ("const Word moduli", [str(modulus) for _, modulus, _ in self._guards]),
+        ):
+            yield f"static {declaration}[] = {{{', '.join(rows)}}};"
+        yield from ("static void prepare(void) {", *self._preparations, "}")
+        counts = (processes, fifos, channels, terms, self._guards)
+        yield (
+            "const Design design = {processes, fifos, channels, terms, moduli, &plain, "
+            f"{', '.join(str(len(each)) for each in counts)}, {self.word_count}, sizeof plain, prepare}};"
+        )
+
+    def _fifo(self, memory: Memory, ends: FifoEnds) -> str:
+        drift = ((ends.fill, 1),)
+        members: dict[str, object] = {
+            "depth": self.depth(memory),
+            "fill": ends.fill,
+            "guard": self.guard(drift),
+            "peak_guard": self.guard(drift, purpose="peak"),
+            "may_grow": int(not memory.is_token),
+            "word_bytes": self.word_bytes(memory),
+        }
+        for role, process in (("writer", ends.writer), ("reader", ends.reader)):
+            if process is not None:
+                members[role] = f"&processes[{process}]"
+        if memory.argument is not None and ends.writer is None:
+            given = self.call and self.call.buffers[memory.argument]
+            words = "ENDLESS" if given is None else len(given) // self.word_bytes(memory)
+            self._preparations.append(f"linear[{ends.fill}] = {words};")
+            if given is not None and memory in self.followed:
+                self._preparations.append(f"fifos[{ends.number}].ring = {self._load(given)};")
+        return _initialiser(members)
+
+    def _axi(self, bundle: Bundle) -> str:
+        moved, bus_bytes = self.word(), bundle.data_bits // 8
+        return _initialiser(
+            {
+                "bus_bytes": bus_bytes,
+                "pace": ceil(_PACE_UNITS * max(1, bus_bytes / self.memory_model.bytes_per_cycle)),
+                "latency": max(1, self.memory_model.latency_cycles),
+                "outstanding": OUTSTANDING,
+                "moved": moved,
+                "guard": self.guard(((moved, 1),)),
+            }
+        )
+
+
+def _initialiser(members: dict[str, object]) -> str:
+    return "{" + ", ".join(f".{name} = {value}" for name, value in members.items()) + "}"
+
+
+def _placer(memory: Memory) -> Callable[[int], int]:
+    """From a cell to its word, counted through the banks in turn."""
+    dimensions = [
+        (extent, memory.factor(d), memory.bank_shape[d], memory.partitions.get(d))
+        for d, extent in reversed(list(enumerate(memory.shape)))
+    ]
+
+    def place(cell: int) -> int:
+        word, bank_step, row_step = 0, memory_words, 1
+        for extent, factor, depth, partition in dimensions:
+            cell, position = divmod(cell, extent)
+            if partition and partition.kind == "block":
+                digit, row = divmod(position, depth)
+            else:
+                row, digit = divmod(position, factor)
+            word += digit * bank_step + row * row_step
+            bank_step, row_step = bank_step * factor, row_step * depth
+        return word
+
+    memory_words = memory.bank_words
+    return place
