@@ -1,6 +1,10 @@
 """The `attnsim` command. Each subcommand is a module, imported only when it is asked for."""
 
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -44,7 +48,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _tidy_on_sigterm():
+                return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
             raise
         except KeyboardInterrupt:
@@ -55,6 +60,19 @@ class _Commands(click.Group):
             for diagnostic in explained.diagnostics:
                 click.echo(f"{diagnostic.severity}: {diagnostic}", err=True)
             sys.exit(explained.exit_status)
+
+
+@contextmanager
+def _tidy_on_sigterm() -> Iterator[None]:
+    """`timeout` and CI servers end a run this way, which would leave its work folder behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
