@@ -44,6 +44,8 @@ class _Commands(click.Group):
             return None
         module, _, name = COMMANDS[cmd_name].partition(":")
         command: click.Command = getattr(import_module(module), name or "command")
+        # click would cut the summary short, where it could wrap it.
+        command.short_help = (command.help or "").partition("\n\n")[0]
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
