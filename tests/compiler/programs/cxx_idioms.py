@@ -196,7 +196,76 @@ def dataflow(scope):
     ]
 
 
+def systolic_chain(scope):
+    """Packets pass along an array of streams, through processes made by an unrolled loop."""
+    program = scope.program
+    program.includes.add("hls_stream.h")
+    name, type_, cells = scope.name("Chain"), scope.pick(UNSIGNED, FLOAT), scope.pick(1, 2, 3)
+    source = scope.pick(*scope.arrays(least=32))
+    inner = Scope(program, (Variable("packet.value", type_), Variable("kept", type_)))
+    program.definitions += [
+        f"namespace {name} {{ struct Packet {{ {type_} value; int8_t tag; bool last; }}; "
+        "typedef hls::stream<Packet> Link;",
+        f"void feed(const {source.type} *from, int n, Link &out) {{",
+        "for (int j = 0; j <= n; j++) {",
+        *pipeline(scope),
+        f"out.write({{{convert('from[j]', source.type, type_)}, int8_t(-j), j == n}});",
+        *"}}",
+        "void cell(int position, Link &in, Link &out) {",
+        f"{type_} kept = position; Packet packet;",
+        "do {",
+        *pipeline(scope),
+        f"in >> packet; kept += packet.value; packet.value = {expression(inner, type_, 1)};",
+        f"if (packet.last || {scope.pick('true', '(packet.tag & 3) != position')}) out << packet;",
+        "} while (!packet.last); }",
+        f"void gather(Link &in, {type_} *to) {{",
+        "for (bool last = false; !last;) { Packet packet = in.read(); "
+        "*to++ = packet.value + packet.tag; last = packet.last; }",
+        "}",
+        f"void run(const {source.type} *from, int n, {type_} *to) {{",
+        scope.pragma("dataflow"),
+        f"Link links[{cells + 1}]; feed(from, n, links[0]);",
+        f"for (int c = 0; c < {cells}; c++) {{",
+        scope.pragma("unroll"),
+        "cell(c, links[c], links[c + 1]); }",
+        f"gather(links[{cells}], to); }} }}",
+    ]
+    result = Variable("result", type_, (20,))
+    return [
+        f"{result.declaration} = {{}};",
+        f"{name}::run({source.name}, {scope.pick(19, bound(scope, 19))}, result);",
+        drain(scope, result),
+    ]
+
+
+def overlapped_tiles(scope):
+    """Load, compute and store as dataflow processes in a loop's body, with ping-pong buffers."""
+    source = scope.pick(*(a for a in scope.arrays(least=32) if not a.writable))
+    target = scope.pick(*scope.arrays(writable=True, least=32))
+    name, words = scope.name("Tiles"), scope.pick(4, 8)
+    inner = Scope(scope.program, (Variable("in", source.type, (words,)),)).counting("j", words)
+    old, new, value = source.type, target.type, expression(inner, target.type)
+    steps = {
+        f"load(const {old} *in, int t, {old} *out)": f"out[j] = in[t * {words} + j];",
+        f"compute(const {old} *in, {new} *out)": f"out[j] = {value};",
+        f"store(const {new} *in, int t, {new} *out)": f"out[t * {words} + j] = in[j];",
+    }
+    lines = [f"namespace {name} {{"]
+    for signature, step in steps.items():
+        lines += [f"void {signature} {{", f"for (int j = 0; j < {words}; j++) {{"]
+        lines += [*pipeline(scope), f"{step} }} }}"]
+    scope.program.definitions += [*lines, "}"]
+    return [
+        f"for (int t = 0, tiles = {scope.pick(4, bound(scope, 4))}; t < tiles; t++) {{",
+        scope.pragma("dataflow"),
+        f"{source.type} loaded[{words}]; {target.type} computed[{words}];",
+        f"{name}::load({source.name}, t, loaded); {name}::compute(loaded, computed); "
+        f"{name}::store(computed, t, {target.name});",
+        "}",
+    ]
+
+
 CXX_IDIOMS = (
     *(templates, classes, exact_integers, fixed_point, vectors, local_stream),
-    *(dataflow, dataflow),
+    *(dataflow, dataflow, systolic_chain, overlapped_tiles),
 )

@@ -25,6 +25,7 @@ from compiler.programs.statements import (
     statement,
     storage_pragmas,
 )
+from compiler.programs.traffic import TRAFFIC
 
 
 def generate(seed, sections=6):
@@ -36,14 +37,14 @@ def generate(seed, sections=6):
     for _ in range(chooser.randint(0, 2)):
         _pure_function(top.scope)
     top.declare()
-    idioms = IDIOMS if program.is_c else IDIOMS + CXX_IDIOMS
+    idioms = IDIOMS + TRAFFIC + (() if program.is_c else CXX_IDIOMS)
     for _ in range(sections):
         scope, roll = top.scope, chooser.random()
-        if roll < 0.5:
+        if roll < 0.6:
             top.body += ["{", *chooser.choice(idioms)(scope), "}"]
             top.record()
         else:
-            top.body += loop(scope, chooser.randint(1, 3)) if roll < 0.85 else statement(scope, 3)
+            top.body += loop(scope, chooser.randint(1, 3)) if roll < 0.9 else statement(scope, 3)
     function = top.finish()
 
     headers = ["math.h", "stdint.h", "stdlib.h", "string.h"]
