@@ -107,6 +107,8 @@ def main(subjects, out, until, sections, seconds):
                 f"// {summary}\n{text[text.find('// seed') :] if '// seed' in text else text}"
             )
             click.echo(f"{out / name}: {summary}")
+        else:
+            click.echo(f"{name}: agrees")
     click.echo(f"{passed} passed, {failed} failed")
     sys.exit(bool(failed))
 

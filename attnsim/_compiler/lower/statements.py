@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from attnsim._compiler.ir.ops import Value
 from attnsim._compiler.ir.regions import Call, Task
 from attnsim._compiler.ir.storage import Memory
@@ -165,6 +167,18 @@ class Statements:
         for _, outer in reversed(self._frame.scopes.pop().opened):
             self._frame.builder.close(outer)
 
+    def _fifos(self, stream: Pointer) -> Iterator[tuple[Memory, Value, Value]]:
+        """Each stream that a pointer may lead to, its index, and when it is the one."""
+        values = self._frame.values
+        for variable, chosen, _ in stream.cases(values, 1):
+            pieces = variable.pieces(values, stream.offset, 1)
+            if not (fifos := [piece for piece in pieces if piece.memory.kind == "stream"]):
+                raise unsupported(
+                    f"cannot tell which stream of `{variable.name}` this is", values.where
+                )
+            for piece in fifos:
+                yield piece.memory, piece.cell, values.both(chosen, piece.chosen)
+
     def _stream(self, action: str, call: Instruction, when: Value) -> Value:
         frame, values, builder = self._frame, self._frame.values, self._frame.builder
         stream, *rest = (frame.item(operand) for operand in call.operands)
@@ -172,13 +186,8 @@ class Statements:
         assert isinstance(size, int)
         word = pointer(rest[0]).load(builder, size, when) if action == "write" else 0
         result: Value = 0
-        for variable, chosen, used in pointer(stream).cases(values, when):
-            piece = next(variable.pieces(values, pointer(stream).offset, 1))
-            fifo, index = piece.memory, piece.cell
-            if fifo.kind != "stream":
-                raise unsupported(
-                    f"cannot tell which stream of `{variable.name}` this is", values.where
-                )
+        for fifo, index, chosen in self._fifos(pointer(stream)):
+            used = values.both(when, chosen)
             if action == "write":
                 builder.effect("push", fifo, used, index, values.wrap(word, fifo.bits, False))
                 continue

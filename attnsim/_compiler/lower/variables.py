@@ -8,7 +8,6 @@ from itertools import count
 from math import prod
 from typing import NamedTuple
 
-from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Value, bounds
 from attnsim._compiler.ir.storage import Memory
@@ -37,6 +36,8 @@ class _Piece(NamedTuple):
     offset: Value
     size: int
     position: int
+    #: When the access falls here, if it could also fall in another member of a struct.
+    chosen: Value = 1
 
 
 class Variable:
@@ -105,51 +106,53 @@ class Variable:
                     inside = (first - start, last - first, at + first - offset)
                     yield from self._pieces(values, member, (*path, start), index, *inside)
         else:
-            start, member = self._member_at(values, type_, offset)
-            yield from self._pieces(
-                values, member, (*path, start), index, values.sub(offset, start), size, at
-            )
+            for start, member, chosen in self._members_at(values, type_, offset, size):
+                inner = values.sub(offset, start)
+                inner = inner if chosen == 1 else values.within(inner, 0, member.size - size)
+                for piece in self._pieces(values, member, (*path, start), index, inner, size, at):
+                    yield piece._replace(chosen=values.both(chosen, piece.chosen))
 
-    def _member_at(self, values: Values, struct: CType, offset: Value) -> tuple[int, CType]:
+    def _members_at(
+        self, values: Values, struct: CType, offset: Value, size: int
+    ) -> Iterator[tuple[int, CType, Value]]:
+        """The members that an access at a run-time offset may fall in, and when it does."""
         lo, hi = bounds(offset)
-        spans = [(m.offset, m.type) for m in struct.members]
-        for start, member in spans:
-            if len(spans) == 1 or start <= lo <= hi < start + member.size:
-                return start, member
-        form = affine(offset)
-        for start, member in spans:
-            if member.kind != "number" and start <= form.constant < start + member.size:
-                return start, member
-        message = f"this access could fall in several members of `{self.name}`"
-        raise unsupported(message, values.where, "Index the struct's array, then name the member.")
+        reached = [m for m in struct.members if lo < m.offset + m.type.size and m.offset <= hi]
+        holding = [member for member in reached if size <= member.type.size]
+        holding = list(struct.members) if len(struct.members) == 1 else holding
+        if not holding:
+            message = f"this access spans several members of `{self.name}`"
+            hint = "Index the struct's array, then name the member."
+            raise unsupported(message, values.where, hint)
+        for position, (_, start, member) in enumerate(holding):
+            from_start = values.not_(values.lt(offset, start)) if position else 1
+            to_end = values.lt(offset, start + member.size) if holding[position + 1 :] else 1
+            yield start, member, values.both(from_start, to_end)
 
     def load(self, builder: Builder, offset: Value, size: int, when: Value) -> Value:
-        values, fields, end = builder.values, [], 0
+        values = builder.values
+        alternatives: dict[Value, list[_Piece]] = {}
         for piece in self.pieces(values, offset, size):
-            value = _load_cell(builder, piece.memory, piece.cell, when)
-            if not isinstance(piece.offset, int):
-                value = values.shr(value, _bit_position(values, piece))
-            elif piece.size < piece.cell_size:
-                value = values.field(value, 8 * piece.offset, 8 * piece.size)
-            if piece.size == size:
-                return value
-            fields += [(0, 8 * (piece.position - end)), (value, 8 * piece.size)]
-            end = piece.position + piece.size
-        return values.concat(fields)
+            alternatives.setdefault(piece.chosen, []).append(piece)
+        result: Value | None = None
+        for chosen, pieces in alternatives.items():
+            value = _load_pieces(builder, pieces, size, values.both(when, chosen))
+            result = value if result is None else values.select(chosen, value, result)
+        return 0 if result is None else result
 
     def store(self, builder: Builder, offset: Value, size: int, value: Value, when: Value) -> None:
         values = builder.values
         for piece in self.pieces(values, offset, size):
-            memory, bits = piece.memory, 8 * piece.size
+            memory, bits, here = piece.memory, 8 * piece.size, values.both(when, piece.chosen)
             part = value if piece.size == size else values.field(value, 8 * piece.position, bits)
             if piece.size < piece.cell_size:
-                part = _merged(values, builder.load(memory, piece.cell, when), part, piece)
+                part = _merged(values, builder.load(memory, piece.cell, here), part, piece)
             if memory.kind == "stream":
                 builder.effect(
-                    "push", memory, when, piece.cell, values.wrap(part, memory.bits, False)
+                    "push", memory, here, piece.cell, values.wrap(part, memory.bits, False)
                 )
             else:
-                builder.store(memory, piece.cell, part, when)
+                builder.store(memory, piece.cell, part, here)
 
     def initialise(self, values: Values, offset: int, size: int, value: int) -> None:
         for piece in self.pieces(values, offset, size):
@@ -159,6 +162,21 @@ class Variable:
             cells = piece.memory.initial
             merged = cells.get(piece.cell, 0) & ~mask | part & mask
             cells[piece.cell] = merged & (1 << piece.memory.bits) - 1
+
+
+def _load_pieces(builder: Builder, pieces: list[_Piece], size: int, when: Value) -> Value:
+    values, fields, end = builder.values, [], 0
+    for piece in pieces:
+        value = _load_cell(builder, piece.memory, piece.cell, when)
+        if not isinstance(piece.offset, int):
+            value = values.shr(value, _bit_position(values, piece))
+        elif piece.size < piece.cell_size:
+            value = values.field(value, 8 * piece.offset, 8 * piece.size)
+        if piece.size == size:
+            return value
+        fields += [(0, 8 * (piece.position - end)), (value, 8 * piece.size)]
+        end = piece.position + piece.size
+    return values.concat(fields)
 
 
 def _load_cell(builder: Builder, memory: Memory, index: Value, when: Value) -> Value:
