@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 from attnsim import evaluate
+from attnsim._evaluate import checking
 from attnsim._paths import data_dir
 
 CORE = data_dir("hw") / "attention"
@@ -36,3 +37,14 @@ def test_an_uploaded_zip_runs_in_the_sandbox(tmp_path):
     assert report.objective_us == report.latency_cycles * 4 / 1000
     assert (report.dsp, report.fits_device, report.rtl_matches_csim) == (None, None, None)
     assert (stages[0], stages[-1]) == ("parse", "cosim")
+
+
+def test_waves_move_to_a_late_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr(checking, "_WAVE_CYCLES", 100)
+    monkeypatch.setattr(checking, "_WAVE_MARGIN", 20)
+    wrong = {"FRACTION": 6}
+    report = evaluate(CORE, workload=SHAPE, defines=wrong, case="typical", waves=True, out=tmp_path)
+    assert report.status == "incorrect"
+    (note,) = (each.message for each in report.diagnostics if each.code == "waves")
+    assert note == f"waves.fst starts at cycle {report.cosim_cycles - 80:,}, to show the failure"
+    assert (tmp_path / "waves.fst").stat().st_size
