@@ -2,7 +2,7 @@
 version: 1
 stalls: [0, 0.3]
 suites:
-  - kernels: [../../hls/kernels/qwen3_starter.cpp]
+  - kernels: [../../hls/kernels/qwen3_starter.cpp, ../../hls/kernels/qwen3_parallel.cpp]
     workloads: [qwen3_tiny]
   - kernels: [../../hls/kernels/sdpa.cpp]
     workloads: [sdpa_tiny]
@@ -13,3 +13,4 @@ suites:
   - {kernels: ../../hls/kernels/flash_decode.cpp, workloads: flash_decode_tiny}
   - {kernels: ../../hls/kernels/mla_decode.cpp, workloads: mla_decode_tiny}
   - {kernels: ../../hls/kernels/fp8_gemm.cpp, workloads: fp8_gemm_tiny}
+  - {kernels: ../../hw/attention, workloads: sdpa_tiny}
