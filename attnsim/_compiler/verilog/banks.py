@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.schedule.result import Schedule
@@ -13,58 +14,88 @@ from attnsim._operators import OPERATORS
 
 #: Anything quicker is a plain function call, followed by ordinary pipeline registers.
 _LEAST_LATENCY = 2
-_Kind = tuple[str, int]
+
+
+class _Kind(NamedTuple):
+    operator: str
+    latency: int
+
+
+class Lane(NamedTuple):
+    kind: _Kind
+    number: int
+    #: The stage that hands over the operands.
+    issue: int
+
+    @property
+    def answer(self) -> int:
+        return self.issue + self.kind.latency
+
+
+def _spans(schedule: Schedule) -> Iterator[tuple[Op, int, int]]:
+    """Each banked operation, with the stages in which it enters and leaves its bank.
+
+    Nearly all have a pipeline register just before or after them. The bank takes that over: the
+    circuit is the same, and a simulator moves one row where it would move every lane.
+    """
+    start = schedule.start
+    first_use: dict[Op, int] = {}
+    for op in schedule.ops:
+        for source in schedule.operands[op]:
+            first_use[source] = min(first_use.get(source, start[op]), start[op])
+    on_wire: dict[Op, int] = {}
+    for op in schedule.ops:
+        on_wire[op] = start[op] + (op.kind == "read")
+        if op.kind == "core" and schedule.units[op].latency >= _LEAST_LATENCY:
+            enters, leaves = start[op], schedule.ready(op)
+            if max((on_wire.get(s, 0) for s in schedule.operands[op]), default=0) < enters:
+                enters -= 1
+            elif first_use.get(op, schedule.length - 1) > leaves:
+                leaves += 1
+            on_wire[op] = leaves
+            yield op, enters, leaves
 
 
 class Banks:
     """One process's banks. Blocks run one at a time, so each numbers its lanes from zero."""
 
     def __init__(self, module: Module, name: str, schedules: Sequence[Schedule], run: str) -> None:
-        #: By operation and block: its bank, its lane, and the lanes that are busy in its slot.
-        self._lanes: dict[tuple[Op, Schedule], tuple[_Kind, int]] = {}
+        self.lanes: dict[Schedule, dict[Op, Lane]] = {schedule: {} for schedule in schedules}
         self._busy: Counter[tuple[_Kind, Schedule, int]] = Counter()
         for schedule in schedules:
-            for op in schedule.ops:
-                if op.kind == "core" and schedule.units[op].latency >= _LEAST_LATENCY:
-                    kind = (op.detail, schedule.units[op].latency)
-                    self._lanes[op, schedule] = (
-                        kind,
-                        self._busy[kind, schedule, schedule.slot(op)],
-                    )
-                    self._busy[kind, schedule, schedule.slot(op)] += 1
+            for op, enters, leaves in _spans(schedule):
+                kind = _Kind(op.detail, leaves - enters)
+                slot = (kind, schedule, enters % (schedule.ii or schedule.length))
+                self.lanes[schedule][op] = Lane(kind, self._busy[slot], enters)
+                self._busy[slot] += 1
         sizes: dict[_Kind, int] = {}
         for (kind, _, _), lanes in self._busy.items():
             sizes[kind] = max(sizes.get(kind, 0), lanes)
-        self._signals = {
-            kind: _build(module, name, kind, lanes, run) for kind, lanes in sizes.items()
-        }
-
-    def holds(self, op: Op, schedule: Schedule) -> bool:
-        return (op, schedule) in self._lanes
+        self._signals = {k: _build(module, name, k, lanes, run) for k, lanes in sizes.items()}
 
     def rest(self) -> list[Statement]:
         return [Assign(signals["lanes_i"], "'0") for signals in self._signals.values()]
 
     def issue(self, op: Op, schedule: Schedule, values: Expressions) -> list[Statement]:
-        kind, lane = self._lanes[op, schedule]
+        kind, lane, stage = self.lanes[schedule][op]
         signals, sizes = self._signals[kind], OPERATORS[op.detail].operand_bits
-        busy = constant(self._busy[kind, schedule, schedule.slot(op)], 32)
+        busy = self._busy[kind, schedule, stage % (schedule.ii or schedule.length)]
         return [
-            Assign(signals["lanes_i"], busy),
+            Assign(signals["lanes_i"], constant(busy, 32)),
             *(
                 Assign(signals[pin].lane(lane, bits), values.text(operand, bits))
                 for pin, operand, bits in zip(("a_i", "b_i"), op.args, sizes, strict=False)
             ),
         ]
 
-    def result(self, op: Op, schedule: Schedule) -> Signal:
-        kind, lane = self._lanes[op, schedule]
-        return self._signals[kind]["y_o"].lane(lane, OPERATORS[op.detail].result_bits)
+    def result(self, lane: Lane) -> Signal:
+        bits = OPERATORS[lane.kind.operator].result_bits
+        return self._signals[lane.kind]["y_o"].lane(lane.number, bits)
 
 
 def _build(module: Module, owner: str, kind: _Kind, lanes: int, run: str) -> dict[str, Signal]:
-    """The operand registers are the operator's first stage."""
-    operator, latency = OPERATORS[kind[0]], kind[1]
+    """The operand registers are the bank's first stage."""
+    operator = OPERATORS[kind.operator]
     name = module.unique(f"{owner}_{operator.name}")
     a_bits, b_bits = (*operator.operand_bits, 1)[:2]
     signals = {
@@ -77,8 +108,10 @@ def _build(module: Module, owner: str, kind: _Kind, lanes: int, run: str) -> dic
         "OP": f'"{operator.name}"',
         "A_WIDTH": a_bits,
         "B_WIDTH": b_bits,
+        "Y_WIDTH": operator.result_bits,
+        "LANES": lanes,
+        "LATENCY": kind.latency - 1,
     }
-    parameters |= {"Y_WIDTH": operator.result_bits, "LANES": lanes, "LATENCY": latency - 1}
     connections: dict[str, str | Signal] = {"clk_i": module.clock, "en_i": run, **signals}
     module.instances.append(Instance("attnsim_op_bank", name, parameters, connections))
     return signals

@@ -45,8 +45,11 @@ class Datapath:
     def __init__(self, context: Context, schedule: Schedule, banks: Banks) -> None:
         self.context, self.schedule, self.banks = context, schedule, banks
         self._starting: dict[int, list[Op]] = defaultdict(list)
+        self.lanes = banks.lanes[schedule]
         for op in schedule.ops:
-            self._starting[schedule.start[op]].append(op)
+            self._starting[self.lanes[op].issue if op in self.lanes else schedule.start[op]].append(
+                op
+            )
         self._counters = (
             {level.counter for level in schedule.loop.levels} if schedule.loop else set()
         )
@@ -60,8 +63,8 @@ class Datapath:
         """The stage in which a value is on a wire. A slow unit's later stages are only delay."""
         if op in self._counters:
             return 0
-        if self.banks.holds(op, self.schedule):
-            return self.schedule.ready(op)
+        if op in self.lanes:
+            return self.lanes[op].answer
         return self.schedule.start[op] + (op.kind == "read")
 
     def _chain(self, op: Op, steps: int) -> Signal:
@@ -153,7 +156,7 @@ class Datapath:
                 values.add(
                     values.flag(op.predicate), [Assign(target, values.text(op.args[-1], bits))]
                 )
-            elif self.banks.holds(op, self.schedule):
+            elif op in self.lanes:
                 values.add(None, self.banks.issue(op, self.schedule, values))
         for op, steps in self._loads.pop(stage, {}):
             source = self._chain(op, steps - 1) if steps else values.signal(op)
@@ -190,8 +193,8 @@ class Stage(Expressions):
 
     def _live(self, op: Op) -> Signal:
         datapath, fabric = self._datapath, self._datapath.context.fabric
-        if datapath.banks.holds(op, datapath.schedule):
-            return datapath.banks.result(op, datapath.schedule)
+        if op in datapath.lanes:
+            return datapath.banks.result(datapath.lanes[op])
         if op.kind == "get":
             return fabric.registers[op.memory].lane(self.index(op.args[1]), op.memory.bits)
         if op.kind == "read":
