@@ -1,5 +1,7 @@
 """`attnsim compile`: a kernel's Verilog, in a folder that `run` takes."""
 
+from dataclasses import replace
+
 from attnsim._diagnostics import UsageError
 from attnsim._evaluate import figures, hls
 from attnsim._evaluate.inputs import open_inputs
@@ -12,5 +14,6 @@ def write_folder(session: Session) -> None:
     settings, kernel = hls.read(session)
     with figures.deriving(session, settings.device, None):
         design = hls.schedule(session, settings, kernel)
-        hls.estimate(session, settings, design)
+        if fault := hls.estimate(session, settings, design):
+            session.note(replace(each, severity="warning") for each in fault.diagnostics)
         hls.write_rtl(session, settings, design, session.artifacts)

@@ -77,15 +77,21 @@ def schedule(session: Session, settings: Settings, kernel: Kernel) -> Design:
 
 def estimate(
     session: Session, settings: Settings, design: Design, call: Call | None = None
-) -> None:
-    """With a call, trip counts that depend on data are the real ones."""
+) -> KernelError | None:
+    """With a call, trip counts are the real ones. Returns why the design never ends, if so."""
     from attnsim import _estimate
 
     memory = settings.device.memory_model(settings.target.clock_ns)
     with session.stage("estimate", "counting cycles and resources") as folder:
         found = _estimate.estimate(design, memory, folder, call)
     figures.record_estimate(session.report, found)
-    session.note(found.diagnostics)
+    session.note(each for each in found.diagnostics if each.severity != "error")
+    for each in found.diagnostics:
+        if each.severity == "error":
+            return KernelError(
+                each.code, each.message, file=each.file, line=each.line, hint=each.hint
+            )
+    return None
 
 
 def write_rtl(session: Session, settings: Settings, design: Design, folder: Path) -> Rtl:
@@ -154,14 +160,13 @@ class _Stages:
     def _estimate(self, design: Design, call: Call | None) -> KernelError | None:
         """A kernel that cannot run the call is still costed. Returns what stopped it."""
         try:
-            estimate(self.session, self.settings, design, call)
+            return estimate(self.session, self.settings, design, call)
         except KernelError as error:
             if call is None or isinstance(error, Cancelled):
                 raise
             with suppress(KernelError):
                 estimate(self.session, self.settings, design)
             return error
-        return None
 
     def _judge_native(self, checker: Checker, run: Future[list[Outcome]]) -> list[Outcome] | None:
         self.session.progress(Progress("csim", detail="running the C++ on each stimulus"))

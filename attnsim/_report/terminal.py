@@ -62,7 +62,7 @@ def _speed(report: Report) -> Iterator[list[str]]:
         origin = _origin(report, "latency_cycles")
         yield ["Latency", f"{report.latency_cycles:,}", f"cycles  {time}{origin}"]
     elif report.clock_estimated_ns is not None and report.kind == "hls":
-        yield ["Latency", "?", "a trip count depends on the data; csim measures it"]
+        yield ["Latency", "?", "not counted; the diagnostics say why"]
     if report.cosim_cycles is not None and report.memory_model is not None:
         memory = report.memory_model
         setting = f"memory of {memory.latency_cycles} cycles and {memory.bytes_per_cycle:g} B/cycle"

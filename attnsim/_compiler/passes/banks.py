@@ -44,7 +44,7 @@ def partition_for_pipelines(body: list[Node], values: Values) -> None:
                 accesses[op.memory].append(op)
         for memory, ops in accesses.items():
             wanted = -(-len(ops) // (2 * loop.target_ii))
-            indices = [[affine(i) for i in _indices(values, memory, op.args[1])] for op in ops]
+            indices = [[affine(i) for i in indices_of(values, memory, op.args[1])] for op in ops]
             for dimension in reversed(range(len(memory.shape))):
                 if memory.banks < wanted:
                     _spread(memory, dimension, [index[dimension] for index in indices], wanted)
@@ -64,7 +64,7 @@ def _spread(memory: Memory, dimension: int, forms: list[Affine], wanted: int) ->
         memory.partitions[dimension] = Partition("cyclic", factor)
 
 
-def _indices(values: Values, memory: Memory, index: Value) -> list[Value]:
+def indices_of(values: Values, memory: Memory, index: Value) -> list[Value]:
     found = []
     for extent in reversed(memory.shape[1:]):
         index, inner = values.split(index, extent)
@@ -78,7 +78,7 @@ def assign_banks(body: list[Node], values: Values) -> None:
             continue
         memory, (when, index, *value) = op.memory, op.args
         values.where, op.index = op.where, affine(index)
-        bank, address, op.banks = _locate(values, memory, index)
+        bank, address, op.banks = locate(values, memory, index)
         if op.kind in _STREAM_KINDS:
             op.args = (when, bank, *value)
         elif memory.is_registers:
@@ -95,7 +95,7 @@ def assign_banks(body: list[Node], values: Values) -> None:
             )
 
 
-def _locate(values: Values, memory: Memory, index: Value) -> tuple[Value, Value, tuple[int, ...]]:
+def locate(values: Values, memory: Memory, index: Value) -> tuple[Value, Value, tuple[int, ...]]:
     last_word = memory.bank_words - 1
     if not memory.partitions:
         return (
@@ -107,7 +107,7 @@ def _locate(values: Values, memory: Memory, index: Value) -> tuple[Value, Value,
     address: Value = 0
     row: Value
     choices = []
-    for dimension, position in enumerate(_indices(values, memory, index)):
+    for dimension, position in enumerate(indices_of(values, memory, index)):
         factor, depth = memory.factor(dimension), memory.bank_shape[dimension]
         if depth == 1:
             digit, row = position, 0

@@ -40,6 +40,8 @@ class Stall(NamedTuple):
     task: Task | None
     op: Op
     fifo: Bank | None
+    #: The FIFO's other end belongs to no process that is still waiting.
+    is_abandoned: bool
 
 
 class Fill(NamedTuple):
@@ -134,8 +136,10 @@ class Model:
                 for bank, ends in fifos.items()
             },
             stalled=tuple(
-                Stall(task, waiting[word], banks[fifo] if fifo >= 0 else None)
-                for task, (word, fifo) in zip(program.tasks, found["stalled"], strict=True)
+                Stall(task, waiting[word], banks[fifo] if fifo >= 0 else None, bool(is_abandoned))
+                for task, (word, fifo, is_abandoned) in zip(
+                    program.tasks, found["stalled"], strict=True
+                )
                 if word
             ),
         )

@@ -154,7 +154,8 @@ static void report(const char *ending) {
     printf("], \"stalled\": [");
     for EACH(each) {
         int fifo = each->blocker ? each->blocker - design.fifos : -1;
-        printf("%s[%d,%d]", each == design.processes ? "" : ",", each->stall, fifo);
+        bool is_abandoned = each->blocker && !(awaited(each) && awaited(each)->stall);
+        printf("%s[%d,%d,%d]", each == design.processes ? "" : ",", each->stall, fifo, is_abandoned);
     }
     printf("]}\n");
 }

@@ -1,0 +1,57 @@
+"""What to change, in the order of the cycles at stake."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from attnsim._boundary import MemoryModel
+from attnsim._diagnostics import Diagnostic
+from attnsim._estimate.advice import clock, intervals, overlap, traffic
+from attnsim._estimate.advice.finding import Finding
+from attnsim._estimate.profile import Profile
+from attnsim._estimate.timing import Model, Trace
+from attnsim._frontend.places import Location, place_of
+
+_MOST_FINDINGS = 8
+#: Of the latency. Less than this is not worth a reader's time.
+_LEAST_STAKE = 0.01
+
+
+def advise(
+    profile: Profile, memory: MemoryModel, model: Model, trace: Trace | None
+) -> Iterator[Diagnostic]:
+    findings = [
+        *clock.missed_clocks(profile),
+        *intervals.missed_intervals(profile),
+        *traffic.broken_bursts(profile),
+        *traffic.memory_bound_loops(profile, memory),
+        *overlap.idle_pipelines(profile),
+        *overlap.slowest_processes(profile),
+        *(overlap.shallow_fifos(model, trace) if trace else ()),
+    ]
+    if not any(finding.stake > profile.cycles / 2 for finding in findings):
+        findings += overlap.busiest_pipeline(profile, findings)
+    # Inlining and unrolling copy a loop, but there is still one place to change.
+    copies: dict[tuple[str, Location | None, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        copies[finding.code, finding.where, finding.subject].append(finding)
+    stakes = {key: sum(finding.stake for finding in group) for key, group in copies.items()}
+    ranked = [
+        copies[key]
+        for key in sorted(copies, key=lambda key: -stakes[key])
+        if stakes[key] >= _LEAST_STAKE * profile.cycles or copies[key][0].breaks_a_request
+    ]
+    for group in ranked[:_MOST_FINDINGS]:
+        yield _diagnostic(group, profile)
+
+
+def _diagnostic(copies: list[Finding], profile: Profile) -> Diagnostic:
+    chief = max(copies, key=lambda finding: finding.stake)
+    hint = chief.hint if isinstance(chief.hint, str) else chief.hint()
+    loops = dict.fromkeys(finding.loop for finding in copies if finding.loop)
+    if loops and profile.is_counted:
+        share = min(1, sum(profile.totals[loop].cycles for loop in loops) / profile.cycles)
+        percent = f"{100 * share:.0f} %" if share >= 0.01 else "under 1 %"
+        hint = f"This loop is {percent} of the latency. {hint}"
+    return Diagnostic(chief.severity, chief.code, chief.message, *place_of(chief.where), hint)

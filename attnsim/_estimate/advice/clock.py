@@ -1,0 +1,57 @@
+"""Which line keeps the design from its clock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from attnsim._compiler.design import Design
+from attnsim._compiler.schedule.result import Schedule
+from attnsim._estimate.advice.finding import Finding
+from attnsim._estimate.advice.intervals import recurrence
+from attnsim._estimate.advice.wording import operators, slow_operators
+from attnsim._estimate.profile import Profile
+
+_MOST_PLACES = 3
+
+
+def missed_clocks(profile: Profile) -> Iterator[Finding]:
+    design = profile.design
+    target_ns, places = design.target.clock_ns, set()
+    for schedule in sorted(design.schedules.values(), key=lambda each: -each.critical_ns):
+        period_ns = round(schedule.critical_ns, 3)
+        if period_ns <= target_ns or len(places) == _MOST_PLACES:
+            return
+        slowest = max(schedule.critical_path, key=lambda op: schedule.units[op].ns)
+        where = slowest.where or (schedule.loop.where if schedule.loop else None)
+        if where in places:
+            continue
+        places.add(where)
+        subject = f"loop `{schedule.loop.name}`" if schedule.loop else "this line"
+        phrase, remedy = _cause(design, schedule)
+        yield Finding(
+            "warning",
+            "clock",
+            where,
+            f"{subject} needs a clock of {period_ns:.3f} ns, not {target_ns:g}: {phrase}",
+            f"That makes every cycle of the design {period_ns / target_ns:.2g} times as long. {remedy}",
+            profile.cycles * (1 - target_ns / period_ns),
+            breaks_a_request=True,
+        )
+
+
+def _cause(design: Design, schedule: Schedule) -> tuple[str, str]:
+    limit, path = schedule.limit, schedule.critical_path
+    if limit and limit.kind == "recurrence" and set(limit.ops) & set(path):
+        cycles = 1 + sum(design.costs.unit(op).latency for op in limit.ops)
+        phrase, remedy = recurrence(schedule, limit, max(2, cycles))
+        assert isinstance(remedy, str)
+        return f"at II={schedule.ii}, {phrase}", remedy
+    slow = slow_operators(path, schedule) or list(path)
+    phrase = f"{operators(slow, schedule)} must fit in one cycle"
+    if any(op.binding and op.binding.latency is not None for op in slow):
+        return phrase, "Raise the `latency` of its BIND_OP pragma, or leave it out."
+    if any(len(op.banks) > 1 for op in path):
+        return phrase, "Index the partitioned dimension by constants, or split it into fewer banks."
+    if limit is not None:
+        return phrase, "Ask for a higher II, or use `--policy keep-clock`."
+    return phrase, "This device has nothing faster: use a narrower type, or a longer clock period."

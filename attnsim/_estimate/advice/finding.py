@@ -1,0 +1,26 @@
+"""One piece of advice, before it is ranked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from attnsim._compiler.ir.regions import Loop
+from attnsim._diagnostics import Severity
+from attnsim._frontend.places import Location
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Severity
+    code: str
+    where: Location | None
+    message: str
+    #: A function, where working it out is worth the time only if it will be shown.
+    hint: str | Callable[[], str]
+    #: The cycles that following it could save.
+    stake: float
+    #: The loop whose share of the latency opens the hint.
+    loop: Loop | None = None
+    #: Tells apart findings with one code and one line.
+    subject: str = ""
+    #: The user asked for what was not done, so must hear of it however little it costs.
+    breaks_a_request: bool = False

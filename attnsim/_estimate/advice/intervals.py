@@ -1,0 +1,197 @@
+"""Why a pipeline runs above its target II, and what would bring it down."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.regions import loops
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.schedule.ports import port_demand, ports_for
+from attnsim._compiler.schedule.result import Limit, Schedule
+from attnsim._estimate.advice.finding import Finding
+from attnsim._estimate.advice.partitions import partition_pragmas
+from attnsim._estimate.advice.wording import (
+    counted,
+    operator_name,
+    operators,
+    power_of_two_from,
+    quoted,
+    slow_operators,
+)
+from attnsim._estimate.profile import Profile
+
+
+class Cause(NamedTuple):
+    phrase: str
+    remedy: str | Callable[[], str]
+
+
+def missed_intervals(profile: Profile) -> Iterator[Finding]:
+    for loop in loops(profile.design.body):
+        schedule = profile.design.pipeline(loop)
+        if schedule and schedule.ii and loop.target_ii and (cause := _cause(schedule)):
+            totals = profile.totals[loop]
+            yield Finding(
+                "warning",
+                "ii",
+                loop.where,
+                f"loop `{loop.name}` runs at II={schedule.ii}, not {loop.target_ii}: {cause.phrase}",
+                cause.remedy,
+                (totals.trips - totals.entries) * (schedule.ii - loop.target_ii),
+                loop,
+                breaks_a_request=bool(loop.pragmas.pipeline),
+            )
+
+
+def limit_of(schedule: Schedule) -> str | None:
+    cause = _cause(schedule)
+    return cause.phrase if cause else None
+
+
+def _cause(schedule: Schedule) -> Cause | None:
+    limit, target = schedule.limit, schedule.loop and schedule.loop.target_ii
+    if limit is None or target is None or schedule.ii is None or schedule.ii <= target:
+        return None
+    if limit.kind == "recurrence":
+        return recurrence(schedule, limit, schedule.ii)
+    if limit.kind == "ports":
+        return _ports(schedule, limit, target)
+    if limit.kind == "channel":
+        return _channel(schedule, limit)
+    if limit.kind == "allocation":
+        needed = -(-len(limit.ops) // target)
+        return Cause(
+            f"an ALLOCATION limit makes {operators(limit.ops, schedule)} take turns",
+            f"Raise the limit to {needed}, or ask for II={schedule.ii}.",
+        )
+    slow = slow_operators(limit.ops, schedule)
+    reads = [op.memory for op in limit.ops if op.target and op.kind != "get"]
+    awaited = (
+        [operators(slow, schedule)] * bool(slow) + [f"a read of {quoted(reads)}"]
+        if reads
+        else [operators(slow, schedule)]
+    )
+    return Cause(
+        f"its exit test waits for {' after '.join(awaited)}",
+        "Run a fixed number of iterations and put the test in an `if`, or test an earlier "
+        "iteration's result.",
+    )
+
+
+def recurrence(schedule: Schedule, limit: Limit, cycles: int) -> Cause:
+    """`cycles` is how long the recurrence takes at the target clock."""
+    accesses = [op for op in limit.ops if op.target is not None]
+    stored = [op for op in accesses if op.kind == "set" or op.kind.startswith("write")]
+    memory, slow = (stored or accesses)[-1].memory, slow_operators(limit.ops, schedule)
+    name, ways = f"`{memory.name}`", power_of_two_from(cycles)
+    if memory.bundle is not None:
+        return Cause(
+            f"{name} is read from memory, where an earlier iteration may still be writing it",
+            f"Work on a local copy of {name}, and write it back once, after the loop.",
+        )
+    if not memory.is_registers:
+        through = f" through {operators(slow, schedule)}" if slow else ""
+        return Cause(
+            f"{name} is updated{through}, and the next iteration may need the same element",
+            f"Order the loops so that an element comes round only every {cycles} iterations or "
+            "more. If that is already so, say it:\n"
+            f"#pragma HLS dependence variable={memory.name} type=inter dependent=false",
+        )
+    phrase = f"{name} feeds {operators(slow, schedule)} back to itself"
+    actions = {operator_name(op).partition(" ")[2] for op in slow}
+    interchange = "or move a loop with independent iterations innermost"
+    if actions == {"add"} and len(slow) > 1:
+        ways = power_of_two_from(-(-cycles // len(slow)))
+        return Cause(
+            phrase, f"Add the terms to each other first, and then to one of {ways} partial sums."
+        )
+    if actions == {"add"}:
+        return Cause(phrase, f"Keep {ways} partial sums, {interchange}.")
+    if actions == {"compare"}:
+        return Cause(phrase, f"Keep {ways} partial results and compare them last, {interchange}.")
+    return Cause(
+        phrase,
+        f"Take all that need not wait for {name} out of its update, or interleave {ways} "
+        "independent rows in this loop.",
+    )
+
+
+def _ports(schedule: Schedule, limit: Limit, target: int) -> Cause:
+    accesses: dict[Memory, list[Op]] = defaultdict(list)
+    for op in schedule.ops:
+        if op.kind in ("read", "write"):
+            accesses[op.memory].append(op)
+    memory = limit.ops[0].memory
+    ports = len({port for op in limit.ops for port in ports_for(op)})
+    subject = f"{'one bank of ' * (memory.banks > 1)}`{memory.name}`"
+    phrase = (
+        f"{subject} takes {counted(len(limit.ops), 'access', 'accesses')} an iteration, "
+        f"and has {counted(ports, 'port')}"
+    )
+    return Cause(phrase, partial(_more_ports, accesses, memory, target))
+
+
+def _more_ports(accesses: dict[Memory, list[Op]], busiest: Memory, target: int) -> str:
+    crowded = [ops for ops in accesses.values() if port_demand(ops)[0] > target]
+    cures = {ops[0].memory: partition_pragmas(ops, target) for ops in crowded}
+    pragmas = dict.fromkeys(pragma for cure in cures.values() for pragma in cure)
+    sentences = []
+    if incurable := [memory for memory, cure in cures.items() if not cure] or [busiest] * (
+        not cures
+    ):
+        sentences.append(
+            f"No partition keeps the accesses to {quoted(incurable)} apart: hold values that are "
+            "used again in variables, or keep a second copy."
+        )
+    if pragmas:
+        sentences.append("Spread the accesses over banks:")
+    return "\n".join([" ".join(sentences), *pragmas])
+
+
+def _channel(schedule: Schedule, limit: Limit) -> Cause:
+    first = next(op for op in limit.ops if op.target and op.memory.kind in ("stream", "axi"))
+    memory, bundle = first.memory, first.memory.bundle
+    if bundle is None:
+        uses = [op for op in schedule.ops if op.target is memory and op.banks == first.banks]
+        pushes, pops = (sum(op.kind == kind for op in uses) for kind in ("push", "pop"))
+        if max(pushes, pops) < 2:
+            return Cause(
+                f"each iteration must be done with `{memory.name}` before the next uses it",
+                "Use the stream once an iteration, and early in it.",
+            )
+        return Cause(
+            f"it {'writes' if pushes > pops else 'reads'} {max(pushes, pops)} words of "
+            f"`{memory.name}` an iteration, and a stream moves one a cycle",
+            f"Send them as one word, in a struct or an hls::vector, or use {max(pushes, pops)} streams.",
+        )
+    verb = "reads" if first.kind.startswith("read") else "writes"
+    words = [
+        op for op in schedule.ops if op.kind == f"{verb[:-1]}_data" and op.memory.bundle is bundle
+    ]
+    sharers = list(dict.fromkeys(op.memory for op in words)) or [memory]
+    phrase = (
+        f"it {verb} {counted(len(words), 'word')} of {quoted(sharers)} an iteration, and the "
+        f"bundle `{bundle.name}` moves one a cycle"
+    )
+    if len(sharers) == len(words) > 1:
+        pragmas = (
+            f"#pragma HLS interface mode=m_axi port={each.argument} bundle={bundle.name}_{each.argument}"
+            for each in sharers[1:]
+        )
+        return Cause(phrase, "\n".join(["Give each a bundle of its own:", *pragmas]))
+    if all(op.detail.spans for op in words):
+        return Cause(
+            phrase,
+            "Move wider words (hls::vector, or max_widen_bitwidth), or split the data over "
+            "several bundles.",
+        )
+    copy = (
+        "Copy {} into a partitioned local array first"
+        if verb == "reads"
+        else ("Collect {} in a partitioned local array, and write it out afterwards")
+    )
+    return Cause(phrase, f"{copy.format(quoted(sharers))}, in the order of its addresses.")

@@ -1,0 +1,65 @@
+"""Find the ARRAY_PARTITION that gives a pipeline the ports it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from math import prod
+
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.storage import Memory, Partition
+from attnsim._compiler.ir.values import Values
+from attnsim._compiler.passes.banks import indices_of, locate
+from attnsim._compiler.schedule.ports import port_demand
+
+#: Accesses placed, over all the partitions tried for one array.
+_MOST_PLACEMENTS = 6000
+
+
+def partition_pragmas(accesses: Sequence[Op], ii: int) -> list[str]:
+    """Checked by the scheduler's own count of ports. Empty if no partition would do."""
+    memory, values = accesses[0].memory, Values()
+    cells = [values.linear(op.index) for op in accesses if op.index is not None]
+    positions = zip(*(indices_of(values, memory, cell) for cell in cells), strict=True)
+    spreads = {d: len(set(each)) for d, each in enumerate(positions) if len(set(each)) > 1}
+    shortfall = -(-port_demand(accesses)[0] // ii)
+    tries = max(2, _MOST_PLACEMENTS // len(accesses))
+    for change in islice(_candidates(memory, spreads, shortfall), tries):
+        trial = replace(memory, partitions=memory.partitions | change)
+        moved = []
+        for op, cell in zip(accesses, cells, strict=True):
+            bank, address, banks = locate(values, trial, cell)
+            moved.append(Op(op.kind, (op.predicate, bank, address), target=trial))
+            moved[-1].banks = banks
+        if trial.is_registers or port_demand(moved)[0] <= ii:
+            return [_pragma(memory, d, partition) for d, partition in change.items()]
+    return []
+
+
+def _candidates(
+    memory: Memory, spreads: Mapping[int, int], shortfall: int
+) -> Iterator[dict[int, Partition]]:
+    """Fewest banks first. `spreads` counts the different indices in each dimension."""
+    found: list[dict[int, Partition]] = []
+    for dimension, spread in spreads.items():
+        extent, least = memory.shape[dimension], memory.factor(dimension) * shortfall
+        factors = {least, spread, *(1 << n for n in range(extent.bit_length()))}
+        for factor in sorted(f for f in factors if least <= f <= spread and f < extent):
+            found += [{dimension: Partition(kind, factor)} for kind in ("cyclic", "block")]
+        found.append({dimension: Partition("cyclic", extent)})
+    if len(spreads) > 1:
+        found.append({d: Partition("cyclic", min(n, memory.shape[d])) for d, n in spreads.items()})
+        found.append({d: Partition("cyclic", memory.shape[d]) for d in spreads})
+
+    def growth(change: dict[int, Partition]) -> float:
+        return prod(partition.factor / memory.factor(d) for d, partition in change.items())
+
+    return iter(sorted((change for change in found if growth(change) >= shortfall), key=growth))
+
+
+def _pragma(memory: Memory, dimension: int, partition: Partition) -> str:
+    is_complete = partition.factor == memory.shape[dimension]
+    kind = "complete" if is_complete else f"{partition.kind} factor={partition.factor}"
+    declared = dimension + 1 - memory.is_ping_pong
+    return f"#pragma HLS array_partition variable={memory.name} type={kind} dim={declared}"

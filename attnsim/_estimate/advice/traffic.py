@@ -1,0 +1,124 @@
+"""Cycles lost to m_axi: accesses that are no burst, and loops that wait for memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from attnsim._boundary import MemoryModel
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.regions import Loop, loops
+from attnsim._compiler.schedule.costs import READ_REQUEST_STATES
+from attnsim._compiler.schedule.result import Schedule
+from attnsim._estimate.advice.finding import Finding
+from attnsim._estimate.advice.wording import counted, power_of_two_from, quoted
+from attnsim._estimate.profile import Profile
+
+#: A pipeline hides the latency of single accesses here. Real memory serves them less well, so this
+#: share of its cycles is taken to be at stake.
+_SCATTER_STAKE = 0.05
+_WIDEST_WORD_BYTES = 64
+_REMEDIES = {
+    "it is conditional": "Access it on every iteration, and put the `if` around the value's use.",
+    "the loop can end early": "Work out the trip count before the loop.",
+    "the loop both reads and writes it": "Work on a local copy, and write it back once.",
+}
+
+
+def broken_bursts(profile: Profile) -> Iterator[Finding]:
+    for block, schedule in profile.design.schedules.items():
+        if not profile.nests[block]:
+            continue
+        loop = profile.nests[block][-1]
+        totals = profile.totals[loop]
+        requests: dict[tuple[str, str], Op] = {}
+        for op in schedule.ops:
+            if op.kind.endswith("_request"):
+                requests.setdefault((op.memory.name, op.kind), op)
+        for op in requests.values():
+            assert op.memory.bundle is not None
+            wait = op.memory.bundle.latency + READ_REQUEST_STATES
+            if schedule.loop is None:
+                yield _unhidden(op, loop, wait, totals.trips * wait / len(requests))
+            elif op.detail.obstacle and not _is_told_with_ii(op, schedule):
+                stake = max(totals.entries * wait, _SCATTER_STAKE * totals.cycles) / len(requests)
+                yield _scattered(op, loop, stake)
+
+
+def _is_told_with_ii(request: Op, schedule: Schedule) -> bool:
+    limit = schedule.limit
+    return limit is not None and any(
+        op.target is request.memory for op in limit.ops[:1] + limit.ops[-1:]
+    )
+
+
+def _verb(op: Op) -> str:
+    return "read" if op.kind.startswith("read") else "written"
+
+
+def _scattered(op: Op, loop: Loop, stake: float) -> Finding:
+    name, obstacle = f"`{op.memory.name}`", op.detail.obstacle
+    remedy = _REMEDIES.get(obstacle, f"Give {name} a bundle of its own.")
+    if "consecutive" in obstacle:
+        remedy = f"Keep {name} in a local array, and copy that in the order of its addresses."
+    message = (
+        f"{name} is {_verb(op)} {counted(op.detail.run_bytes, 'byte')} at a time in loop "
+        f"`{loop.name}`, not in a burst: {obstacle}"
+    )
+    return Finding("warning", "burst", op.where, message, remedy, stake, loop, name + op.kind)
+
+
+def _unhidden(op: Op, loop: Loop, wait: int, stake: float) -> Finding:
+    if op.detail.obstacle:
+        return _scattered(op, loop, stake)
+    name = f"`{op.memory.name}`"
+    message = (
+        f"each iteration of loop `{loop.name}` starts a new burst on {name}, and waits "
+        f"{wait} cycles for it"
+    )
+    remedy = f"Move more of {name} at a time, or give the transfer a dataflow process of its own."
+    return Finding("note", "burst", op.where, message, remedy, stake, loop, name + op.kind)
+
+
+def memory_bound_loops(profile: Profile, memory: MemoryModel) -> Iterator[Finding]:
+    for loop in loops(profile.design.body):
+        schedule, totals = profile.design.pipeline(loop), profile.totals[loop]
+        moves = [op for op in schedule.ops if op.kind.endswith("_data")] if schedule else []
+        if not schedule or not moves or not totals.cycles:
+            continue
+        names, waited = quoted(op.memory for op in moves), profile.stalled(loop, "axi")
+        widest = max(op.detail.word_bytes for op in moves)
+        useful = min(_WIDEST_WORD_BYTES, power_of_two_from(int(memory.bytes_per_cycle)))
+        if _only_copies(schedule, moves) and 2 * widest <= useful:
+            lanes = useful // widest
+            message = (
+                f"loop `{loop.name}` moves {names} at {counted(widest, 'byte')} a cycle, and a "
+                f"bundle can carry {memory.bytes_per_cycle:.3g}"
+            )
+            remedy = (
+                f"Move {lanes} elements an iteration: unroll by {lanes}, and partition the local "
+                "side to match."
+            )
+            stake = totals.trips * (1 - 1 / lanes)
+            yield Finding("note", "memory", loop.where, message, remedy, stake, loop)
+        elif waited:
+            message = (
+                f"loop `{loop.name}` waits for {names} for {100 * waited / totals.cycles:.0f} % of "
+                f"its cycles: memory gives a bundle {memory.bytes_per_cycle:.3g} bytes a cycle, "
+                f"{memory.latency_cycles} cycles after a request"
+            )
+            bundle = moves[0].memory.bundle
+            remedy = "Split the data over more bundles, or keep what is used again on the chip."
+            if bundle and bundle.latency < memory.latency_cycles and waited > totals.trips / 2:
+                remedy = (
+                    f"The schedule allows for a latency of {bundle.latency}: put "
+                    f"`latency={memory.latency_cycles}` in the INTERFACE pragma, or use longer bursts."
+                )
+            yield Finding("note", "memory", loop.where, message, remedy, waited, loop)
+
+
+def _only_copies(schedule: Schedule, moves: list[Op]) -> bool:
+    computes = any(op.kind == "core" or schedule.units[op].dsp for op in schedule.ops)
+    streams = any(op.kind in ("push", "pop") for op in schedule.ops)
+    return (
+        schedule.ii == 1 and not computes and not streams and all(op.detail.spans for op in moves)
+    )

@@ -1,0 +1,40 @@
+"""Put an estimate together from its parts."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+
+from attnsim._boundary import Call, MemoryModel
+from attnsim._compiler import Design
+from attnsim._estimate.advice import advise
+from attnsim._estimate.bands import error_bands
+from attnsim._estimate.clock import estimate_clock
+from attnsim._estimate.csynth import latency_bounds
+from attnsim._estimate.cycles import count_cycles
+from attnsim._estimate.figures import Estimate
+from attnsim._estimate.profile import profile_of
+from attnsim._estimate.resources import count_resources
+from attnsim._estimate.tables import fifo_rows, loop_rows
+
+
+def assemble(design: Design, memory: MemoryModel, work_dir: Path, call: Call | None) -> Estimate:
+    count = count_cycles(design, memory, work_dir, call)
+    profile = profile_of(design, count.finished)
+    least, most = latency_bounds(design)
+    clock_ns = estimate_clock(design)
+    resources, bram_18k_needed = count_resources(design)
+    figures = {"latency_cycles_max": most, "clock_estimated_ns": clock_ns} | asdict(resources)
+    return Estimate(
+        cycles=profile.cycles if profile.is_counted else None,
+        cycles_min=least,
+        cycles_max=most,
+        clock_ns=clock_ns,
+        resources=resources,
+        bram_18k_needed=bram_18k_needed,
+        hbm_channels=len(design.interface.bundles),
+        loops=tuple(loop_rows(profile)),
+        fifos=tuple(fifo_rows(design, count.trace)),
+        bands=error_bands(figures),
+        diagnostics=(*count.diagnostics, *advise(profile, memory, count.model, count.finished)),
+    )

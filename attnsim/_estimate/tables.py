@@ -1,0 +1,57 @@
+"""The report's tables of loops and FIFOs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from attnsim._compiler.design import Design
+from attnsim._compiler.ir import regions
+from attnsim._estimate.advice.intervals import limit_of
+from attnsim._estimate.advice.wording import fifo_name
+from attnsim._estimate.figures import Fifo, Loop
+from attnsim._estimate.profile import Profile
+from attnsim._estimate.timing import Trace
+from attnsim._frontend.places import place_of
+
+
+def loop_rows(profile: Profile) -> Iterator[Loop]:
+    design = profile.design
+    for loop in regions.loops(design.body):
+        schedule, totals = design.pipeline(loop), profile.totals[loop]
+        trips = loop.constant_trips if loop.again == 1 else None
+        depth = schedule.length if schedule else None
+        if profile.is_counted and totals.entries:
+            trips = round(totals.trips / totals.entries)
+            depth = depth or round(totals.cycles / totals.trips)
+        file, line = place_of(loop.where)
+        yield Loop(
+            name=loop.name,
+            file=file,
+            line=line,
+            trip_count=trips,
+            ii=schedule and schedule.ii,
+            depth=depth,
+            cycles=totals.cycles if profile.is_counted else None,
+            limited_by=schedule and limit_of(schedule),
+            level=len(profile.nests[loop]),
+            target_ii=schedule and loop.target_ii,
+            function=loop.calls[-1].function if loop.calls else design.kernel.top,
+        )
+
+
+def fifo_rows(design: Design, trace: Trace | None) -> Iterator[Fifo]:
+    banks = {
+        (op.memory, bank): None
+        for op in regions.effects(design.body)
+        if op.memory.kind == "stream" and not op.memory.is_external and not op.memory.is_token
+        for bank in op.banks
+    }
+    for memory, bank in banks:
+        fill = trace and trace.fills.get((memory, bank))
+        yield Fifo(
+            fifo_name(memory, bank),
+            memory.depth or design.target.fifo_depth,
+            memory.payload_bits or memory.bits,
+            fill.peak if fill else None,
+            *place_of(memory.where),
+        )
