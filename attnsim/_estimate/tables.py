@@ -29,12 +29,12 @@ def loop_rows(profile: Profile) -> Iterator[Loop]:
             file=file,
             line=line,
             trip_count=trips,
-            ii=schedule and schedule.ii,
+            ii=schedule.ii if schedule else None,
             depth=depth,
             cycles=totals.cycles if profile.is_counted else None,
-            limited_by=schedule and limit_of(schedule),
+            limited_by=limit_of(schedule) if schedule else None,
             level=len(profile.nests[loop]),
-            target_ii=schedule and loop.target_ii,
+            target_ii=loop.target_ii if schedule else None,
             function=loop.calls[-1].function if loop.calls else design.kernel.top,
         )
 
@@ -47,7 +47,7 @@ def fifo_rows(design: Design, trace: Trace | None) -> Iterator[Fifo]:
         for bank in op.banks
     }
     for memory, bank in banks:
-        fill = trace and trace.fills.get((memory, bank))
+        fill = trace.fills.get((memory, bank)) if trace else None
         yield Fifo(
             fifo_name(memory, bank),
             memory.depth or design.target.fifo_depth,

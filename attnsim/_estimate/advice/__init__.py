@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from attnsim._boundary import MemoryModel
 from attnsim._diagnostics import Diagnostic
-from attnsim._estimate.advice import clock, intervals, overlap, traffic
+from attnsim._estimate.advice import clock, depths, intervals, overlap, traffic
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.profile import Profile
 from attnsim._estimate.timing import Model, Trace
@@ -26,9 +26,10 @@ def advise(
         *intervals.missed_intervals(profile),
         *traffic.broken_bursts(profile),
         *traffic.memory_bound_loops(profile, memory),
-        *overlap.idle_pipelines(profile),
+        *overlap.unpipelined_loops(profile),
+        *overlap.short_pipelines(profile),
         *overlap.slowest_processes(profile),
-        *(overlap.shallow_fifos(model, trace) if trace else ()),
+        *(depths.shallow_fifos(model, trace) if trace else ()),
     ]
     if not any(finding.stake > profile.cycles / 2 for finding in findings):
         findings += overlap.busiest_pipeline(profile, findings)
@@ -53,5 +54,8 @@ def _diagnostic(copies: list[Finding], profile: Profile) -> Diagnostic:
     if loops and profile.is_counted:
         share = min(1, sum(profile.totals[loop].cycles for loop in loops) / profile.cycles)
         percent = f"{100 * share:.0f} %" if share >= 0.01 else "under 1 %"
-        hint = f"This loop is {percent} of the latency. {hint}"
-    return Diagnostic(chief.severity, chief.code, chief.message, *place_of(chief.where), hint)
+        subject = "This loop is" if len(loops) == 1 else f"This loop's {len(loops)} copies are"
+        hint = f"{subject} {percent} of the latency. {hint}"
+    matters = sum(finding.stake for finding in copies) >= _LEAST_STAKE * profile.cycles
+    severity = chief.severity if matters or chief.code == "clock" else "note"
+    return Diagnostic(severity, chief.code, chief.message, *place_of(chief.where), hint)

@@ -10,13 +10,15 @@ from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.intervals import recurrence
 from attnsim._estimate.advice.wording import operators, slow_operators
 from attnsim._estimate.profile import Profile
+from attnsim._frontend.places import Location
 
 _MOST_PLACES = 3
 
 
 def missed_clocks(profile: Profile) -> Iterator[Finding]:
     design = profile.design
-    target_ns, places = design.target.clock_ns, set()
+    target_ns = design.target.clock_ns
+    places: set[Location | None] = set()
     for schedule in sorted(design.schedules.values(), key=lambda each: -each.critical_ns):
         period_ns = round(schedule.critical_ns, 3)
         if period_ns <= target_ns or len(places) == _MOST_PLACES:
@@ -33,7 +35,7 @@ def missed_clocks(profile: Profile) -> Iterator[Finding]:
             "clock",
             where,
             f"{subject} needs a clock of {period_ns:.3f} ns, not {target_ns:g}: {phrase}",
-            f"That makes every cycle of the design {period_ns / target_ns:.2g} times as long. {remedy}",
+            f"That slows the whole design {period_ns / target_ns:.3g} times. {remedy}",
             profile.cycles * (1 - target_ns / period_ns),
             breaks_a_request=True,
         )

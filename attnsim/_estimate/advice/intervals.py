@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import loops
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.schedule.ports import port_demand, ports_for
 from attnsim._compiler.schedule.result import Limit, Schedule
 from attnsim._estimate.advice.finding import Finding
@@ -35,11 +35,12 @@ def missed_intervals(profile: Profile) -> Iterator[Finding]:
         schedule = profile.design.pipeline(loop)
         if schedule and schedule.ii and loop.target_ii and (cause := _cause(schedule)):
             totals = profile.totals[loop]
+            miss = f"runs at II={schedule.ii}, not {loop.target_ii}"
             yield Finding(
                 "warning",
                 "ii",
                 loop.where,
-                f"loop `{loop.name}` runs at II={schedule.ii}, not {loop.target_ii}: {cause.phrase}",
+                f"loop `{loop.name}` {miss}: {cause.phrase}",
                 cause.remedy,
                 (totals.trips - totals.entries) * (schedule.ii - loop.target_ii),
                 loop,
@@ -53,7 +54,7 @@ def limit_of(schedule: Schedule) -> str | None:
 
 
 def _cause(schedule: Schedule) -> Cause | None:
-    limit, target = schedule.limit, schedule.loop and schedule.loop.target_ii
+    limit, target = schedule.limit, schedule.loop.target_ii if schedule.loop else None
     if limit is None or target is None or schedule.ii is None or schedule.ii <= target:
         return None
     if limit.kind == "recurrence":
@@ -68,15 +69,17 @@ def _cause(schedule: Schedule) -> Cause | None:
             f"an ALLOCATION limit makes {operators(limit.ops, schedule)} take turns",
             f"Raise the limit to {needed}, or ask for II={schedule.ii}.",
         )
+    return _exit_test(schedule, limit)
+
+
+def _exit_test(schedule: Schedule, limit: Limit) -> Cause:
     slow = slow_operators(limit.ops, schedule)
     reads = [op.memory for op in limit.ops if op.target and op.kind != "get"]
-    awaited = (
-        [operators(slow, schedule)] * bool(slow) + [f"a read of {quoted(reads)}"]
-        if reads
-        else [operators(slow, schedule)]
-    )
+    awaited = [f"a read of {quoted(reads)}"] if reads else []
+    if slow or not reads:
+        awaited.append(operators(slow, schedule))
     return Cause(
-        f"its exit test waits for {' after '.join(awaited)}",
+        f"its exit test waits for {', then for '.join(awaited)}",
         "Run a fixed number of iterations and put the test in an `if`, or test an earlier "
         "iteration's result.",
     )
@@ -137,12 +140,10 @@ def _ports(schedule: Schedule, limit: Limit, target: int) -> Cause:
 
 def _more_ports(accesses: dict[Memory, list[Op]], busiest: Memory, target: int) -> str:
     crowded = [ops for ops in accesses.values() if port_demand(ops)[0] > target]
-    cures = {ops[0].memory: partition_pragmas(ops, target) for ops in crowded}
+    cures = {ops[0].memory: partition_pragmas(ops, target) for ops in crowded} or {busiest: []}
     pragmas = dict.fromkeys(pragma for cure in cures.values() for pragma in cure)
     sentences = []
-    if incurable := [memory for memory, cure in cures.items() if not cure] or [busiest] * (
-        not cures
-    ):
+    if incurable := [memory for memory, cure in cures.items() if not cure]:
         sentences.append(
             f"No partition keeps the accesses to {quoted(incurable)} apart: hold values that are "
             "used again in variables, or keep a second copy."
@@ -154,44 +155,45 @@ def _more_ports(accesses: dict[Memory, list[Op]], busiest: Memory, target: int) 
 
 def _channel(schedule: Schedule, limit: Limit) -> Cause:
     first = next(op for op in limit.ops if op.target and op.memory.kind in ("stream", "axi"))
-    memory, bundle = first.memory, first.memory.bundle
-    if bundle is None:
-        uses = [op for op in schedule.ops if op.target is memory and op.banks == first.banks]
-        pushes, pops = (sum(op.kind == kind for op in uses) for kind in ("push", "pop"))
-        if max(pushes, pops) < 2:
-            return Cause(
-                f"each iteration must be done with `{memory.name}` before the next uses it",
-                "Use the stream once an iteration, and early in it.",
-            )
+    bundle = first.memory.bundle
+    return _stream(schedule, first) if bundle is None else _bundle(schedule, first, bundle)
+
+
+def _stream(schedule: Schedule, first: Op) -> Cause:
+    name = f"`{first.memory.name}`"
+    uses = [op for op in schedule.ops if op.target is first.memory and op.banks == first.banks]
+    words, verb = max(
+        (sum(op.kind == kind for op in uses), verb)
+        for kind, verb in (("push", "writes"), ("pop", "reads"))
+    )
+    if words < 2:
         return Cause(
-            f"it {'writes' if pushes > pops else 'reads'} {max(pushes, pops)} words of "
-            f"`{memory.name}` an iteration, and a stream moves one a cycle",
-            f"Send them as one word, in a struct or an hls::vector, or use {max(pushes, pops)} streams.",
+            f"each iteration must be done with {name} before the next uses it",
+            "Use the stream once an iteration, and early in it.",
         )
-    verb = "reads" if first.kind.startswith("read") else "writes"
-    words = [
-        op for op in schedule.ops if op.kind == f"{verb[:-1]}_data" and op.memory.bundle is bundle
-    ]
-    sharers = list(dict.fromkeys(op.memory for op in words)) or [memory]
+    return Cause(
+        f"it {verb} {words} words of {name} an iteration, and a stream moves one a cycle",
+        f"Send them as one word, in a struct or an hls::vector, or use {words} streams.",
+    )
+
+
+def _bundle(schedule: Schedule, first: Op, bundle: Bundle) -> Cause:
+    side = first.kind.partition("_")[0]
+    words = [op for op in schedule.ops if op.kind == f"{side}_data" and op.memory.bundle is bundle]
+    sharers = list(dict.fromkeys(op.memory for op in words)) or [first.memory]
+    names = quoted(sharers)
     phrase = (
-        f"it {verb} {counted(len(words), 'word')} of {quoted(sharers)} an iteration, and the "
+        f"it {side}s {counted(len(words), 'word')} of {names} an iteration, and the "
         f"bundle `{bundle.name}` moves one a cycle"
     )
     if len(sharers) == len(words) > 1:
-        pragmas = (
-            f"#pragma HLS interface mode=m_axi port={each.argument} bundle={bundle.name}_{each.argument}"
-            for each in sharers[1:]
-        )
+        ports = (memory.argument for memory in sharers[1:])
+        pragmas = (f"#pragma HLS interface mode=m_axi port={p} bundle={p}" for p in ports)
         return Cause(phrase, "\n".join(["Give each a bundle of its own:", *pragmas]))
-    if all(op.detail.spans for op in words):
-        return Cause(
-            phrase,
-            "Move wider words (hls::vector, or max_widen_bitwidth), or split the data over "
-            "several bundles.",
-        )
-    copy = (
-        "Copy {} into a partitioned local array first"
-        if verb == "reads"
-        else ("Collect {} in a partitioned local array, and write it out afterwards")
-    )
-    return Cause(phrase, f"{copy.format(quoted(sharers))}, in the order of its addresses.")
+    if len(sharers) == len({op.detail for op in words}):
+        remedy = "Move wider words, as hls::vector or by max_widen_bitwidth, or use more bundles."
+    elif side == "read":
+        remedy = f"Copy {names} into a partitioned local array first, in order of address."
+    else:
+        remedy = f"Collect {names} in a partitioned local array, and write that out in order."
+    return Cause(phrase, remedy)

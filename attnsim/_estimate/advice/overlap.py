@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from attnsim._compiler.ir.regions import Dataflow, Loop, Task, loops, nodes
+from attnsim._compiler.design import own_nodes
+from attnsim._compiler.ir.regions import Dataflow, Loop, Node, Task, block_at, loops, nodes
 from attnsim._estimate.advice.finding import Finding
-from attnsim._estimate.advice.wording import counted, quoted, stream_pragma
+from attnsim._estimate.advice.wording import counted
 from attnsim._estimate.profile import Profile
-from attnsim._estimate.timing import Model, Trace
+from attnsim._frontend.places import Location
 
 #: A pipeline is short if filling and draining are this much of its cycles.
 _IDLE_SHARE = 1 / 3
@@ -16,37 +18,33 @@ _IDLE_SHARE = 1 / 3
 _BALANCED_SHARE = 0.9
 #: A loop with no fault is worth naming if it is this much of the latency.
 _DOMINANT_SHARE = 0.3
-_TRIAL_DEPTHS = (512, 32, 8)
-_LEAST_GAIN = 0.03
-#: Deeper FIFOs are tried only if a run is this quick.
-_MOST_TRIAL_WORK = 100_000_000
 
 
-def idle_pipelines(profile: Profile) -> Iterator[Finding]:
+def unpipelined_loops(profile: Profile) -> Iterator[Finding]:
     design = profile.design
     for loop in loops(design.body):
-        schedule, totals, nest = design.pipeline(loop), profile.totals[loop], profile.nests[loop]
-        if schedule is None and len(loop.body) == 1 and totals.trips > totals.entries:
-            length = sum(
-                design.schedules[block].length
-                for block in nodes(loop.body)
-                if block in design.schedules
-            )
-            message = f"loop `{loop.name}` is not pipelined, so an iteration takes all of its {length} cycles"
+        if len(loop.body) == 1 and design.pipeline(loop) is None:
+            length, totals = design.schedules[block_at(loop.body, 0)].length, profile.totals[loop]
+            message = f"loop `{loop.name}` is not pipelined, and takes {length} cycles an iteration"
             stake = (totals.trips - totals.entries) * (length - 1)
             hint = "Put `#pragma HLS pipeline` in it."
             yield Finding("note", "pipeline", loop.where, message, hint, stake, loop)
-        elif schedule and schedule.ii and nest and totals.entries > 1:
-            idle = (totals.entries - 1) * (schedule.length - schedule.ii)
-            is_known = profile.is_counted or loop.constant_trips is not None
-            if is_known and idle >= _IDLE_SHARE * totals.cycles:
-                message = (
-                    f"loop `{loop.name}` fills and drains {counted(schedule.length, 'stage')} for "
-                    f"every {counted(round(totals.trips / totals.entries), 'iteration')}"
-                )
-                yield Finding(
-                    "note", "pipeline", loop.where, message, _merge(loop, nest[-1]), idle, loop
-                )
+
+
+def short_pipelines(profile: Profile) -> Iterator[Finding]:
+    for loop in loops(profile.design.body):
+        schedule, totals = profile.design.pipeline(loop), profile.totals[loop]
+        is_known = profile.is_counted or loop.constant_trips is not None
+        if not (is_known and schedule and schedule.ii and totals.entries > 1):
+            continue
+        idle = (totals.entries - 1) * (schedule.length - schedule.ii)
+        if idle >= _IDLE_SHARE * totals.cycles:
+            message = (
+                f"loop `{loop.name}` fills and drains {counted(schedule.length, 'stage')} for "
+                f"every {counted(round(totals.trips / totals.entries), 'iteration')}"
+            )
+            hint = _merge(loop, profile.nests[loop][-1])
+            yield Finding("note", "pipeline", loop.where, message, hint, idle, loop)
 
 
 def _merge(loop: Loop, outer: Loop) -> str:
@@ -64,84 +62,47 @@ def _merge(loop: Loop, outer: Loop) -> str:
 
 
 def slowest_processes(profile: Profile) -> Iterator[Finding]:
-    for region in nodes(profile.design.body):
-        tasks = (
-            [t for t in region.body if isinstance(t, Task)] if isinstance(region, Dataflow) else []
-        )
-        if len(tasks) < 2 or not profile.is_counted or any(map(_holds_a_region, tasks)):
-            continue
+    for region in _outermost_regions(profile.design.body) if profile.is_counted else ():
+        tasks = [t for t in nodes(region.body) if isinstance(t, Task) and not _has_regions(t.body)]
         busy = {t: profile.totals[t].cycles - profile.stalled(t, "stream") for t in tasks}
-        slowest, *others = sorted(tasks, key=lambda task: -busy[task])
-        runner_up = next((task for task in others if task.name != slowest.name), None)
-        if runner_up and busy[runner_up] < _BALANCED_SHARE * busy[slowest]:
-            assert isinstance(region, Dataflow)
+        ranked = sorted(tasks, key=lambda task: -busy[task])
+        runner_up = next((task for task in ranked if task.name != ranked[0].name), None)
+        if runner_up and busy[runner_up] < _BALANCED_SHARE * busy[slowest := ranked[0]]:
             message = (
                 f"`{slowest.name}` is the slowest process of `{region.name}`: it works for "
                 f"{busy[slowest]:,} of the region's {profile.totals[region].cycles:,} cycles"
             )
-            hint = (
-                f"Speed up this one first. The next, `{runner_up.name}`, works for "
-                f"{busy[runner_up]:,}."
-            )
+            hint = f"Speed it up first. The next, `{runner_up.name}`, needs {busy[runner_up]:,}."
             stake = busy[slowest] - busy[runner_up]
             yield Finding("note", "dataflow", slowest.where, message, hint, stake)
 
 
-def _holds_a_region(task: Task) -> bool:
-    return any(isinstance(node, Dataflow) for node in nodes(task.body))
+def _outermost_regions(body: Sequence[Node]) -> Iterator[Dataflow]:
+    return (node for node in own_nodes(body) if isinstance(node, Dataflow))
 
 
-def shallow_fifos(model: Model, trace: Trace) -> Iterator[Finding]:
-    waits = {
-        op: n for op, n in trace.stalls.items() if op.kind == "push" and not op.memory.is_token
-    }
-    full = dict.fromkeys(op.memory for op, n in waits.items() if n >= _LEAST_GAIN * trace.cycles)
-    if not full or trace.work > _MOST_TRIAL_WORK:
-        return
-    best: Trace | None = None
-    for depth in _TRIAL_DEPTHS:
-        depths = {b: max(depth, fill.depth) for b, fill in trace.fills.items() if b[0] in full}
-        trial = model.run(depths, work_limit=4 * _MOST_TRIAL_WORK)
-        allowed = (
-            best.cycles + _LEAST_GAIN * trace.cycles if best else (1 - _LEAST_GAIN) * trace.cycles
-        )
-        if trial.ending != "done" or trial.cycles > allowed:
-            break
-        best = trial
-    if best is None:
-        return
-    needs = {
-        memory: max(
-            fill.peak + (fill.peak < fill.depth) for b, fill in best.fills.items() if b[0] is memory
-        )
-        for memory in full
-    }
-    needs = {
-        memory: n
-        for (memory, _), fill in trace.fills.items()
-        if (n := needs.get(memory, 0)) > fill.depth
-    }
-    if needs:
-        saved = trace.cycles - best.cycles
-        message = f"writers wait for room in {quoted(needs)}, which costs {100 * saved / trace.cycles:.0f} % of the latency"
-        pragmas = (stream_pragma(memory, depth) for memory, depth in needs.items())
-        hint = "\n".join([f"With these depths it takes {best.cycles:,} cycles:", *pragmas])
-        yield Finding("note", "fifo", next(iter(needs)).where, message, hint, saved)
+def _has_regions(body: Sequence[Node]) -> bool:
+    return any(_outermost_regions(body))
 
 
 def busiest_pipeline(profile: Profile, others: Sequence[Finding]) -> list[Finding]:
     """Where a design with no great fault spends its time, if one loop stands out."""
-    faulted = {finding.loop for finding in others if finding.stake > 0}
-    copies: dict[object, list[Finding]] = {}
+    if not profile.is_counted or _has_regions(profile.design.body):
+        return []
+    faulted = {f.loop for f in others if f.loop and 2 * f.stake > profile.totals[f.loop].cycles}
+    copies: dict[Location | None, list[Finding]] = defaultdict(list)
     for loop in loops(profile.design.body):
         schedule = profile.design.pipeline(loop)
-        if schedule and schedule.ii == 1 and loop not in faulted and profile.is_counted:
-            message = f"loop `{loop.name}` already starts an iteration every cycle"
-            hint = "Only more work in each will shorten it: unroll it, and partition its arrays to match."
-            stake = profile.totals[loop].trips / 2
-            finding = Finding("note", "unroll", loop.where, message, hint, stake, loop)
-            copies.setdefault(loop.where, []).append(finding)
-    if any(isinstance(node, Dataflow) for node in nodes(profile.design.body)):
-        return []
+        if not schedule or not schedule.ii or schedule.ii != loop.target_ii or loop in faulted:
+            continue
+        if any(op.kind.endswith("_data") for op in schedule.ops):
+            continue
+        message = f"loop `{loop.name}` already starts an iteration every cycle"
+        hint = "Only more work in each will shorten it: unroll it, and partition to match."
+        if schedule.ii > 1:
+            message = f"loop `{loop.name}` runs at the II={schedule.ii} that it asks for"
+            hint = "A lower II costs more operators and banks, and saves cycles in proportion."
+        stake = profile.totals[loop].trips * schedule.ii / 2
+        copies[loop.where].append(Finding("note", "unroll", loop.where, message, hint, stake, loop))
     best = max(copies.values(), key=lambda group: sum(each.stake for each in group), default=[])
     return best if 2 * sum(each.stake for each in best) >= _DOMINANT_SHARE * profile.cycles else []

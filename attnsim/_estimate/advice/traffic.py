@@ -45,10 +45,7 @@ def broken_bursts(profile: Profile) -> Iterator[Finding]:
 
 
 def _is_told_with_ii(request: Op, schedule: Schedule) -> bool:
-    limit = schedule.limit
-    return limit is not None and any(
-        op.target is request.memory for op in limit.ops[:1] + limit.ops[-1:]
-    )
+    return any(op.target is request.memory for op in (schedule.limit.ops if schedule.limit else ()))
 
 
 def _verb(op: Op) -> str:
@@ -80,40 +77,42 @@ def _unhidden(op: Op, loop: Loop, wait: int, stake: float) -> Finding:
 
 
 def memory_bound_loops(profile: Profile, memory: MemoryModel) -> Iterator[Finding]:
+    useful_bytes = min(_WIDEST_WORD_BYTES, power_of_two_from(int(memory.bytes_per_cycle)))
     for loop in loops(profile.design.body):
         schedule, totals = profile.design.pipeline(loop), profile.totals[loop]
         moves = [op for op in schedule.ops if op.kind.endswith("_data")] if schedule else []
         if not schedule or not moves or not totals.cycles:
             continue
-        names, waited = quoted(op.memory for op in moves), profile.stalled(loop, "axi")
-        widest = max(op.detail.word_bytes for op in moves)
-        useful = min(_WIDEST_WORD_BYTES, power_of_two_from(int(memory.bytes_per_cycle)))
-        if _only_copies(schedule, moves) and 2 * widest <= useful:
-            lanes = useful // widest
+        names, widest = quoted(op.memory for op in moves), max(op.detail.word_bytes for op in moves)
+        if _only_copies(schedule, moves) and (lanes := useful_bytes // widest) > 1:
             message = (
                 f"loop `{loop.name}` moves {names} at {counted(widest, 'byte')} a cycle, and a "
                 f"bundle can carry {memory.bytes_per_cycle:.3g}"
             )
-            remedy = (
-                f"Move {lanes} elements an iteration: unroll by {lanes}, and partition the local "
-                "side to match."
-            )
+            how = "Write it as a loop, unroll that" if loop.is_copy else "Unroll it"
+            remedy = f"{how} by {lanes}, and partition the local array to match."
             stake = totals.trips * (1 - 1 / lanes)
             yield Finding("note", "memory", loop.where, message, remedy, stake, loop)
-        elif waited:
+        elif waited := profile.stalled(loop, "axi"):
             message = (
-                f"loop `{loop.name}` waits for {names} for {100 * waited / totals.cycles:.0f} % of "
-                f"its cycles: memory gives a bundle {memory.bytes_per_cycle:.3g} bytes a cycle, "
+                f"loop `{loop.name}` waits for {names} in {100 * waited / totals.cycles:.0f} % of "
+                f"its cycles: a bundle carries {memory.bytes_per_cycle:.3g} bytes a cycle, "
                 f"{memory.latency_cycles} cycles after a request"
             )
-            bundle = moves[0].memory.bundle
-            remedy = "Split the data over more bundles, or keep what is used again on the chip."
-            if bundle and bundle.latency < memory.latency_cycles and waited > totals.trips / 2:
-                remedy = (
-                    f"The schedule allows for a latency of {bundle.latency}: put "
-                    f"`latency={memory.latency_cycles}` in the INTERFACE pragma, or use longer bursts."
-                )
+            remedy = _wait_less(moves[0], memory, waited / totals.trips)
             yield Finding("note", "memory", loop.where, message, remedy, waited, loop)
+
+
+def _wait_less(move: Op, memory: MemoryModel, cycles_an_iteration: float) -> str:
+    bundle = move.memory.bundle
+    assert bundle is not None
+    is_paced = cycles_an_iteration + 1 <= 1.1 * bundle.data_bits / 8 / memory.bytes_per_cycle
+    if is_paced or bundle.latency >= memory.latency_cycles:
+        return "Split the data over more bundles, or keep what is used again on the chip."
+    return (
+        f"The schedule allows for a latency of {bundle.latency}: use longer bursts, or put "
+        f"`latency={memory.latency_cycles}` in the INTERFACE pragma."
+    )
 
 
 def _only_copies(schedule: Schedule, moves: list[Op]) -> bool:

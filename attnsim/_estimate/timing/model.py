@@ -132,8 +132,8 @@ class Model:
             totals={n: Totals(*(linear[w] for w in words)) for n, words in program.totals.items()},
             stalls={op: linear[word] for op, word in stall_words.items()},
             fills={
-                bank: Fill(*found["fifos"][ends.number], linear[ends.fill])
-                for bank, ends in fifos.items()
+                bank: Fill(depth, peak, linear[ends.fill])
+                for (bank, ends), (depth, peak) in zip(fifos.items(), found["fifos"], strict=True)
             },
             stalled=tuple(
                 Stall(task, waiting[word], banks[fifo] if fifo >= 0 else None, bool(is_abandoned))

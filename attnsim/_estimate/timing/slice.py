@@ -60,14 +60,14 @@ class Slice:
         return self._range(value)[1]
 
     def unbounded_loops(self) -> Iterator[Loop]:
+        """Those that have no sensible worst case."""
         for loop in loops(self._body):
-            for level in loop.levels:
-                trips = level.trips
-                if self.is_known(loop.again) and (trips is None or self.is_known(trips)):
+            for _, trips, _ in loop.levels:
+                is_decided = self.is_known(loop.again) and (trips is None or self.is_known(trips))
+                if is_decided or isinstance(trips, int):
                     continue
                 if trips is None or bounds(self.worst(trips))[1] > MOST_GUESSED_TRIPS:
-                    if not isinstance(trips, int):
-                        yield loop
+                    yield loop
 
     def arguments(self, op: Op) -> tuple[Value, ...]:
         """An operation's arguments, less the data that does not matter."""
@@ -80,6 +80,7 @@ class Slice:
 
     def _control(self, op: Op) -> tuple[Value, ...]:
         when, *others = op.args
+        control: tuple[Value, ...]
         if op.kind in REQUESTS:
             deciding = [when, others[1]]
             control = (self.worst(when), self._lane(op), self.worst(others[1]))
@@ -93,7 +94,7 @@ class Slice:
         return control
 
     def _lane(self, request: Op) -> Value:
-        """Where in its beat a request starts. That is worth a cycle at most, so data is left out."""
+        """Where in its beat a request starts. It is worth one beat at most, so data is left out."""
         assert request.memory.bundle is not None
         beat = request.memory.bundle.data_bits // 8
         if request.args[2] == 1 or request.detail.word_bytes == beat:
@@ -164,7 +165,7 @@ class Slice:
         ]
 
     def _range(self, value: Value) -> tuple[Value, Value]:
-        """The least and the most that a value can be, given all that is known as the design runs."""
+        """The least and the most that a value can be, in terms of what is known."""
         if isinstance(value, int) or self.is_known(value):
             return value, value
         unknown = self._unknown

@@ -137,6 +137,7 @@ class State:
             for (drift, _, _), guard in self._guards.items()
             for word, coefficient in drift
         ]
+        moduli = [str(modulus) for _, modulus, _ in self._guards]
         processes = [f"{{.run = process{number}}}" for number in range(process_count)]
         yield from (f"static void process{number}(Process *);" for number in range(process_count))
         yield f"Word linear[{self.word_count}];"
@@ -147,15 +148,13 @@ class State:
             ("Fifo fifos", fifos),
             ("Axi channels", channels),
             ("const Term terms", terms),
-            ("const Word moduli", [str(modulus) for _, modulus, _ in self._guards]),
+            ("const Word moduli", moduli),
         ):
             yield f"static {declaration}[] = {{{', '.join(rows)}}};"
         yield from ("static void prepare(void) {", *self._preparations, "}")
-        counts = (processes, fifos, channels, terms, self._guards)
-        yield (
-            "const Design design = {processes, fifos, channels, terms, moduli, &plain, "
-            f"{', '.join(str(len(each)) for each in counts)}, {self.word_count}, sizeof plain, prepare}};"
-        )
+        counts = ", ".join(str(len(each)) for each in (processes, fifos, channels, terms, moduli))
+        yield "const Design design = {processes, fifos, channels, terms, moduli, &plain,"
+        yield f"{counts}, {self.word_count}, sizeof plain, prepare}};"
 
     def _fifo(self, memory: Memory, ends: FifoEnds) -> str:
         drift = ((ends.fill, 1),)
@@ -171,7 +170,7 @@ class State:
             if process is not None:
                 members[role] = f"&processes[{process}]"
         if memory.argument is not None and ends.writer is None:
-            given = self.call and self.call.buffers[memory.argument]
+            given = self.call.buffers[memory.argument] if self.call else None
             words = "ENDLESS" if given is None else len(given) // self.word_bytes(memory)
             self._preparations.append(f"linear[{ends.fill}] = {words};")
             if given is not None and memory in self.followed:
@@ -198,13 +197,14 @@ def _initialiser(members: dict[str, object]) -> str:
 
 def _placer(memory: Memory) -> Callable[[int], int]:
     """From a cell to its word, counted through the banks in turn."""
+    bank_words = memory.bank_words
     dimensions = [
         (extent, memory.factor(d), memory.bank_shape[d], memory.partitions.get(d))
         for d, extent in reversed(list(enumerate(memory.shape)))
     ]
 
     def place(cell: int) -> int:
-        word, bank_step, row_step = 0, memory_words, 1
+        word, bank_step, row_step = 0, bank_words, 1
         for extent, factor, depth, partition in dimensions:
             cell, position = divmod(cell, extent)
             if partition and partition.kind == "block":
@@ -215,5 +215,4 @@ def _placer(memory: Memory) -> Callable[[int], int]:
             bank_step, row_step = bank_step * factor, row_step * depth
         return word
 
-    memory_words = memory.bank_words
     return place
