@@ -34,6 +34,7 @@ class Kernel:
     pragmas: tuple[Pragma, ...]
     #: The names of the functions that the enter and leave markers count through.
     functions: tuple[str, ...]
+    #: The labels of the loops that start on a line, outermost first, separated by spaces.
     loop_labels: Mapping[Location, str]
     places: Places
     diagnostics: tuple[Diagnostic, ...]
@@ -81,12 +82,11 @@ def parse(sources: Sources, work_dir: Path) -> Kernel:
     link.check_calls(top_name, bodies, debug)
     parameters = read_parameters(bodies[top_name], debug)
     text, functions = link.mark_functions(text, debug, marker.pragmas)
-    labels = {
-        Location(places.show(token.file), token.line): label
-        for function in everything
-        for label, index in reversed(list(function.labelled_loops()))
-        for token in [function.unit.tokens[index]]
-    }
+    labels: dict[Location, list[str]] = {}
+    for function in everything:
+        for label, index in function.labelled_loops():
+            token = function.unit.tokens[index]
+            labels.setdefault(Location(places.show(token.file), token.line), []).append(label)
     return Kernel(
         top=top.name,
         location=Location(places.show(top.place.file), top.place.line),
@@ -95,7 +95,7 @@ def parse(sources: Sources, work_dir: Path) -> Kernel:
         linked_text=text + entry_point(top_name, bodies[top_name], parameters, text),
         pragmas=tuple(marker.pragmas),
         functions=tuple(functions),
-        loop_labels=labels,
+        loop_labels={where: " ".join(names) for where, names in labels.items()},
         places=places,
         diagnostics=tuple(dict.fromkeys(notes)),
     )

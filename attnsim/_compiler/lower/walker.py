@@ -304,7 +304,9 @@ class _Walker:
             (node for node in properties if "line" in frame.debug.fields(node)), jump.debug
         )
         where = self._values.where = frame.debug.location(start) or self._values.where
-        name = frame.kernel.loop_labels.get(where, f"loop_{where.line}") if where else "loop"
+        labels = frame.kernel.loop_labels.get(where, "").split() if where else []
+        outer = sum(isinstance(s.owner, Loop) and s.owner.where == where for s in frame.scopes)
+        name = labels[outer] if outer < len(labels) else f"loop_{where.line}" if where else "loop"
         loop = Loop(name, where, [], when, calls=frame.calls)
         for node in properties:  # clang's own `#pragma unroll`
             text = ", ".join(frame.debug.items(node))

@@ -51,7 +51,7 @@ class Scheduler:
             for name in vitis_names(op)
             if name in allocation
         }
-        #: Operations that chain whatever the clock says.
+        #: Operations that chain with each other whatever the clock says.
         self._unbounded: set[Op] = set()
         self._reservations = Reservations(None, {})
 
@@ -125,8 +125,11 @@ class Scheduler:
         """Share operators as far as the II allows, unless that costs the II itself."""
         counts = Counter(unit.name for unit in self._schedule.units.values() if unit.is_shared)
         fewest = {name: -(-count // ii) for name, count in counts.items() if count > 1 and ii > 1}
-        if fewest and self._settle(ii, fewest | self._allocation) is None:
-            return None
+        while fewest:
+            if (failure := self._settle(ii, fewest | self._allocation)) is None:
+                return None
+            blamed = {self._schedule.units[op].name for op in failure.limit.ops} & set(fewest)
+            fewest = {name: n for name, n in fewest.items() if blamed and name not in blamed}
         return self._settle(ii, self._allocation)
 
     def _settle(self, ii: int, unit_limits: Mapping[str, int]) -> _Failure | None:
@@ -181,7 +184,11 @@ class Scheduler:
             for edge in self._into.get(op, ()):
                 floor = max(floor, start[edge.before] + edge.gap)
             stage, ns = max([(floor, 0.0), *(finish[source] for source in self._inputs[op])])
-            if ns and unit.ns and ns + unit.ns > budget and op not in self._unbounded:
+            lead = ns
+            if op in self._unbounded:
+                others = [finish[s] for s in self._inputs[op] if s not in self._unbounded]
+                lead = max((arrives for when, arrives in others if when == stage), default=0.0)
+            if lead and unit.ns and lead + unit.ns > budget:
                 stage, ns = stage + 1, 0.0
             first = stage
             while not reservations.take(op, unit.name, stage):

@@ -1,0 +1,2 @@
+arguments:
+  wqkv: [{tensor: wq}, {tensor: wk}, {tensor: wv}]
