@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +19,8 @@ from attnsim._evaluate.settings import Settings, binding_text, hls_settings
 from attnsim._evaluate.synthesis import synthesising
 from attnsim._frontend import Kernel, parse
 from attnsim._report.progress import Progress
-from attnsim._toolchain import Cancelled, tool
+from attnsim._toolchain import Cancelled, check_cancelled, current_job, running, tool
+from attnsim._toolchain.job import Flag
 
 if TYPE_CHECKING:
     from attnsim._compiler import Design
@@ -42,7 +44,14 @@ def run(session: Session) -> None:
 
         workload, binding = settings.workload, settings.binding
         checker = Checker(session, workload, binding, kernel.arguments, kernel.digest)
-    with figures.deriving(session, settings.device, checker.trial if checker else None):
+    trial = checker.trial if checker else None
+    if trial is None and session.report.benchmark:
+        from attnsim._trial import Trial
+
+        with suppress(KernelError):  # costing needs no binding; only the roofline does
+            trial = Trial(settings.workload, kernel.arguments, settings.binding)
+            session.report.format = trial.format
+    with figures.deriving(session, settings.device, trial):
         _Stages(session, settings, kernel).run(checker)
 
 
@@ -115,6 +124,28 @@ def _content(kernel: Kernel, settings: Settings) -> list[object]:
     return [kernel.digest, text.encode(errors="replace"), places, settings.sources.defines]
 
 
+@dataclass(frozen=True)
+class _Endless:
+    """Set once csim has met an endless loop, or the job itself is cancelled."""
+
+    native_run: Future[list[Outcome]] | None
+    cancel: Flag | None
+
+    def is_set(self) -> bool:
+        error = self.native_run.exception() if self.native_run and self.native_run.done() else None
+        is_endless = isinstance(error, KernelError) and error.diagnostics[0].code == "timeout"
+        return is_endless or (self.cancel is not None and self.cancel.is_set())
+
+
+@contextmanager
+def _unless_endless(native_run: Future[list[Outcome]] | None) -> Iterator[None]:
+    """The estimate would follow such a loop far longer than csim did, and to no end."""
+    job = current_job()
+    with suppress(Cancelled), running(replace(job, cancel=_Endless(native_run, job.cancel))):
+        yield
+    check_cancelled()
+
+
 class _Stages:
     def __init__(self, session: Session, settings: Settings, kernel: Kernel) -> None:
         self.session, self.settings, self.kernel = session, settings, kernel
@@ -133,7 +164,8 @@ class _Stages:
             design = schedule(session, self.settings, self.kernel)
             if {"estimate", "cosim"} & set(stages):
                 call = calls.result()[checker.timed_call] if checker and calls else None
-                fault = self._estimate(design, call)
+                with _unless_endless(native_run):
+                    fault = self._estimate(design, call)
         native = self._judge_native(checker, native_run) if checker and native_run else None
         if fault and not session.failed:  # otherwise csim has met it too, and says more
             session.fail(fault)
