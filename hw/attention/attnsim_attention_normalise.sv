@@ -85,7 +85,7 @@ module attnsim_attention_normalise #(
                                                   input logic [TOTAL_WIDTH-1:0] total);
     logic [TOTAL_WIDTH:0] extended;
     extended = {remainder, 1'b1};
-    if (extended >= {1'b0, total}) divide = {1'b1, TOTAL_WIDTH'(extended) - total};
+    if (extended >= {1'b0, total}) divide = {1'b1, extended[TOTAL_WIDTH-1:0] - total};
     else divide = extended;
   endfunction
 

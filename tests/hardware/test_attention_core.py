@@ -1,4 +1,5 @@
 import pytest
+import yaml
 from hardware.icarus import ADAPTERS, HW, run_bench
 
 import attnsim
@@ -51,14 +52,24 @@ def test_full_size_passes_with_its_multipliers_nine_tenths_busy():
     assert 0.9 < unmasked_keys / report.cosim_cycles < 1
 
 
-def test_yosys_elaborates_it_whole_and_without_a_latch(tmp_path):
+def test_yosys_reads_it_as_the_simulators_do_and_makes_no_latch(tmp_path):
+    shape = {"seq_len": 8, "heads": 4, "kv_heads": 2, "head_dim": 6}
+    settings = " ".join(f"-chparam {name.upper()} {size}" for name, size in shape.items())
     script = (
-        "hierarchy -simcheck -top attnsim_attention -chparam HEAD_DIM 4; proc; "
-        "select -assert-none t:$*latch*; flatten; check -assert"
+        f"hierarchy -simcheck -top attnsim_attention {settings} -chparam AXI_WIDTH 64; proc; "
+        "select -assert-none t:$*latch*; flatten; check -assert; opt; memory -nomap; "
+        "rename -top netlist; write_verilog -noattr netlist.v"
     )
     command = [tool("yosys"), "-q", "-f", "verilog -sv -defer", "-p", script, *SOURCES]
-    result = run_tool(command, cwd=tmp_path, timeout_s=120)
+    result = run_tool(command, cwd=tmp_path, timeout_s=300)
     assert result.returncode == 0, result.stderr
+
+    binding = yaml.safe_load(BINDING.read_text()) | {"top": "netlist", "sources": ["netlist.v"]}
+    del binding["rtl"]["parameters"]
+    (tmp_path / "netlist.yaml").write_text(yaml.safe_dump(binding))
+    report = attnsim.evaluate(tmp_path / "netlist.yaml", workload={"base": "sdpa_tiny", **shape})
+    assert report.status == "correct", report.error
+    assert max(case.worst_error for case in report.cases) < 0.01
 
 
 @pytest.mark.slow
