@@ -24,13 +24,20 @@ _SMALL_BYTES = 150_000
 #: The most C++ for one run of the compiler, which bounds its memory.
 _LARGE_BYTES = 4_000_000
 
-#: Registers start at zero, as on an FPGA. Vitis leaves some without a reset.
-MODEL_OPTIONS = (
-    *("--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "--no-decoration"),
-    *("--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"),
-)
+#: From this much Verilog on, some of Verilator's passes cost far more time than they save.
+_LARGE_DESIGN_BYTES = 1_000_000
+
 WAVE_OPTIONS = ("--trace-fst", "--trace-structs")
 WAVE_LIBRARIES = ("-llz4", "-lz")
+
+
+def model_options(source: Source) -> list[str]:
+    # Registers start at zero, as on an FPGA. Vitis leaves some without a reset.
+    options = ["--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "--no-decoration"]
+    options += ["--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"]
+    if len(source.text) > _LARGE_DESIGN_BYTES:
+        options += ["-fno-reorder", "-fno-split", "-fno-dfg"]
+    return options
 
 
 def build_library(
@@ -52,7 +59,7 @@ def build_library(
         shutil.rmtree(model_dir, ignore_errors=True)
         verilate(
             [
-                *MODEL_OPTIONS,
+                *model_options(source),
                 *(WAVE_OPTIONS if waves else ()),
                 *_options_for_registered_inputs(),
                 *("--prefix", "Vdesign", "--top-module", WRAPPER, "--Mdir", model_dir.name),

@@ -8,10 +8,10 @@ from attnsim._boundary import Rtl
 from attnsim._diagnostics import KernelError
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import (
-    MODEL_OPTIONS,
     WAVE_LIBRARIES,
     WAVE_OPTIONS,
     compile_model,
+    model_options,
     reuse,
     twin_libraries,
 )
@@ -70,7 +70,7 @@ def build_verilator(
     names = [*source.pins, *rtl.parameters]
     rules = "".join(f'public_flat_rw -module "{rtl.top}" -var "{name}"\n' for name in names)
     options = [
-        *MODEL_OPTIONS,
+        *model_options(source),
         *(WAVE_OPTIONS if waves else ()),
         *(("--public-flat-rw",) if internals else ()),
         *parameter_flags(rtl),
