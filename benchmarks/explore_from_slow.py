@@ -2,7 +2,7 @@
 
     python benchmarks/explore_from_slow.py [MORE OPTIONS OF EXPLORE]
 
-The shipped setting is the best known within 70 % of a U280. Run it on a quiet machine.
+The budget is 70 % of a U280. The minutes need a quiet machine; with `-j 1` the trials do not.
 """
 
 import json

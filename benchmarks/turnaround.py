@@ -3,11 +3,12 @@
     python benchmarks/turnaround.py [KERNEL.cpp ...]
 
 `estimate` stands beside `clang++ -O2 -c`. `estimate,csim` stands beside building the kernel with
--O2, running it on the same stimuli, and running the golden model on them. Times are wall clock, the
-best of several, with the result cache off. Kernels take the default workload, as pointers or arrays.
-Run it on a quiet machine.
+-O2, running it on the same stimuli, and running the golden model on them. Times are the best of
+three, with the result cache off. Kernels take the default workload, as pointers or arrays. The wall
+clock needs a quiet machine.
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -15,6 +16,9 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from attnsim._frontend import parse
 from attnsim._paths import data_dir
@@ -50,13 +54,15 @@ for case in make_cases(load_workload()):
 """
 
 
-def seconds(command: Sequence[str | Path], folder: Path) -> float:
+def seconds(command: Sequence[str | Path], folder: Path) -> NDArray[np.float64]:
+    """Of the wall clock, and of the processor."""
     times = []
     for _ in range(REPEATS):
-        began = time.perf_counter()
+        before = os.times()
         subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        times.append(time.perf_counter() - began)
-    return min(times)
+        after = os.times()
+        times.append((after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])))
+    return np.min(times, axis=0)
 
 
 def write_driver(source: Path, folder: Path) -> None:
@@ -88,11 +94,10 @@ def measure(source: Path, folder: Path) -> None:
     checked = seconds([*attnsim, "run", source, "--stages", "estimate,csim", "--no-cache"], folder)
     steps = ([*clang, "driver.cpp"], ["./a.out"], [sys.executable, "-c", GOLDEN])
     plain = sum(seconds(step, folder) for step in steps)
-    for stages, ours, least in (
-        ("estimate", estimate, compiling),
-        ("estimate,csim", checked, plain),
-    ):
-        print(f"| {source.name} | {stages} | {ours:.2f} | {least:.2f} | {ours / least:.2f} |")
+    rows = {"estimate": (estimate, compiling), "estimate,csim": (checked, plain)}
+    for stages, pair in rows.items():
+        cells = [f"{a:.2f} / {b:.2f} = {a / b:.2f}" for a, b in zip(*pair, strict=True)]
+        print(f"| {source.name} | {stages} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -100,7 +105,7 @@ def main() -> None:
     hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
     resource.setrlimit(resource.RLIMIT_STACK, (256 << 20 if hard < 0 else hard, hard))
     shipped = [data_dir("hls") / "kernels" / f"qwen3_{n}.cpp" for n in ("starter", "parallel")]
-    print("| Kernel | Stages | attnsim, s | Beside, s | Ratio |\n|---|---|---|---|---|")
+    print("| Kernel | Stages | Wall clock, s | Processor, s |\n|---|---|---|---|")
     for source in [Path(name).resolve() for name in sys.argv[1:]] or shipped:
         with tempfile.TemporaryDirectory() as folder:
             measure(source, Path(folder))
