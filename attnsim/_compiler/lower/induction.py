@@ -209,6 +209,9 @@ class Analysis:
         if pace < 0:
             raise _UnknownError
         distance = values.add(values.mul(gap, direction), int(relation in ("le", "ge")))
+        if relation == "ne" and isinstance(distance, Op):
+            # Equality is tested on bit patterns, in which a negative end lies far above the start.
+            distance = values.wrap(distance, compare.type.bits, True)
         count = values.add(distance, pace - 1)
         if pace > 1:
             count = values.div(values.at_least(count, 0), pace)
