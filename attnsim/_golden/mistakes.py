@@ -9,7 +9,8 @@ import numpy as np
 from attnsim._golden.cases import Case
 from attnsim._golden.judge import Comparison, compare
 from attnsim._golden.models import Slip, Tensors
-from attnsim._spec.family import Attention, Layer, MlaDecode, ScaledGemm
+from attnsim._spec.attention import Attention, Layer, MlaDecode
+from attnsim._spec.family import ScaledGemm
 from attnsim._spec.workload import Workload
 
 _TRIVIAL = {

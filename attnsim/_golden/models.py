@@ -13,8 +13,9 @@ import numpy as np
 
 from attnsim._golden import plugin
 from attnsim._golden.attention import Mask, alibi_slopes, attend, rms_norm, rope_pairs, rotate
+from attnsim._spec.attention import Attention, Decode, Layer, MlaDecode, Sdpa
 from attnsim._spec.codec import Array
-from attnsim._spec.family import Attention, Decode, Layer, MlaDecode, Plugin, ScaledGemm, Sdpa
+from attnsim._spec.family import Plugin, ScaledGemm
 from attnsim._spec.workload import Workload
 
 Tensors = Mapping[str, Array]

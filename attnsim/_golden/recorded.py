@@ -14,8 +14,8 @@ import ml_dtypes
 import numpy as np
 
 from attnsim._diagnostics import UsageError
+from attnsim._spec.attention import Decode, MlaDecode
 from attnsim._spec.codec import Array
-from attnsim._spec.family import Decode, MlaDecode
 from attnsim._spec.workload import Tensor, Workload
 
 #: A stored tensor's shape, and a function that reads it. Shapes are checked before any reading.

@@ -16,8 +16,9 @@ import numpy as np
 from attnsim._diagnostics import KernelError
 from attnsim._golden import plugin
 from attnsim._golden.attention import rope_pairs, rope_tables
+from attnsim._spec.attention import Attention, Decode, Layer, MlaDecode, Sdpa
 from attnsim._spec.codec import Array, decode
-from attnsim._spec.family import Attention, Decode, Layer, MlaDecode, Plugin, ScaledGemm, Sdpa
+from attnsim._spec.family import Plugin, ScaledGemm
 from attnsim._spec.formats import Format
 from attnsim._spec.workload import Workload
 

@@ -16,7 +16,7 @@ from attnsim._roofline.bound import Roof
 from attnsim._roofline.gpu import read_measurements
 from attnsim._roofline.points import PHASES, Point, Shape, counts
 from attnsim._spec import DEFAULT_WORKLOAD, Device, Format, load_device, load_workload, parse_format
-from attnsim._spec.family import Attention
+from attnsim._spec.attention import Attention
 
 _BATCHES = tuple(2**n for n in range(12))
 _LENGTHS = (1, 128, 1024, 8192)

@@ -1,6 +1,6 @@
 // One decode step of the Qwen3 layer: the token at `position` joins the KV cache and attends to it.
 //
-// Every weight is used once, so memory sets the pace, and all of it is read in 512-bit words.
+// Every weight is used once, so the weights and the cache stream by in 512-bit words.
 #include <hls_vector.h>
 
 #include <cmath>
@@ -28,11 +28,12 @@ static float dot(const Word &word, const float *in) {
 // result = matrix * in, for the first `rows` rows. The matrix streams by at one word a cycle, and
 // leaves a partial sum for each word. Those are added with the rows innermost, so that no addition
 // waits for the one before it.
-template <int COLS>
+template <int MOST_ROWS, int COLS>
 static void multiply(const Word *matrix, int rows, const float in[COLS], float *result) {
   constexpr int WORDS = COLS / LANES, TILE = 128;
 tiles:
   for (int first = 0; first < rows; first += TILE) {
+#pragma HLS LOOP_TRIPCOUNT min = 1 max = (MOST_ROWS + TILE - 1) / TILE
     const int count = rows - first < TILE ? rows - first : TILE;
     float partial[TILE * WORDS], sum[TILE];
   products:
@@ -45,12 +46,12 @@ tiles:
   words:
     for (int word = 0; word < WORDS; word++) {
     sums:
-      for (int row = 0; row < count; row++) {
+      for (int row = 0; row < TILE; row++) {
 #pragma HLS PIPELINE II = 1
-#pragma HLS LOOP_TRIPCOUNT min = 1 max = TILE
+        if (row >= count) continue;  // a fixed trip count keeps the sums TILE cycles apart
         const float so_far = (word == 0 ? 0.0f : sum[row]) + partial[row * WORDS + word];
         sum[row] = so_far;
-        result[first + row] = so_far;
+        if (word == WORDS - 1) result[first + row] = so_far;
       }
     }
   }
@@ -94,7 +95,7 @@ static void attend(const float query[DIM], const Word *keys, const Word *values,
                    float *result) {
   float score[CONTEXT], mixed[DIM];
 #pragma HLS ARRAY_PARTITION variable = mixed type = cyclic factor = LANES
-  multiply<DIM>(keys, length, query, score);
+  multiply<CONTEXT, DIM>(keys, length, query, score);
 
   float peak = -INFINITY, total = 0.0f;
 find_peak:
@@ -161,9 +162,9 @@ void decode_step(const float *x, const Word *wq, const Word *wk, const Word *wv,
   copy(x, token, HIDDEN);
   copy(rope_cos + position * DIM, cos_row, DIM);
   copy(rope_sin + position * DIM, sin_row, DIM);
-  multiply<HIDDEN>(wq, HEADS * DIM, token, q);
-  multiply<HIDDEN>(wk, KV_HEADS * DIM, token, k);
-  multiply<HIDDEN>(wv, KV_HEADS * DIM, token, v);
+  multiply<HEADS * DIM, HIDDEN>(wq, HEADS * DIM, token, q);
+  multiply<KV_HEADS * DIM, HIDDEN>(wk, KV_HEADS * DIM, token, k);
+  multiply<KV_HEADS * DIM, HIDDEN>(wv, KV_HEADS * DIM, token, v);
 
 update_cache:
   for (int head = 0; head < KV_HEADS; head++) {
@@ -178,6 +179,6 @@ heads:
     prepare(&q[head * DIM], q_norm, cos_row, sin_row, turned);
     attend(turned, k_cache + cached, v_cache + cached, position + 1, &joined[head * DIM]);
   }
-  multiply<HEADS * DIM>(wo, HIDDEN, joined, token);
+  multiply<HIDDEN, HEADS * DIM>(wo, HIDDEN, joined, token);
   copy(token, out, HIDDEN);
 }

@@ -50,36 +50,45 @@ sums:
 }
 
 // Folds a split into each head's log-sum-exp. Its scores become weights in the merged softmax, and
-// `kept` is the share that is left to the splits before it.
+// `kept` is the share that is left to the splits before it. Heads are the innermost loops, so that
+// no maximum or sum waits for the one before it.
 static void merge_split(float score[SPLIT * HEADS], int count, float lse[HEADS],
                         float kept[HEADS]) {
-heads:
+  float peak[HEADS], total[HEADS], weight[SPLIT * HEADS];
+find_peaks:
+  for (int j = 0; j < count; j++) {
+#pragma HLS LOOP_TRIPCOUNT min = 1 max = SPLIT
+    for (int head = 0; head < HEADS; head++) {
+#pragma HLS PIPELINE
+      peak[head] = std::fmax(j == 0 ? lse[head] : peak[head], score[j * HEADS + head]);
+    }
+  }
+earlier_splits:
   for (int head = 0; head < HEADS; head++) {
-    float peak = lse[head], weight[SPLIT];
-  find_peak:
-    for (int j = 0; j < count; j++) {
-#pragma HLS PIPELINE
-#pragma HLS LOOP_TRIPCOUNT min = 1 max = SPLIT
-      peak = std::fmax(peak, score[j * HEADS + head]);
-    }
-    const float earlier = std::exp(lse[head] - peak);
-    float total = earlier;
-  exponentials:
-    for (int j = 0; j < count; j++) {
-#pragma HLS PIPELINE
-#pragma HLS LOOP_TRIPCOUNT min = 1 max = SPLIT
-      const float w = std::exp(score[j * HEADS + head] - peak);
-      weight[j] = w;
-      total += w;
-    }
-  normalise:
-    for (int j = 0; j < count; j++) {
 #pragma HLS PIPELINE II = 1
+    kept[head] = total[head] = std::exp(lse[head] - peak[head]);
+  }
+exponentials:
+  for (int j = 0; j < count; j++) {
 #pragma HLS LOOP_TRIPCOUNT min = 1 max = SPLIT
-      score[j * HEADS + head] = weight[j] / total;
+    for (int head = 0; head < HEADS; head++) {
+#pragma HLS PIPELINE
+      const float w = std::exp(score[j * HEADS + head] - peak[head]);
+      weight[j * HEADS + head] = w;
+      total[head] += w;
     }
-    kept[head] = earlier / total;
-    lse[head] = peak + std::log(total);
+  }
+normalise:
+  for (int n = 0; n < count * HEADS; n++) {
+#pragma HLS PIPELINE II = 1
+#pragma HLS LOOP_TRIPCOUNT min = HEADS max = SPLIT * HEADS
+    score[n] = weight[n] / total[n % HEADS];
+  }
+merge:
+  for (int head = 0; head < HEADS; head++) {
+#pragma HLS PIPELINE II = 1
+    kept[head] /= total[head];
+    lse[head] = peak[head] + std::log(total[head]);
   }
 }
 

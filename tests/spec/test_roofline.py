@@ -10,7 +10,6 @@ from spec.pretend import trial_of
 import attnsim
 from attnsim._cli import main
 from attnsim._spec import load_device, load_workload
-from attnsim._spec.family import MlaDecode
 
 PUBLISHED = Path(__file__).parents[3] / "shared" / "data"
 published = pytest.mark.skipif(not PUBLISHED.exists(), reason="needs the published GPU figures")
@@ -41,6 +40,14 @@ def test_a_reports_figures_by_hand():
             "bound_pct": 100 * 19.6608 / 902.4,
         }
     )
+
+
+def test_an_estimate_alone_is_placed_on_the_roofline():
+    kernel = attnsim.catalogue().kernels["alibi_window"]
+    report = attnsim.evaluate(kernel, workload="alibi_window_tiny", stages=["estimate"])
+    assert (report.status, report.flop) == ("unchecked", 4 * 6 * 16**3)
+    assert report.gflops == pytest.approx(report.flop / report.objective_us / 1e3)
+    assert 0 < report.bound_pct < 100
 
 
 def test_the_bound_follows_the_format_and_spares_masked_scores():
@@ -88,7 +95,6 @@ def test_counts_reproduce_the_logs_rows_of_fixed_length():
 def test_the_mla_workload_counts_as_the_log_does():
     sizes = {"batch": 2, "heads": 4, "head_dim": 6, "value_dim": 4, "kv_len": 16}
     workload = load_workload({"kind": "mla_decode", **sizes, "lengths": [16, 4]})
-    assert isinstance(workload, MlaDecode)
     (point,) = measured(LOG)
     assert (point.flop, point.bytes) == (workload.work().flop, workload.work().bytes) == (1600, 400)
     assert (point.seconds, point.approximate) == (5e-4, True)

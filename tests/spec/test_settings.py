@@ -49,7 +49,8 @@ def test_the_default_workload_is_the_qwen3_layer():
         ("head_dim: 33", "`head_dim` is 33, but RoPE turns elements in pairs."),
         ("haeds: 4", "unknown key `haeds`.\n  Did you mean `heads`?"),
         ("hidden: 1000000", "`hidden` is 1000000, so the tensors hold 544,001,088 values;"),
-        ("seq_len: 100000", "`seq_len` is 100000, so a call takes 7,686,553,600,000 FLOP;"),
+        ("seq_len: 100000", "`seq_len` is 100000, so a call has 60,000,000,000 scores;"),
+        ("heads: 2000", "`heads` is 2000, but it must be less than or equal to 1024."),
         ("heads: 0", "`heads` is 0, but it must be greater than or equal to 1."),
         ("heads: true", "`heads` is true, but it must be a whole number."),
         ("heads:", "`heads` is empty, but it must be a whole number."),
@@ -81,6 +82,11 @@ def test_an_impossible_workload_is_told_the_key_and_the_line(write, line, messag
 def test_what_is_no_settings_file_is_refused(write, text):
     for load in (load_workload, load_device, load_binding):
         assert refusal(load, write(text)).startswith("file.yaml:")
+
+
+def test_too_much_arithmetic_is_refused():
+    keys = {"base": "fp8_gemm_tiny", "m": 4000, "n": 4000, "k": 4096}
+    assert refusal(load_workload, keys).startswith("`k` is 4096, so a call takes 131,072,000,000")
 
 
 def test_aliases_cannot_blow_a_file_up(write):
