@@ -78,12 +78,15 @@ def _name_maths_calls(text: str) -> str:
 
     def rename(found: re.Match[str]) -> str:
         base = {"roundeven": "rint"}.get(found[1], found[1])
-        if _CORE_MATHS.fullmatch(base) or base in ("minnum", "maxnum", "frexp", "modf", "sincos"):
+        if _CORE_MATHS.fullmatch(base) or base in ("minnum", "maxnum"):
             return found[0]
         if base in ("minimum", "maximum", "minimumnum", "maximumnum", "canonicalize", "powi"):
             return found[0]
         name = base + ("f" if found[2] == "32" else "")
         declarations[name] = f"declare void @{name}()\n"
+        if base in ("frexp", "modf", "sincos"):
+            declarations[f"{name}.pair"] = _returning_a_pair(base, name)
+            return f"@{name}.pair("
         return f"@{name}("
 
     def remainder(found: re.Match[str]) -> str:
@@ -100,6 +103,23 @@ def _name_maths_calls(text: str) -> str:
         if not re.search(rf"^(declare|define) [^\n]*@{name}\(", text, re.MULTILINE):
             text += declaration
     return text
+
+
+def _returning_a_pair(base: str, name: str) -> str:
+    """These intrinsics return both results, where the C functions store through pointers."""
+    real = "double" if name == base else "float"
+    second = "i32" if base == "frexp" else real
+    pair = f"{{ {real}, {second} }}"
+    code = [f"%first = alloca {real}", f"%second = alloca {second}"]
+    if base == "sincos":
+        code += [f"call void @{name}({real} %x, ptr %first, ptr %second)"]
+        code += [f"%a = load {real}, ptr %first"]
+    else:
+        code += [f"%a = call {real} @{name}({real} %x, ptr %second)"]
+    code += [f"%b = load {second}, ptr %second", f"%half = insertvalue {pair} poison, {real} %a, 0"]
+    code += [f"%both = insertvalue {pair} %half, {second} %b, 1", f"ret {pair} %both"]
+    body = "".join(f"  {line}\n" for line in code)
+    return f"define internal {pair} @{name}.pair({real} %x) nounwind {{\nentry:\n{body}}}\n"
 
 
 def find_top(bodies: dict[str, Body]) -> str:
