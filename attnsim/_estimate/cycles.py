@@ -12,6 +12,7 @@ from attnsim._compiler.ir.regions import Block, Loop, Node, effects, loops
 from attnsim._diagnostics import Diagnostic, Severity
 from attnsim._estimate.deadlock import explain_deadlock
 from attnsim._estimate.timing import Model, Trace
+from attnsim._estimate.timing.model import WORK_LIMIT
 from attnsim._frontend.places import place_of
 
 _NEEDS_DATA = "`attnsim run` counts the cycles that a workload really takes."
@@ -34,7 +35,7 @@ def count_cycles(design: Design, memory: MemoryModel, folder: Path, call: Call |
     if loop := next(model.slice.unbounded_loops(), None):
         message = f"the latency is unknown: only the data bounds loop `{loop.name}`"
         return Count(model, None, (_about(loop, "note", "latency", message, _NEEDS_DATA),))
-    trace, guessed = model.run(), model.slice.guessed
+    trace, guessed = model.run(work_limit=WORK_LIMIT), model.slice.guessed
 
     if trace.ending == "limit" and call is not None and model.slice.reads_data:
         count = count_cycles(design, memory, folder / "worst", None)

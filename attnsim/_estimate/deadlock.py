@@ -41,7 +41,8 @@ def explain_deadlock(design: Design, model: Model, trace: Trace) -> Diagnostic:
     else:
         remedy = "No depths that would end it were found. Check that each word written is read."
 
-    stalls = sorted(trace.stalled, key=lambda stall: stall.op.kind != "push")
+    blamed = {stall.op.memory for stall in culprits[:1]} | set(depths)
+    stalls = sorted(trace.stalled, key=lambda s: (s.op.memory not in blamed, s.op.kind != "push"))
     states = dict.fromkeys(_state(stall, trace) for stall in stalls)
     waits = [_wait(stall, design.kernel.top) for stall in stalls[:_MOST_STALLS_SHOWN]]
     if hidden := len(stalls) - len(waits):

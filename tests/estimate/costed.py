@@ -1,0 +1,41 @@
+"""Estimate a kernel's text."""
+
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+from attnsim._boundary import Call, MemoryModel
+from attnsim._compiler import synthesise
+from attnsim._estimate import estimate
+from attnsim._frontend import parse
+from attnsim._project import Sources, Target
+
+HBM = MemoryModel(64, 57.6)
+
+
+def kernel_text(name):
+    return (Path(__file__).with_name("kernels") / name).read_text()
+
+
+def design_of(folder, source, defines=None, **target):
+    (folder / "k.cpp").write_text(textwrap.dedent(source).lstrip("\n"))
+    macros = {name: str(value) for name, value in (defines or {}).items()}
+    kernel = parse(Sources((folder / "k.cpp",), top="top", defines=macros), folder / "parse")
+    return synthesise(kernel, Target(**target))
+
+
+def call_of(**arrays):
+    """`out` may be written, and nothing else."""
+    buffers = {name: np.asarray(array).tobytes() for name, array in arrays.items()}
+    return Call(buffers, {"out": ((0, len(buffers["out"])),)})
+
+
+def estimate_of(folder, source, call=None, defines=None, memory=HBM, **target):
+    return estimate(design_of(folder, source, defines, **target), memory, folder / "timing", call)
+
+
+def said(found, code):
+    """The whole text of the one diagnostic with this code."""
+    [diagnostic] = [each for each in found.diagnostics if each.code == code]
+    return str(diagnostic)
