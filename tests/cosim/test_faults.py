@@ -29,7 +29,8 @@ def diagnostic(rtl, call, folder, **options):
     [
         (
             copy_call(8, size=28),
-            "`source` is read at byte offset 28, outside its 28 bytes (m_axi_gmem_ARADDR, cycle 40)",
+            "`source` is read at byte offset 28, outside its 28 bytes "
+            "(m_axi_gmem_ARADDR, cycle 40)",
         ),
         (
             copy_call(1, skip=-4),
@@ -37,11 +38,13 @@ def diagnostic(rtl, call, folder, **options):
         ),
         (
             copy_call(fault="write_source"),
-            "`source` is written at byte offset 0, which is read-only (m_axi_gmem_AWADDR, cycle 42)",
+            "`source` is written at byte offset 0, which is read-only "
+            "(m_axi_gmem_AWADDR, cycle 42)",
         ),
         (
             copy_call(writable=((0, 8), (8, 14))),
-            "`target` is written at byte offset 14, which is read-only (m_axi_gmem_AWADDR, cycle 45)",
+            "`target` is written at byte offset 14, which is read-only "
+            "(m_axi_gmem_AWADDR, cycle 45)",
         ),
     ],
 )

@@ -1,0 +1,193 @@
+"""Cosim's speed beside three other ways to simulate the same RTL, and its peak memory.
+
+    python benchmarks/cosim_speed.py [loops] [twins] [memory]
+
+A speed is the slope between a short and a long run, in processor time, so start-up and building
+drop out. The kernels are the shipped ones, at full size. Run it on a quiet machine.
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from attnsim._boundary import AxiMaster, Call, Register, Rtl
+from attnsim._compiler import synthesise, write_verilog
+from attnsim._frontend import parse
+from attnsim._paths import data_dir
+from attnsim._project import Sources, Target
+from attnsim._simulate import cosim
+from attnsim._simulate.cosim import build, pin_level, runtime
+from attnsim._simulate.cosim.launch import SimulationError, cocotb_environment
+from attnsim._simulate.cosim.source import read_source
+from attnsim._simulate.cosim.tools import run_compiler, verilate
+from attnsim._spec import DEFAULT_WORKLOAD, load_device, load_workload
+from attnsim._toolchain import tool
+from attnsim._trial import Trial
+
+BASELINES = Path(__file__).resolve().with_name("cosim_baselines")
+MEMORY = load_device("u280").memory_model(4.0)
+
+
+def compiled(kernel_name: str, workload_name: str, folder: Path) -> tuple[Rtl, Call]:
+    folder.mkdir()
+    workload = load_workload(workload_name)
+    file = data_dir("hls") / "kernels" / f"{kernel_name}.cpp"
+    kernel = parse(Sources((file,), defines=workload.macros()), folder)
+    trial = Trial(workload, kernel.arguments)
+    rtl = write_verilog(synthesise(kernel, Target()), folder / "rtl")
+    return rtl, trial.calls(trial.cases[:1])[0]
+
+
+def child_seconds(work: Callable[[], object]) -> float:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    work()
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def speed(run: Callable[[int], object], cycles: int) -> float:
+    """Cycles a second, the best of three."""
+    run(100)  # builds
+    start_up = min(child_seconds(partial(run, 100)) for _ in range(3))
+    return cycles / (min(child_seconds(partial(run, cycles + 100)) for _ in range(3)) - start_up)
+
+
+def run_cosim(rtl: Rtl, call: Call, cycles: int, *, twins: bool = True) -> None:
+    try:
+        cosim.run(rtl, [call], rtl.folder.parent, memory=MEMORY, max_cycles=cycles, twins=twins)
+    except SimulationError as error:
+        if "is not done" not in str(error):
+            raise
+    else:
+        raise SystemExit(f"{rtl.top} is done in under {cycles:,} cycles, so its speed is not known")
+
+
+def lay_out(rtl: Rtl, call: Call, folder: Path) -> tuple[list[str], list[tuple[int, int]]]:
+    """Write one memory image. Returns the bundles, and the register writes that start a call."""
+    image, bundles, registers = bytearray(), {}, []
+    for name, port in rtl.ports.items():
+        assert isinstance(port, AxiMaster) and isinstance(port.base, Register)
+        bundles[port.bundle] = None
+        registers += [(port.base.offset, len(image)), (port.base.offset + 4, 0)]
+        image += call.buffers[name] + bytes(-len(call.buffers[name]) % 4096)
+    (folder / "image.bin").write_bytes(image)
+    return list(bundles), [*registers, (0, 1)]
+
+
+def bare_loop(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
+    """With cosim's own twins, Verilator options and compiler flags."""
+    source = read_source(rtl, folder)
+    bundles, registers = lay_out(rtl, call, folder)
+    options = [*build.model_options(source), "--prefix", "Vtop", "--Mdir", "."]
+    verilate([*options, "--top-module", rtl.top, *source.files(rtl, twins=True)], folder)
+    (folder / "design.h").write_text(
+        f"#define BUNDLES(X) {' '.join(f'X({name})' for name in bundles)}\n"
+        f"#define REGISTERS {', '.join(f'{{{offset}, {value}}}' for offset, value in registers)}\n"
+    )
+    objects = build.compile_model(folder, "Vtop", [BASELINES / "bare_loop.cpp"], waves=False)
+    libraries = [runtime.runtime() / "verilated.o", *build.twin_libraries()]
+    run_compiler([tool("clang++"), *objects, *libraries, "-pthread", "-o", "bare_loop"], folder)
+    argv = ["./bare_loop", "image.bin", str(MEMORY.latency_cycles)]
+    return lambda cycles: subprocess.run([*argv, str(cycles)], cwd=folder, check=True)
+
+
+def stock_cocotb(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
+    """Every signal is public, as cocotb's runner builds it. It has the twins too."""
+    program = pin_level.build_verilator(
+        rtl, read_source(rtl, folder), folder, waves=False, internals=True
+    )
+    bundles, registers = lay_out(rtl, call, folder)
+    (folder / "design.json").write_text(json.dumps({"bundles": bundles, "registers": registers}))
+    environment = os.environ | cocotb_environment(rtl.top) | program.environment
+    environment |= {"PYTHONPATH": str(BASELINES), "COCOTB_TEST_MODULES": "stock_bench"}
+    environment |= {"COCOTB_LOG_LEVEL": "ERROR"}
+
+    def run(cycles: int) -> None:
+        variables = environment | {"CYCLES": str(cycles)}
+        log = subprocess.run(
+            program.argv, cwd=folder, env=variables, capture_output=True, text=True
+        )
+        if "<failure" in (folder / "results.xml").read_text():
+            raise SystemExit(log.stdout)
+
+    return run
+
+
+def loops(folder: Path) -> None:
+    rtl, call = compiled("qwen3_starter", DEFAULT_WORKLOAD, folder / "starter")
+    ours = speed(partial(run_cosim, rtl, call), 20_000_000)
+    print(f"starter kernel, cosim          {ours:12,.0f} cycles/s")
+    bare = speed(bare_loop(rtl, call, folder / "bare"), 20_000_000)
+    print(f"  a bare Verilator loop        {bare:12,.0f}   cosim is {ours / bare:.2f} times that")
+    stock = speed(stock_cocotb(rtl, call, folder / "stock"), 40_000)
+    print(f"  cocotb with cocotbext-axi    {stock:12,.0f}   cosim is {ours / stock:.0f} times that")
+
+
+def twins(folder: Path) -> None:
+    rtl, call = compiled("qwen3_parallel", "qwen3_tiny", folder / "tiny")
+    run = partial(cosim.run, rtl, [call], folder / "tiny", memory=MEMORY, max_cycles=10**7)
+    if run(twins=True) != run(twins=False):
+        raise SystemExit("the twins change the bits or the cycles")
+    print("parallel kernel: the twins give the same bits and cycles on qwen3_tiny")
+    rtl, call = compiled("qwen3_parallel", DEFAULT_WORKLOAD, folder / "parallel")
+    fast = speed(partial(run_cosim, rtl, call), 100_000)
+    print(f"  with the twins               {fast:12,.0f} cycles/s")
+    exact = speed(partial(run_cosim, rtl, call, twins=False), 100_000)
+    print(
+        f"  bit-level operators          {exact:12,.0f}   the twins are {fast / exact:.1f} times that"
+    )
+
+
+def tree_bytes(pid: int) -> int:
+    """The resident memory of a process and all its descendants."""
+    total = 0
+    with suppress(OSError):
+        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize()
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total += sum(tree_bytes(int(child)) for child in children.read_text().split())
+    return total
+
+
+def peak_megabytes(work: Callable[[], object]) -> int:
+    ended, samples = threading.Event(), [0]
+
+    def sample() -> None:
+        while not ended.wait(0.05):
+            samples.append(tree_bytes(os.getpid()))
+
+    threading.Thread(target=sample, daemon=True).start()
+    work()
+    ended.set()
+    return max(samples) >> 20
+
+
+def memory(folder: Path) -> None:
+    for name, cycles in (("qwen3_starter", 50_000_000), ("qwen3_parallel", 1_000_000)):
+        rtl, call = compiled(name, DEFAULT_WORKLOAD, folder / f"{name}-memory")
+        with (rtl.folder / rtl.files[-1]).open("a") as top:
+            top.write(
+                f"module unused_{os.urandom(8).hex()}; endmodule\n"
+            )  # so that it is built anew
+        peaks = [
+            peak_megabytes(partial(run_cosim, rtl, call, n)) for n in (100, cycles // 10, cycles)
+        ]
+        print(
+            f"{name}: peak memory {peaks[0]:,} MB to build, {peaks[1]:,} MB for "
+            f"{cycles // 10:,} cycles, {peaks[2]:,} MB for {cycles:,}"
+        )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (loops, twins, memory)}
+    if unknown := set(sys.argv[1:]) - parts.keys():
+        raise SystemExit(f"there is no part {unknown.pop()}; choose from {', '.join(parts)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(scratch))
