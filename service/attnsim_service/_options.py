@@ -38,6 +38,15 @@ def _as_macros(value: object) -> object:
     return value
 
 
+def _as_settings(value: object) -> object:
+    """Settings may come as JSON in a form. They are stored as JSON, so they must be valid in it."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = json.loads(value)
+    if isinstance(value, dict):
+        json.dumps(value, ensure_ascii=False, allow_nan=False, default=str).encode()
+    return value
+
+
 def _as_text(value: object) -> object:
     return str(value) if type(value) is int else value
 
@@ -52,7 +61,7 @@ class RunOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     kernel: Names | None = Field(None, description="Which files to run; by default, the upload")
-    workload: Text | dict[str, Any] | None = Field(
+    workload: Annotated[Text | dict[str, Any] | None, BeforeValidator(_as_settings)] = Field(
         None, description="A shipped workload, a file, or a workload's settings"
     )
     stages: Annotated[list[Stage], BeforeValidator(_as_list), Field(min_length=1)] | None = None

@@ -174,7 +174,7 @@ def _feedback(report: Report) -> str:
         lines.append("The longest loops:")
     for loop in sorted(report.loops, key=lambda loop: -(loop.cycles or 0))[:_LOOPS_SHOWN]:
         pace = f"II={loop.ii}" if loop.ii else "not pipelined"
-        limit = f", limited by {loop.limited_by}" if loop.limited_by else ""
+        limit = f", since {loop.limited_by}" if loop.limited_by else ""
         cycles = "unknown" if loop.cycles is None else f"{loop.cycles:,}"
         lines.append(f"  line {loop.line}, {loop.name}: {cycles} cycles, {pace}{limit}")
     return "\n".join(lines)

@@ -51,12 +51,18 @@ def test_only_our_own_fault_is_failed(service):
 
 def test_a_form_and_json_mean_the_same(service):
     as_json = service.post(
-        "int x;", stages=["estimate", "csim"], defines={"A": 2, "B": True}, clock=5, waves=True
+        "int x;",
+        workload={"heads": 2},
+        stages=["estimate", "csim"],
+        defines={"A": 2, "B": True},
+        clock=5,
+        waves=True,
     )
     form = {"stages": "estimate, csim", "defines": ["A=2", "B"], "clock": "5", "waves": "true"}
-    as_form = upload(service, {"kernel.cpp": b"int x;"}, top="", **form)
+    as_form = upload(service, {"kernel.cpp": b"int x;"}, top="", workload='{"heads": 2}', **form)
     expected = {
         "kernel": ["kernel.cpp"],
+        "workload": {"heads": 2},
         "stages": ["estimate", "csim"],
         "clock": 5.0,
         "defines": {"A": "2", "B": "1"},
@@ -103,6 +109,7 @@ def test_the_kernel_is_found_in_a_zip(service, names, kernel):
         ({"worklod": "sdpa_tiny"}, "there is no field `worklod`; did you mean `workload`?"),
         ({"stages": "cosmi"}, "`stages` is 'cosmi'"),
         ({"stages": "[oops"}, "`stages` is '[oops'"),
+        ({"workload": {"\ud800": 1}}, "`workload` is "),
         ({"priority": 101}, "`priority` is 101"),
         ({"run": "a\0b"}, "`run` is 'a\\x00b'"),
         ({"source": "\ud800"}, "nicode"),

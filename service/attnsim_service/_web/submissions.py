@@ -121,8 +121,6 @@ def _resolve_paths(options: dict[str, Any], upload: Upload, service: Service) ->
         options["bind"] = upload.add("binding.yaml", text.encode(errors="replace"))
     elif bind is not None:
         options["bind"] = uploaded("bind", bind)
-    if isinstance(options.get("workload"), str) and options["workload"].lstrip().startswith("{"):
-        options["workload"] = upload.add("workload.yaml", options["workload"].encode())
 
     for option in ("workload", "device"):
         value = options.get(option)

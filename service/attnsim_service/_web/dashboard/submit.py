@@ -41,6 +41,10 @@ def submit() -> str:
         shipped = bundle([catalogue.kernels[starter]], {})
         sources = {name: path.read_bytes() for name, path in shipped.files.items()}
         name = shipped.options["kernel"][0]
+        # A kernel with no binding file opens on its family's tiny workload, for a quick first try.
+        tiny = f"{starter.partition('_')[0]}_tiny"
+        if tiny in catalogue.workloads and not any(name.endswith(".yaml") for name in sources):
+            fields = {"workload": tiny}
     elif starter:
         raise Refusal(404, "not_found", f"there is no shipped kernel {starter[:80]}")
 
