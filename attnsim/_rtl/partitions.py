@@ -61,8 +61,8 @@ def join_banks(
             reads=any(bank.reads for bank in ordered),
             writes=any(bank.writes for bank in ordered),
         )
-        protocol = next((p.protocol for p in old_ports if isinstance(p, MemoryPort)), "ap_memory")
-        ports[name] = MemoryPort(tuple(map(_prefix, old_ports)), splits, protocol)
+        first = old_ports[0] if isinstance(old_ports[0], MemoryPort) else MemoryPort(())
+        ports[name] = replace(first, banks=tuple(map(_prefix, old_ports)), splits=splits)
     return replace(rtl, arguments=tuple(arguments.values()), ports=ports)
 
 

@@ -13,6 +13,7 @@ from attnsim._boundary import (
     MemoryPort,
     Outcome,
     Pin,
+    Port,
     Rtl,
     StreamPort,
 )
@@ -161,7 +162,8 @@ def _pack(argument: Argument, columns: Mapping[Field, list[int]], count: int) ->
 def _with_bundles_as_buffers(design: Design) -> Rtl:
     """Vitis's vectors give each bundle's memory from address 0, and each pointer as a number."""
     rtl, pins = design.rtl, design.source.pins
-    arguments, ports = [], {}
+    arguments = []
+    ports: dict[str, Port] = {}
     for argument in rtl.arguments:
         port = rtl.ports[argument.name]
         if isinstance(port, AxiMaster):

@@ -39,7 +39,8 @@ CORES = [
 
 TOP = """\
 (* CORE_GENERATION_INFO="cores,hls_ip_2024_2" *)
-module cores(input ap_clk, ap_rst, ap_start, input [31:0] a, b, c, output ap_ready, ap_done{outputs});
+module cores(input ap_clk, ap_rst, ap_start, input [31:0] a, b, c,
+             output ap_ready, ap_done{outputs});
 reg [3:0] step;
 always @(posedge ap_clk) step <= ap_start ? step + 1 : 0;
 assign {{ap_ready, ap_done}} = {{2{{step == 6}}}};

@@ -139,7 +139,8 @@ REGISTER_MAP = """\
 def test_the_register_map_is_read_from_its_comment(tmp_path):
     lite = "input {0}AWVALID, {0}AWADDR, {0}WVALID, {0}ARVALID, {0}ARADDR, input [31:0] {0}WDATA, "
     lite += "output {0}AWREADY, {0}WREADY, {0}BVALID, {0}ARREADY, {0}RVALID, {0}RDATA"
-    master = "output {0}ARVALID, output [63:0] {0}ARADDR, input {0}ARREADY, {0}RVALID, input [31:0] {0}RDATA"
+    master = "output {0}ARVALID, output [63:0] {0}ARADDR, "
+    master += "input {0}ARREADY, {0}RVALID, input [31:0] {0}RDATA"
     ports = [lite.format("s_axi_CTRL_"), master.format("m_axi_a_"), master.format("m_axi_b_")]
     mark = '(* CORE_GENERATION_INFO="top,hls_ip_2022_1" *)'
     (tmp_path / "top.v").write_text(

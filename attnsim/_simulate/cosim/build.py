@@ -71,12 +71,16 @@ def build_library(
         _write_glue(model_dir, source, pins)
         glue = data_dir("sim") / "harness" / "model.cpp"
         compiled = compile_model(model_dir, "Vdesign", [glue], waves=waves)
-        link: Command = [
-            *(tool("clang++"), "-shared", *compiled, *objects),
-            *("-Wl,--gc-sections,--exclude-libs,ALL,-Bsymbolic,-z,defs", "-s", "-pthread"),
-            *(WAVE_LIBRARIES if waves else ()),
-            *("-o", LIBRARY_FILE),
+        link: list[str | Path] = [
+            tool("clang++"),
+            "-shared",
+            "-o",
+            LIBRARY_FILE,
+            *compiled,
+            *objects,
         ]
+        link += ["-Wl,--gc-sections,--exclude-libs,ALL,-Bsymbolic,-z,defs", "-s", "-pthread"]
+        link += WAVE_LIBRARIES if waves else ()
         run_compiler(link, model_dir, [path.parent for path in objects])
         (model_dir / LIBRARY_FILE).replace(work_dir / LIBRARY_FILE)
         shutil.rmtree(model_dir)

@@ -84,7 +84,7 @@ def unity(file: Path, parts: Iterable[str | Path]) -> str:
 def runtime() -> Path:
     """A folder with `verilated.o`, `vpi.o` and a precompiled header for each optimisation level."""
     source = data_dir("sim") / "runtime"
-    header = ["-c", "-x", "c++-header", "-fpch-instantiate-templates", source / "common.h"]
+    header: Command = ["-c", "-x", "c++-header", "-fpch-instantiate-templates", source / "common.h"]
     vpi = include_dir() / "verilated_vpi.cpp"
     commands: list[Command] = [
         [*compiler("-O1"), "-c", source / "runtime.cpp", "-o", "verilated.o"],
@@ -99,7 +99,10 @@ def model_compiler(optimisation: str) -> list[str | Path]:
     """The command that compiles a Verilated model, with the headers already parsed."""
     header = runtime() / f"common{optimisation}.pch"
     # The key covers the headers. Their times change when the cache or the tools are copied.
-    return [*compiler(optimisation), "-include-pch", header, "-Xclang", "-fno-validate-pch"]
+    precompiled: Command = ["-include-pch", header, "-Xclang", "-fno-validate-pch"]
+    # LLVM's two schedulers take half the time on long blocks, and processors reorder anyway.
+    unscheduled = ["-mllvm", "-enable-misched=false", "-mllvm", "-disable-post-ra"]
+    return [*compiler(optimisation), *precompiled, *unscheduled]
 
 
 def _object(name: str, source: Path, key: Iterable[Path], *flags: str) -> Path:

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from cocotb.types import LogicArray
-from cocotbext import axi
+from cocotbext import axi  # type: ignore[import-untyped]
 
 from attnsim._simulate.cosim.bench.driver import DesignFault
 from attnsim._simulate.cosim.bench.wires import POISON, Buffer, Model, Shared, SteadyOffer, resolved

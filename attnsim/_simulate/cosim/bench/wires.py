@@ -89,7 +89,7 @@ class Model:
             pin.value = int.from_bytes(word, "little") % (1 << len(pin))
 
     def sample(self, role: str, size: int) -> bytes:
-        return (resolved(self.pins[role]) % 256**size).to_bytes(size, "little")
+        return (resolved(self.pins[role]) % (1 << 8 * size)).to_bytes(size, "little")
 
     def at_start(self) -> None:
         """A call begins."""
