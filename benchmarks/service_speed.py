@@ -22,7 +22,7 @@ from service_cluster import Cluster, database_of
 from service_soak import KERNEL
 
 from attnsim_service import Client
-from attnsim_service._store import files, jobs, results
+from attnsim_service._store import boards, files, results, schema
 from attnsim_service._store.database import Database
 
 JOBS_IN_A_RUN = 500
@@ -74,31 +74,53 @@ def job_times(cluster, repeats):
 
 
 def fill(url, report, count):
-    """Store variations of a real report, all on one leaderboard, the way a worker would."""
+    """Store variations of a real report, all on one leaderboard. In bulk, as it is quicker."""
     chance = random.Random(0)
-    source = files.pack({"attention.cpp": KERNEL.encode()})
-    with closing(Database(url)) as database:
+    source = files.pack({"attention.cpp": KERNEL.encode()})["attention.cpp"]
+    file = {"role": "source", "name": "attention.cpp", "digest": source.digest, "size_bytes": 1}
+    with closing(Database(url)) as database, database.write() as connection:
+
+        def insert(table, rows):
+            connection.execute(table.insert(), rows)
+
+        insert(schema.blobs, {"digest": source.digest, "deflated": source.deflated})
+        insert(
+            schema.boards, {"number": 1, "name": "sdpa_tiny", "origin": "attnsim", "entries": count}
+        )
         for first in range(0, count, JOBS_IN_A_RUN):
-            with database.write() as connection:
-                for n in range(first, first + JOBS_IN_A_RUN):
-                    job = jobs.add(
-                        connection,
-                        id=f"filler-{n}",
-                        origin="attnsim",
-                        state="done",
-                        name="attention.cpp",
-                        options={},
-                        design_key=f"filler-{n}",
-                        run=f"run-{first // JOBS_IN_A_RUN}",
-                        iteration=n - first,
-                        program_id=f"p{n}",
-                        parent_id=f"p{chance.randint(first, n) - 1}",
-                    )
-                    files.add(connection, job.number, "source", source)
-                    results.record(connection, job.number, report | _variation(chance))
+            run = {"name": f"run-{first // JOBS_IN_A_RUN}", "origin": "attnsim"}
+            bodies = {n: report | _variation(chance) for n in range(first, first + JOBS_IN_A_RUN)}
+            rows = [
+                _job(n, body, run["name"], parent=chance.randint(first, n) - 1)
+                for n, body in bodies.items()
+            ]
+            insert(schema.runs, run | {"jobs": JOBS_IN_A_RUN, "updated_at": time.time()})
+            insert(schema.jobs, rows)
+            insert(schema.reports, [{"job": n, "body": body} for n, body in bodies.items()])
+            insert(schema.files, [file | {"job": n} for n in bodies])
+        boards.rebuild_fronts(connection, 1)
         if not database.is_sqlite:
-            with database.write() as connection:
-                connection.exec_driver_sql("ANALYZE")  # as autovacuum would have by then
+            connection.exec_driver_sql("ANALYZE")  # as autovacuum would have by then
+
+
+def _job(number, report, run, parent):
+    standing = "fits" if report["fits_device"] else "too_big"
+    return results.summary_columns(report) | {
+        "number": number,
+        "id": f"filler-{number}",
+        "origin": "attnsim",
+        "state": "done",
+        "name": "attention.cpp",
+        "options": {},
+        "run": run,
+        "iteration": number % JOBS_IN_A_RUN,
+        "program_id": f"p{number}",
+        "parent_id": f"p{parent}",
+        "created_at": time.time(),
+        "finished_at": time.time(),
+        "board": 1,
+        "standing": standing if report["status"] == "correct" else None,
+    }
 
 
 def _variation(chance):

@@ -69,3 +69,5 @@ def database_url(data: Path | None, database: str | None) -> str:
 def start_logging() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("attnsim").setLevel(logging.INFO)
+    # It warns whenever a request waits an instant for a thread.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)

@@ -62,7 +62,7 @@ def _unseat(connection: sa.Connection, job: Row, heir: Row | None) -> None:
     figures = ("objective_us", "fits_device", *MEASURES)
     replaced = heir is not None and all(getattr(job, k) == getattr(heir, k) for k in figures)
     if was_on_a_front and not replaced:
-        _rebuild_fronts(connection, job.board)
+        rebuild_fronts(connection, job.board)
 
 
 def _offer_to_fronts(connection: sa.Connection, board: int, job: Row) -> None:
@@ -81,7 +81,7 @@ def _offer_to_fronts(connection: sa.Connection, board: int, job: Row) -> None:
         _add_to_front(connection, board, measure, job)
 
 
-def _rebuild_fronts(connection: sa.Connection, board: int) -> None:
+def rebuild_fronts(connection: sa.Connection, board: int) -> None:
     connection.execute(fronts.delete().where(fronts.c.board == board))
     for measure in MEASURES:
         size = jobs.c[measure]

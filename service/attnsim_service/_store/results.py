@@ -32,7 +32,7 @@ def record(
             progress=None,
             cache_key=cache_key,
             cached=cached,
-            **_summary(report),
+            **summary_columns(report),
         )
         .returning(jobs)
     ).one()
@@ -58,7 +58,7 @@ def report_of(connection: sa.Connection, number: int) -> dict[str, Any] | None:
     return None if body is None else dict(body)
 
 
-def _summary(report: Mapping[str, Any]) -> dict[str, Any]:
+def summary_columns(report: Mapping[str, Any]) -> dict[str, Any]:
     summary = {key: report.get(key) for key in ("status", "verified_by", "fits_device")}
     for key in ("objective_us", "clock_estimated_ns"):
         summary[key] = report[key] if isinstance(report.get(key), int | float) else None
