@@ -44,8 +44,8 @@ module attnsim_ram #(
         if (ADDRESSES == 1) begin
           data_o[port*RowBits+:RowBits] <= `ATTNSIM_ROW(port, 0);
         end else begin
+          /* verilator unroll_disable */
           for (int lane = 0; lane < ADDRESSES; lane++) begin
-            /* verilator unroll_disable */
             if (read_i[port*ADDRESSES+lane]) begin
               data_o[(port*LANES+lane)*WIDTH+:WIDTH] <= `ATTNSIM_ROW(port, lane)[lane*WIDTH+:WIDTH];
             end
@@ -57,8 +57,8 @@ module attnsim_ram #(
       if (ADDRESSES == 1 && &write_i[port*LANES+:LANES]) begin
         `ATTNSIM_ROW(port, 0) = data_i[port*RowBits+:RowBits];
       end else if (LANES > 1 && write_i[port*LANES+:LANES] != '0) begin
+        /* verilator unroll_disable */
         for (int lane = 0; lane < LANES; lane++) begin
-          /* verilator unroll_disable */
           if (write_i[port*LANES+lane]) begin
             `ATTNSIM_ROW(port, lane)[lane*WIDTH+:WIDTH] = data_i[(port*LANES+lane)*WIDTH+:WIDTH];
           end

@@ -63,7 +63,7 @@ class Banks:
         self.lanes: dict[Schedule, dict[Op, Lane]] = {schedule: {} for schedule in schedules}
         self._busy: Counter[tuple[_Kind, Schedule, int]] = Counter()
         for schedule in schedules:
-            for op, enters, leaves in _spans(schedule):
+            for op, enters, leaves in sorted(_spans(schedule), key=lambda span: span[1]):
                 kind = _Kind(op.detail, leaves - enters)
                 slot = (kind, schedule, enters % (schedule.ii or schedule.length))
                 self.lanes[schedule][op] = Lane(kind, self._busy[slot], enters)

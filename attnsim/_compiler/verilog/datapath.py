@@ -4,39 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.schedule.result import Schedule
-from attnsim._compiler.schedule.widths import Widths
 from attnsim._compiler.verilog.banks import Banks
 from attnsim._compiler.verilog.channels import Channel
+from attnsim._compiler.verilog.context import Context
 from attnsim._compiler.verilog.expressions import Expressions
-from attnsim._compiler.verilog.fabric import Fabric
-from attnsim._compiler.verilog.syntax import Assign, If, Module, Signal, Statement, constant, when
+from attnsim._compiler.verilog.rolling import roll
+from attnsim._compiler.verilog.syntax import Assign, Signal, Statement, constant, when
 
 _QUESTIONS = ("can_pop", "can_push", "level")
-
-
-@dataclass
-class Context:
-    """What all the blocks of a design share."""
-
-    module: Module
-    fabric: Fabric
-    widths: Widths
-    counters: dict[Op, Signal] = field(default_factory=dict)
-    _delays: dict[tuple[Op, Schedule, int], Signal] = field(default_factory=dict)
-
-    def delayed(self, op: Op, schedule: Schedule, steps: int) -> Signal:
-        """The register after `steps` others in a value's chain. Other blocks read the first."""
-        if (op, schedule, steps) not in self._delays:
-            self._delays[op, schedule, steps] = self.module.register(name_of(op), self.widths[op])
-        return self._delays[op, schedule, steps]
-
-
-def name_of(op: Op) -> str:
-    return op.name or (op.target.name if op.target else op.detail if op.kind == "core" else op.kind)
 
 
 class Datapath:
@@ -54,6 +32,8 @@ class Datapath:
             {level.counter for level in schedule.loop.levels} if schedule.loop else set()
         )
         self._written = {op.memory for op in schedule.ops if op.kind == "set"}
+        ties = [e for e in schedule.edges if e.before.kind == e.after.kind == "set" and not e.gap]
+        self._overwriting = {op for edge in ties for op in (edge.before, edge.after)}
         self._loads: dict[int, dict[tuple[Op, int], None]] = defaultdict(dict)
         for op in schedule.ops:
             if op in schedule.exports:
@@ -70,6 +50,9 @@ class Datapath:
     def _chain(self, op: Op, steps: int) -> Signal:
         self._loads[self.born_in(op) + steps * (self.schedule.ii or 0)][op, steps] = None
         return self.context.delayed(op, self.schedule, steps)
+
+    def _load_order(self, load: tuple[Op, int]) -> int:
+        return self.context.lane_of(load[0], self.schedule)[1]
 
     def held(self, op: Op, stage: int) -> Signal | None:
         """The register or pin that has a value in a stage; None if that stage must compute it."""
@@ -106,10 +89,8 @@ class Datapath:
                     Assign(run, "1'b0", "="),
                     *[Assign(blocked, "1'b1", "=")] * channel.is_internal,
                 ]
-                values.statements.append(
-                    If(" && ".join(filter(None, (condition, f"!{channel.can}"))), stop)
-                )
-        return values.statements
+                values.add(" && ".join(filter(None, (condition, f"!{channel.can}"))), [*stop])
+        return values.statements()
 
     def drives(self, stage: int) -> list[Statement]:
         """What the stage puts on the ports of RAMs and channels."""
@@ -125,7 +106,7 @@ class Datapath:
                     for pin, w in zip(channel.data, words, strict=False)
                 ]
                 values.add(condition, [Assign(channel.go, "1'b1", "="), *sent])
-        return values.statements
+        return values.statements()
 
     def _words(self, op: Op, values: Stage) -> list[str]:
         if op.kind == "push":
@@ -153,12 +134,14 @@ class Datapath:
                     target = fabric.registers[op.memory].lane(values.index(op.args[1]), bits)
                 else:
                     target = fabric.outputs[op.memory.name]
-                values.add(
-                    values.flag(op.predicate), [Assign(target, values.text(op.args[-1], bits))]
-                )
+                update = [Assign(target, values.text(op.args[-1], bits))]
+                if op in self._overwriting:
+                    values.in_order += when(values.flag(op.predicate), update)
+                else:
+                    values.add(values.flag(op.predicate), [*update])
             elif op in self.lanes:
                 values.add(None, self.banks.issue(op, self.schedule, values))
-        for op, steps in self._loads.pop(stage, {}):
+        for op, steps in sorted(self._loads.pop(stage, {}), key=self._load_order):
             source = self._chain(op, steps - 1) if steps else values.signal(op)
             values.add(None, [Assign(self.context.delayed(op, self.schedule, steps), source)])
 
@@ -171,12 +154,17 @@ def is_move(op: Op) -> bool:
 
 
 class Stage(Expressions):
-    """Statements for one stage, with each value computed just before its first use."""
+    """Statements for one stage. Logic is built only if something here reads it."""
 
     def __init__(self, datapath: Datapath, stage: int, clocked: bool) -> None:
         super().__init__(datapath.context.widths)
         self._datapath, self.stage, self._clocked = datapath, stage, clocked
-        self.statements: list[Statement] = []
+        #: Logic, by how much of the stage's other logic comes before it.
+        self._by_depth: dict[int, list[Statement]] = defaultdict(list)
+        self._depths: dict[Op, int] = {}
+        self._effects: list[Statement] = []
+        #: Statements of which a later may override an earlier.
+        self.in_order: list[Statement] = []
         self._signals: dict[Op, Signal] = {}
         self._assigned: set[Statement] = set()
 
@@ -184,11 +172,18 @@ class Stage(Expressions):
         if condition is None:  # The lanes of a RAM or a bank repeat its address and enable.
             statements = [s for s in statements if s not in self._assigned]
             self._assigned.update(statements)
-        self.statements += when(condition, statements)
+        self._effects += when(condition, statements)
+
+    def statements(self) -> list[Statement]:
+        layers = [*(self._by_depth[depth] for depth in sorted(self._by_depth)), self._effects]
+        return [statement for layer in layers for statement in roll(layer)] + self.in_order
 
     def signal(self, op: Op) -> Signal:
         if op not in self._signals:
-            self._signals[op] = self._datapath.held(op, self.stage) or self._live(op)
+            held = self._datapath.held(op, self.stage)
+            self._signals[op] = held or self._live(op)
+            if not held and op not in self._datapath.lanes:
+                self._depths[op] = self._depth_of(op)
         return self._signals[op]
 
     def _live(self, op: Op) -> Signal:
@@ -218,10 +213,10 @@ class Stage(Expressions):
         return channel.can if op.kind in _QUESTIONS else channel.data[0].part(0, self.widths[op])
 
     def _computed(self, op: Op, formula: str) -> Signal:
-        module, bits = self._datapath.context.module, self.widths[op]
-        if self._clocked:
-            signal = module.temporary(name_of(op), bits)
-        else:
-            signal = module.driven(module.net(f"{name_of(op)}_c", bits))
-        self.statements.append(Assign(signal, formula, "="))
+        signal = self._datapath.context.scratch(op, self._datapath.schedule, self._clocked)
+        self._by_depth[self._depth_of(op)].append(Assign(signal, formula, "="))
         return signal
+
+    def _depth_of(self, op: Op) -> int:
+        operands = self._datapath.schedule.operands[op]
+        return 1 + max((self._depths.get(operand, 0) for operand in operands), default=0)

@@ -28,14 +28,12 @@ class Expressions(ABC):
         width = self.widths[value]
         if low + bits <= width:
             return self._stored(value, bits, low)
+        # Not a cast, whose width Yosys 0.69 gets wrong inside a concatenation.
+        padding = min(bits, low + bits - width)
+        above = constant(0, padding)
         if value.lo < 0:
-            low = min(low, width - 1)
-            return f"{{{bits}'($signed({self._stored(value, width - low, low)}))}}"
-        return (
-            f"{bits}'({self._stored(value, width - low, low)})"
-            if low < width
-            else constant(0, bits)
-        )
+            above = f"{{{padding}{{{self._stored(value, 1, width - 1)}}}}}"
+        return f"{{{above}, {self._stored(value, width - low, low)}}}" if low < width else above
 
     def flag(self, value: Value) -> str | None:
         """A condition, or None if it always holds."""

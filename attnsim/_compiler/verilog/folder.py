@@ -9,7 +9,7 @@ from pathlib import Path
 from attnsim._boundary import Rtl
 from attnsim._compiler.design import Design
 from attnsim._compiler.garbage import without_collection
-from attnsim._compiler.verilog.datapath import Context
+from attnsim._compiler.verilog.context import Context
 from attnsim._compiler.verilog.fabric import Fabric
 from attnsim._compiler.verilog.process import Process
 from attnsim._compiler.verilog.syntax import Module, identifier

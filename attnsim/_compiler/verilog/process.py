@@ -8,7 +8,8 @@ from attnsim._compiler.design import Design, own_nodes
 from attnsim._compiler.ir.ops import Value, bits_for, bounds
 from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, Task, block_at
 from attnsim._compiler.verilog.banks import Banks
-from attnsim._compiler.verilog.datapath import Context, Datapath, Stage, is_move
+from attnsim._compiler.verilog.context import Context
+from attnsim._compiler.verilog.datapath import Datapath, Stage, is_move
 from attnsim._compiler.verilog.syntax import (
     Assign,
     Case,
@@ -166,9 +167,9 @@ class Process:
                     choice = self._repeat(ends, values, [Assign(valid.part(0, 1), "1'b1")], [])
                 else:
                     choice = self._repeat(ends, values, self._go_to(block_at(ends.body, 0)), after)
-                values.statements += choice
+                values.in_order += choice
             datapath.updates(values)
-            updates += when(active, values.statements)
+            updates += when(active, values.statements())
         label = self._code(self._numbers[block])
         for arms, statements in (
             (self._stalls, stalls),

@@ -85,7 +85,14 @@ class Case(NamedTuple):
     arms: Mapping[str, Sequence[Statement]]
 
 
-Statement = Assign | Comment | If | Case
+class Rolled(NamedTuple):
+    """Nested loops, each a variable and a count, around statements already in print."""
+
+    loops: tuple[tuple[str, int], ...]
+    body: str
+
+
+Statement = Assign | Comment | If | Case | Rolled
 
 
 def when(condition: str | None, statements: Sequence[Statement]) -> list[Statement]:
@@ -174,11 +181,11 @@ class Module:
         if self._defaults:
             # Icarus warns of every part select in an `always_comb`.
             yield "\n  always @* begin"
-            yield from _statements([*self._defaults, *self.combinational], "    ")
+            yield from render([*self._defaults, *self.combinational], "    ")
             yield "  end"
         yield f"\n  always @(posedge {self.clock}) begin : clocked"
         yield from (f"    {line}" for line in self._temporaries)
-        yield from _statements(self.clocked, "    ")
+        yield from render(self.clocked, "    ")
         yield "  end\n\nendmodule"
 
 
@@ -186,24 +193,32 @@ def _range(bits: int) -> str:
     return f"[{bits - 1}:0] " if bits > 1 else ""
 
 
-def _statements(statements: Sequence[Statement], indent: str) -> Iterator[str]:
+def render(statements: Sequence[Statement], indent: str = "") -> Iterator[str]:
     inner = indent + "  "
     for statement in statements:
         if isinstance(statement, Assign):
             yield f"{indent}{statement.target} {statement.operator} {statement.value};"
         elif isinstance(statement, Comment):
             yield f"{indent}// {ascii(statement.text)[1:-1]}"
+        elif isinstance(statement, Rolled):
+            nested = indent
+            for name, count in statement.loops:
+                yield f"{nested}/* verilator unroll_disable */"
+                yield f"{nested}for (int {name} = 0; {name} < {count}; {name}++) begin"
+                nested += "  "
+            yield from (nested + line for line in statement.body.split("\n"))
+            yield f"{indent}{' '.join(['end'] * len(statement.loops))}"
         elif isinstance(statement, If):
             yield f"{indent}if ({statement.condition}) begin"
-            yield from _statements(statement.then, inner)
+            yield from render(statement.then, inner)
             if statement.otherwise:
                 yield f"{indent}end else begin"
-                yield from _statements(statement.otherwise, inner)
+                yield from render(statement.otherwise, inner)
             yield f"{indent}end"
         else:
             yield f"{indent}case ({statement.subject})"
             for label, body in statement.arms.items():
                 yield f"{inner}{label}: begin"
-                yield from _statements(body, inner + "  ")
+                yield from render(body, inner + "  ")
                 yield f"{inner}end"
             yield f"{inner}default: ;\n{indent}endcase"

@@ -1,0 +1,65 @@
+"""What all the blocks of a design share, and the names of the values that they hold."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler.schedule.widths import Widths
+from attnsim._compiler.verilog.fabric import Fabric
+from attnsim._compiler.verilog.rolling import LEAST_LANES
+from attnsim._compiler.verilog.syntax import Module, Signal
+
+#: Lanes start on a simulator's word. Synthesis drops the bits between.
+_LANE_ALIGNMENT = 32
+
+
+@dataclass
+class Context:
+    module: Module
+    fabric: Fabric
+    widths: Widths
+    counters: dict[Op, Signal] = field(default_factory=dict)
+    _lanes: dict[Schedule, dict[Op, tuple[list[Op], int]]] = field(default_factory=dict)
+    _vectors: dict[Hashable, Signal] = field(default_factory=dict)
+
+    def delayed(self, op: Op, schedule: Schedule, steps: int) -> Signal:
+        """The register after `steps` others in a value's chain. Other blocks read the first."""
+        return self._place(op, schedule, steps, self.module.register)
+
+    def scratch(self, op: Op, schedule: Schedule, clocked: bool) -> Signal:
+        """Where the stage that computes a value keeps it."""
+        if clocked:
+            return self._place(op, schedule, "clocked", self.module.temporary)
+        return self._place(op, schedule, "combinational", self._net)
+
+    def _net(self, name: str, bits: int) -> Signal:
+        return self.module.driven(self.module.net(f"{name}_c", bits))
+
+    def lane_of(self, op: Op, schedule: Schedule) -> tuple[list[Op], int]:
+        """Many like operations of one stage share vectors, so that their statements can roll."""
+        if schedule not in self._lanes:
+            alike: dict[Hashable, list[Op]] = defaultdict(list)
+            for each in schedule.ops:
+                likeness = (each.kind, each.where, each.target, self.widths[each])
+                alike[likeness, schedule.start[each]].append(each)
+            groups = (group for group in alike.values() if len(group) >= LEAST_LANES)
+            self._lanes[schedule] = {o: (g, lane) for g in groups for lane, o in enumerate(g)}
+        return self._lanes[schedule].get(op) or ([op], 0)
+
+    def _place(
+        self, op: Op, schedule: Schedule, role: Hashable, declare: Callable[[str, int], Signal]
+    ) -> Signal:
+        (group, lane), bits = self.lane_of(op, schedule), self.widths[op]
+        stride = bits if len(group) == 1 else -(-bits // _LANE_ALIGNMENT) * _LANE_ALIGNMENT
+        key = (group[0], schedule, role)
+        if key not in self._vectors:
+            self._vectors[key] = declare(_name_of(group[0]), stride * len(group))
+        return self._vectors[key].part(lane * stride, bits)
+
+
+def _name_of(op: Op) -> str:
+    return op.name or (op.target.name if op.target else op.detail if op.kind == "core" else op.kind)

@@ -1,0 +1,87 @@
+"""Roll the statements of many lanes back into `for` loops.
+
+Unrolled C++ gives thousands of statements that differ only in their bit offsets and constants.
+As loops they are readable, and a simulator builds them in a fraction of the time.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from attnsim._compiler.verilog.syntax import Rolled, Statement, render
+
+#: Fewer statements than this stay as they are.
+LEAST_LANES = 8
+_NUMBER = re.compile(r"\[(\d+)(?::(\d+))?\]|\b(\d+)'d(\d+)")
+
+
+class _Run(NamedTuple):
+    """Statements whose numbers are `first` plus a multiple of each loop's steps, inner first."""
+
+    first: tuple[int, ...]
+    loops: tuple[tuple[int, tuple[int, ...]], ...]
+    members: list[Statement]
+
+
+def roll(statements: Sequence[Statement]) -> list[Statement]:
+    """The statements must not depend on each other's order."""
+    if len(statements) < LEAST_LANES:
+        return list(statements)
+    alike: dict[str, list[_Run]] = {}
+    for statement in statements:
+        pattern, numbers = _pattern("\n".join(render([statement])))
+        alike.setdefault(pattern, []).append(_Run(numbers, (), [statement]))
+    rolled: list[Statement] = []
+    for pattern, runs in alike.items():
+        while len(merged := list(_merge(runs))) < len(runs):
+            runs = merged
+        for run in runs:
+            rolled += [_loops(pattern, run)] if len(run.members) >= LEAST_LANES else run.members
+    return rolled
+
+
+def _pattern(text: str) -> tuple[str, tuple[int, ...]]:
+    """The text with a `@` for each offset and constant, and those numbers."""
+    numbers = []
+
+    def blank(found: re.Match[str]) -> str:
+        top, low, bits, value = found.groups()
+        numbers.append(int(value or low or top))
+        return f"{bits}'@" if bits else f"[@ +: {int(top) - numbers[-1] + 1}]"
+
+    return _NUMBER.sub(blank, text), tuple(numbers)
+
+
+def _merge(runs: Sequence[_Run]) -> Iterator[_Run]:
+    start = 0
+    while start < len(runs):
+        head, end = runs[start], start + 1
+        steps = _difference(runs[end], head) if end < len(runs) else None
+        while steps and end < len(runs) and _difference(runs[end], runs[end - 1]) == steps:
+            end += 1
+        members = [member for run in runs[start:end] for member in run.members]
+        yield _Run(head.first, (*head.loops, (end - start, steps)), members) if steps else head
+        start = end
+
+
+def _difference(a: _Run, b: _Run) -> tuple[int, ...] | None:
+    if a.loops != b.loops:
+        return None
+    return tuple(x - y for x, y in zip(a.first, b.first, strict=True))
+
+
+def _loops(pattern: str, run: _Run) -> Rolled:
+    # No other name starts with an underscore.
+    names = [f"_i{depth}" for depth in range(len(run.loops))]
+    head, *pieces = pattern.split("@")
+    for position, piece in enumerate(pieces):
+        steps = [(name, loop[1][position]) for name, loop in zip(names, run.loops, strict=True)]
+        terms = "".join(f" {'+-'[step < 0]} {abs(step)} * {name}" for name, step in steps if step)
+        number = f"{run.first[position]}{terms}".removeprefix("0 + ")
+        if head.endswith("'"):  # A plain integer is signed, and a cast would keep it so.
+            number = f"($unsigned({number}))" if terms else f"d{number}"
+        head += number + piece
+    counts = tuple((name, loop[0]) for name, loop in zip(names, run.loops, strict=True))
+    return Rolled(counts[::-1], head)
