@@ -6,6 +6,7 @@ An `iN` is held as any integer that equals it modulo 2^N, and is wrapped only wh
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from attnsim._compiler.ir.ops import Value, bounds, range_of
 from attnsim._compiler.ir.values import Values
@@ -256,6 +257,8 @@ class Arithmetic:
                     index = values.within(index, 0, type_.count - 1)
                 type_ = type_.members[0]
             result = result.moved(values, values.mul(index, type_.size))
+            if type_.size == 1 and not position and not isinstance(index, int):
+                result = replace(result, counts_bytes=True)
         return result
 
     def _aggregate(self, opcode: str, items: Sequence[Item]) -> Item:

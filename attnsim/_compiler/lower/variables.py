@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
-from math import prod
+from math import gcd, prod
 from typing import NamedTuple
 
+from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Value, bounds
 from attnsim._compiler.ir.storage import Memory
@@ -209,13 +210,22 @@ class Pointer:
     targets: tuple[Variable, ...]
     which: Value
     offset: Value
+    #: It was moved as a `char*`, so nothing says that it is aligned.
+    counts_bytes: bool = False
 
     @staticmethod
     def to(variable: Variable) -> Pointer:
         return Pointer((variable,), variable.identity, 0)
 
     def moved(self, values: Values, distance: Value) -> Pointer:
-        return Pointer(self.targets, self.which, values.add(self.offset, distance))
+        return replace(self, offset=values.add(self.offset, distance))
+
+    def _may_straddle(self, size: int) -> bool:
+        if not self.counts_bytes or isinstance(self.offset, int):
+            return False
+        form = affine(self.offset)
+        alignment = gcd(form.stride(), form.constant)
+        return any(alignment % min(size, target.word_size) for target in self.targets)
 
     def cases(self, values: Values, when: Value) -> Iterator[tuple[Variable, Value, Value]]:
         """Each target, when it is the one, and when it is then accessed."""
@@ -225,6 +235,9 @@ class Pointer:
                 yield target, chosen, values.both(when, chosen)
 
     def load(self, builder: Builder, size: int, when: Value) -> Value:
+        if self._may_straddle(size):
+            each = (self.moved(builder.values, at) for at in range(size))
+            return builder.values.concat([(byte.load(builder, 1, when), 8) for byte in each])
         result: Value | None = None
         for target, chosen, accessed in self.cases(builder.values, when):
             value = target.load(builder, self.offset, size, accessed)
@@ -232,7 +245,12 @@ class Pointer:
         return 0 if result is None else result
 
     def store(self, builder: Builder, size: int, value: Value, when: Value) -> None:
-        for target, _, accessed in self.cases(builder.values, when):
+        values = builder.values
+        if self._may_straddle(size):
+            for at in range(size):
+                self.moved(values, at).store(builder, 1, values.field(value, 8 * at, 8), when)
+            return
+        for target, _, accessed in self.cases(values, when):
             target.store(builder, self.offset, size, value, accessed)
 
     def as_number(self, values: Values) -> Value:
