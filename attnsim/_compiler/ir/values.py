@@ -173,13 +173,12 @@ class Values(Logic):
             return a | b if isinstance(a, int) else a
         for high, low in ((a, b), (b, a)):
             shifted = _with_constant(high, "shl")
-            if (
-                shifted
-                and _is_index(high)
-                and bounds(low)[0] >= 0
-                and bounds(low)[1] >> shifted[1] == 0
-            ):
+            if not shifted or bounds(low)[0] < 0 or bounds(low)[1] >> shifted[1]:
+                continue
+            if _is_index(high):
                 return self.add(high, low)
+            if bounds(high)[0] >= 0:
+                return self.concat([(low, shifted[1]), (shifted[0], bits_for(*bounds(shifted[0])))])
         return self.make("or", (a, b), *_covering(a, b))
 
     def xor(self, a: Value, b: Value) -> Value:
@@ -283,6 +282,9 @@ class Values(Logic):
             if (inner := _is(value, "concat")) and sum(inner.detail) == width:
                 parts += inner.args
                 widths += inner.detail
+            elif parts and (source := _continued(parts[-1], widths[-1], value, width)):
+                widths[-1] += width
+                parts[-1] = self.field(*source, widths[-1])
             elif width:
                 parts.append(value)
                 widths.append(width)
@@ -303,6 +305,25 @@ class Values(Logic):
         return self.make("core", operands, *range_of(operator.result_bits, False), name)
 
 
+def _slice(value: Value) -> tuple[Value, int, int | None]:
+    """What a field was cut from, at which bit, and how many bits it kept if not all."""
+    bits = None
+    if (cut := _is(value, "wrap")) and not cut.detail[1]:
+        value, bits = cut.args[0], cut.detail[0]
+    source, start = _with_constant(value, "shr") or (value, 0)
+    if start and (cut := _is(source, "wrap")) and start + (bits or 0) <= cut.detail[0]:
+        if bits is not None or not cut.detail[1]:
+            return cut.args[0], start, bits or cut.detail[0] - start
+    return source, start, bits
+
+
+def _continued(low: Value, low_bits: int, high: Value, high_bits: int) -> tuple[Value, int] | None:
+    """Where two fields start, if they were neighbours in one value."""
+    (source, start, kept), (other, follows, also_kept) = _slice(low), _slice(high)
+    is_whole = kept == low_bits and also_kept in (None, high_bits) and isinstance(source, Op)
+    return (source, start) if is_whole and other is source and follows == start + low_bits else None
+
+
 def _covering(a: Value, b: Value) -> tuple[int, int]:
     lo, hi = min(bounds(a)[0], bounds(b)[0]), max(bounds(a)[1], bounds(b)[1])
     return range_of(bits_for(lo, hi), lo < 0)
@@ -311,10 +332,17 @@ def _covering(a: Value, b: Value) -> tuple[int, int]:
 def _constant_gap(a: Value, b: Value) -> int | None:
     if a is b:
         return 0
-    if not (_is_index(a) and _is_index(b)):
+    if not (_is_short(a) and _is_short(b)):
         return None
     form = affine(a, Trust.NONE).plus(affine(b, Trust.NONE), -1)
     return None if form.terms else form.constant
+
+
+def _is_short(value: Value, depth: int = 3) -> bool:
+    """A sum of only a few terms, of any kind."""
+    if isinstance(value, int) or value.kind not in ("add", "sub", "mul", "shl") or _is_index(value):
+        return True
+    return depth > 0 and all(_is_short(a, depth - 1) for a in value.args)
 
 
 def _is_index(value: Value, depth: int = 6) -> bool:

@@ -101,7 +101,20 @@ class Frame:
         alloca = self.definitions[name]
         assert alloca.opcode == "alloca", name
         declarations = [*alloca.words, *self._declarations.get(name, [])]
-        return Pointer.to(self._variable(name, alloca.element, declarations))
+        layout = alloca.element
+        users = [u for u in self.users.get(name, []) if "lifetime" not in "".join(u.words)]
+        is_whole = all(
+            u.opcode in ("load", "store") and u.operands[-1].value == name for u in users
+        )
+        if (
+            is_whole
+            and layout.kind == "array"
+            and layout.members[0].bits == 8
+            and layout.size <= 512
+        ):
+            # SROA leaves an odd-width integer in an array of bytes, which is really one register.
+            layout = Type("int", 8 * max([layout.size, *(user.type.size for user in users)]))
+        return Pointer.to(self._variable(name, layout, declarations))
 
     def _variable(self, name: str, layout: Type, declarations: list[str]) -> Variable:
         type_, where = from_llvm(layout), self.values.where

@@ -39,11 +39,11 @@ class Context:
     def _net(self, name: str, bits: int) -> Signal:
         return self.module.driven(self.module.net(f"{name}_c", bits))
 
-    def lane_of(self, op: Op, schedule: Schedule) -> tuple[list[Op], int]:
+    def _lane_of(self, op: Op, schedule: Schedule) -> tuple[list[Op], int]:
         """Many like operations of one stage share vectors, so that their statements can roll."""
         if schedule not in self._lanes:
             alike: dict[Hashable, list[Op]] = defaultdict(list)
-            for each in schedule.ops:
+            for each in sorted(schedule.ops, key=lambda op: op.serial):
                 likeness = (each.kind, each.where, each.target, self.widths[each])
                 alike[likeness, schedule.start[each]].append(each)
             groups = (group for group in alike.values() if len(group) >= LEAST_LANES)
@@ -53,7 +53,7 @@ class Context:
     def _place(
         self, op: Op, schedule: Schedule, role: Hashable, declare: Callable[[str, int], Signal]
     ) -> Signal:
-        (group, lane), bits = self.lane_of(op, schedule), self.widths[op]
+        (group, lane), bits = self._lane_of(op, schedule), self.widths[op]
         stride = bits if len(group) == 1 else -(-bits // _LANE_ALIGNMENT) * _LANE_ALIGNMENT
         key = (group[0], schedule, role)
         if key not in self._vectors:

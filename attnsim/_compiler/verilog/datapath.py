@@ -51,9 +51,6 @@ class Datapath:
         self._loads[self.born_in(op) + steps * (self.schedule.ii or 0)][op, steps] = None
         return self.context.delayed(op, self.schedule, steps)
 
-    def _load_order(self, load: tuple[Op, int]) -> int:
-        return self.context.lane_of(load[0], self.schedule)[1]
-
     def held(self, op: Op, stage: int) -> Signal | None:
         """The register or pin that has a value in a stage; None if that stage must compute it."""
         context, schedule = self.context, self.schedule
@@ -141,7 +138,7 @@ class Datapath:
                     values.add(values.flag(op.predicate), [*update])
             elif op in self.lanes:
                 values.add(None, self.banks.issue(op, self.schedule, values))
-        for op, steps in sorted(self._loads.pop(stage, {}), key=self._load_order):
+        for op, steps in self._loads.pop(stage, {}):
             source = self._chain(op, steps - 1) if steps else values.signal(op)
             values.add(None, [Assign(self.context.delayed(op, self.schedule, steps), source)])
 

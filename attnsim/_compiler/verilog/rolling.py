@@ -35,6 +35,7 @@ def roll(statements: Sequence[Statement]) -> list[Statement]:
         alike.setdefault(pattern, []).append(_Run(numbers, (), [statement]))
     rolled: list[Statement] = []
     for pattern, runs in alike.items():
+        runs.sort(key=lambda run: run.first)
         while len(merged := list(_merge(runs))) < len(runs):
             runs = merged
         for run in runs:
