@@ -26,6 +26,10 @@ class Profile:
     #: The loops around each node, outermost first.
     nests: dict[Node, tuple[Loop, ...]] = field(default_factory=dict)
 
+    def busy(self, node: Node) -> int:
+        """Its cycles, less those in which it only waits for other processes."""
+        return self.totals[node].cycles - self.stalled(node, "stream")
+
     def stalled(self, node: Node, on: str) -> int:
         """The cycles for which it waits on memories of one kind: `stream` or `axi`."""
         return sum(self.stalls.get(op, 0) for op in effects([node]) if op.memory.kind == on)

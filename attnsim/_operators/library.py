@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attnsim._operators.catalogue import OPERATORS
 
-_MODELS = Path(__file__).with_name("models")
+MODELS = Path(__file__).with_name("models")
 _STATIC = "libattnsim_operators.a"
 _SHARED = "attnsim_operators.so"
 _FLAGS = ("-std=gnu17", "-O3", "-fPIC", "-ffp-contract=off", "-fno-math-errno")
@@ -18,7 +18,7 @@ def model_library() -> Path:
     """A static library with `uint64_t attnsim_<name>(uint64_t a, uint64_t b)` for each operator."""
     from attnsim._toolchain import cached_build
 
-    return cached_build("operators", [_FLAGS, *sorted(_MODELS.glob("*.[ch]"))], _build) / _STATIC
+    return cached_build("operators", [_FLAGS, *sorted(MODELS.glob("*.[ch]"))], _build) / _STATIC
 
 
 def fold(name: str, *operands: int) -> int:
@@ -45,7 +45,7 @@ def _model(name: str) -> Callable[[int, int], int]:
 def _build(folder: Path) -> None:
     from attnsim._toolchain import run_tool, tool
 
-    sources = sorted(_MODELS.glob("*.c"))
+    sources = sorted(MODELS.glob("*.c"))
     objects = [f"{source.stem}.o" for source in sources]
     steps: list[list[str | Path]] = [
         [tool("clang"), *_FLAGS, "-c", *sources],

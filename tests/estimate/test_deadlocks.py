@@ -104,7 +104,7 @@ def test_run_shows_the_depths_and_spares_cosim(tmp_path):
     (tmp_path / "k.cpp").write_text(
         """
         #include <hls_stream.h>
-        void top(const float* v, float* out) {
+        void top(const float* q, const float* k, const float* v, float* out) {
             hls::stream<float> all;
             for (int i = 0; i < 8; i++) all.write(v[i]);
             for (int i = 0; i < 8; i++) out[i] = all.read();

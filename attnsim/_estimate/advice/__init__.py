@@ -52,7 +52,7 @@ def _diagnostic(copies: list[Finding], profile: Profile) -> Diagnostic:
     hint = chief.hint if isinstance(chief.hint, str) else chief.hint()
     loops = dict.fromkeys(finding.loop for finding in copies if finding.loop)
     if loops and profile.is_counted:
-        share = min(1, sum(profile.totals[loop].cycles for loop in loops) / profile.cycles)
+        share = min(1, sum(map(profile.busy, loops)) / profile.cycles)
         percent = f"{100 * share:.0f} %" if share >= 0.01 else "under 1 %"
         subject = "This loop is" if len(loops) == 1 else f"This loop's {len(loops)} copies are"
         hint = f"{subject} {percent} of the latency. {hint}"

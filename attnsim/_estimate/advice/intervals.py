@@ -97,16 +97,14 @@ def recurrence(schedule: Schedule, limit: Limit, cycles: int) -> Cause:
             f"Work on a local copy of {name}, and write it back once, after the loop.",
         )
     if not memory.is_registers:
-        through = f" through {operators(slow, schedule)}" if slow else ""
-        return Cause(
-            f"{name} is updated{through}, and the next iteration may need the same element",
-            f"Order the loops so that an element comes round only every {cycles} iterations or "
-            "more. If that is already so, say it:\n"
-            f"#pragma HLS dependence variable={memory.name} type=inter dependent=false",
-        )
+        return _through_ram(schedule, memory, accesses, slow, cycles)
     phrase = f"{name} feeds {operators(slow, schedule)} back to itself"
     actions = {operator_name(op).partition(" ")[2] for op in slow}
     interchange = "or move a loop with independent iterations innermost"
+    if actions == {"add", "compare"} and all(op.kind != "core" for op in slow) and len(slow) > 2:
+        return Cause(
+            phrase, "If the sum saturates, keep it in a wider type that wraps, and saturate once."
+        )
     if actions == {"add"} and len(slow) > 1:
         ways = power_of_two_from(-(-cycles // len(slow)))
         return Cause(
@@ -120,6 +118,31 @@ def recurrence(schedule: Schedule, limit: Limit, cycles: int) -> Cause:
         phrase,
         f"Take all that need not wait for {name} out of its update, or interleave {ways} "
         "independent rows in this loop.",
+    )
+
+
+def _through_ram(
+    schedule: Schedule, memory: Memory, accesses: list[Op], slow: list[Op], cycles: int
+) -> Cause:
+    own = [op for op in accesses if op.target is memory]
+    starts = [schedule.start[op] for op in own]
+    through = f" through {operators(slow, schedule)}" if slow else ""
+    phrase = f"`{memory.name}` is updated{through}, and a later iteration"
+    remedy = (
+        "Order the loops so that an element comes round only every "
+        f"{max(cycles, max(starts) - min(starts) + 1)} iterations or more."
+    )
+    forms = {op.index.terms for op in own if op.index is not None}
+    is_certain = len(forms) == 1 and all(atom.kind == "counter" for atom, _ in forms.pop())
+    if (
+        is_certain
+        and schedule.loop
+        and all(isinstance(n, int) for _, n, _ in schedule.loop.levels[1:])
+    ):
+        return Cause(f"{phrase} needs the result", remedy)
+    pragma = f"#pragma HLS dependence variable={memory.name} type=inter dependent=false"
+    return Cause(
+        f"{phrase} may need the result", f"{remedy} If that is already so, say it:\n{pragma}"
     )
 
 
@@ -145,8 +168,8 @@ def _more_ports(accesses: dict[Memory, list[Op]], busiest: Memory, target: int) 
     sentences = []
     if incurable := [memory for memory, cure in cures.items() if not cure]:
         sentences.append(
-            f"No partition keeps the accesses to {quoted(incurable)} apart: hold values that are "
-            "used again in variables, or keep a second copy."
+            f"No modest partition keeps the accesses to {quoted(incurable)} apart: hold values "
+            "that are used again in variables, or index each bank by a constant."
         )
     if pragmas:
         sentences.append("Spread the accesses over banks:")

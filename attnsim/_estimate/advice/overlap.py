@@ -38,7 +38,7 @@ def short_pipelines(profile: Profile) -> Iterator[Finding]:
         if not (is_known and schedule and schedule.ii and totals.entries > 1):
             continue
         idle = (totals.entries - 1) * (schedule.length - schedule.ii)
-        if idle >= _IDLE_SHARE * totals.cycles:
+        if idle >= _IDLE_SHARE * profile.busy(loop):
             message = (
                 f"loop `{loop.name}` fills and drains {counted(schedule.length, 'stage')} for "
                 f"every {counted(round(totals.trips / totals.entries), 'iteration')}"
@@ -64,7 +64,7 @@ def _merge(loop: Loop, outer: Loop) -> str:
 def slowest_processes(profile: Profile) -> Iterator[Finding]:
     for region in _outermost_regions(profile.design.body) if profile.is_counted else ():
         tasks = [t for t in nodes(region.body) if isinstance(t, Task) and not _has_regions(t.body)]
-        busy = {t: profile.totals[t].cycles - profile.stalled(t, "stream") for t in tasks}
+        busy = {task: profile.busy(task) for task in tasks}
         ranked = sorted(tasks, key=lambda task: -busy[task])
         runner_up = next((task for task in ranked if task.name != ranked[0].name), None)
         if runner_up and busy[runner_up] < _BALANCED_SHARE * busy[slowest := ranked[0]]:

@@ -40,8 +40,10 @@ def broken_bursts(profile: Profile) -> Iterator[Finding]:
             if schedule.loop is None:
                 yield _unhidden(op, loop, wait, totals.trips * wait / len(requests))
             elif op.detail.obstacle and not _is_told_with_ii(op, schedule):
-                stake = max(totals.entries * wait, _SCATTER_STAKE * totals.cycles) / len(requests)
-                yield _scattered(op, loop, stake)
+                lost = totals.entries * wait + profile.stalled(loop, "axi")
+                yield _scattered(
+                    op, loop, max(lost, _SCATTER_STAKE * totals.cycles) / len(requests)
+                )
 
 
 def _is_told_with_ii(request: Op, schedule: Schedule) -> bool:
@@ -93,7 +95,7 @@ def memory_bound_loops(profile: Profile, memory: MemoryModel) -> Iterator[Findin
             remedy = f"{how} by {lanes}, and partition the local array to match."
             stake = totals.trips * (1 - 1 / lanes)
             yield Finding("note", "memory", loop.where, message, remedy, stake, loop)
-        elif waited := profile.stalled(loop, "axi"):
+        elif (waited := profile.stalled(loop, "axi")) and not _is_scattered(moves):
             message = (
                 f"loop `{loop.name}` waits for {names} in {100 * waited / totals.cycles:.0f} % of "
                 f"its cycles: a bundle carries {memory.bytes_per_cycle:.3g} bytes a cycle, "
@@ -101,6 +103,10 @@ def memory_bound_loops(profile: Profile, memory: MemoryModel) -> Iterator[Findin
             )
             remedy = _wait_less(moves[0], memory, waited / totals.trips)
             yield Finding("note", "memory", loop.where, message, remedy, waited, loop)
+
+
+def _is_scattered(moves: list[Op]) -> bool:
+    return any(op.detail.obstacle for op in moves)
 
 
 def _wait_less(move: Op, memory: MemoryModel, cycles_an_iteration: float) -> str:

@@ -131,7 +131,7 @@ class Scope:
             return Code(f"{a.text} * {literal(scale)}", _sum((), a.drift, scale))
         if kind in ("eq", "lt"):
             guard = self._state.guard(_sum(a.drift, b.drift, -1))
-            test = "is_zero" if kind == "eq" else "is_negative"
+            test = "at_zero" if kind == "eq" else "below_zero"
             return Code(f"{test}({guard}, {a.text} - {b.text})")
         if kind == "wrap" and op.detail[0] > _RECURRING_WRAP_BITS:
             bits, signed, _ = op.detail

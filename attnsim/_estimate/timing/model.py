@@ -18,17 +18,17 @@ from attnsim._diagnostics import InternalError, KernelError
 from attnsim._estimate.timing.program import Program, Totals
 from attnsim._estimate.timing.slice import Slice
 from attnsim._estimate.timing.state import State
-from attnsim._operators import model_library
+from attnsim._operators.library import MODELS, model_library
 from attnsim._toolchain import cached_build, run_tool, tool
 
 #: Counted, not timed, so that a result never depends on the machine. About ten seconds.
-WORK_LIMIT = 8_000_000_000
-#: Optimising is worth its time only for a run that gets this far without it.
-_UNOPTIMISED_WORK = 40_000_000
+WORK_LIMIT = 10_000_000_000
+#: Optimising a line takes as long as this much work does without it.
+_WORK_A_LINE = 150_000
 _MOST_OPTIMISED_LINES = 20_000
 _TIMEOUT_S = 600
 _ENGINE = Path(__file__).with_name("engine")
-_FLAGS = ("-std=gnu23", "-fwrapv", "-fno-strict-aliasing")
+_FLAGS = ("-std=gnu23", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off")
 
 #: One FIFO: a stream, and which of its banks.
 Bank = tuple[Memory, int]
@@ -88,9 +88,10 @@ class Model:
         options = [mode, *(f"{fifos[bank].number}={n}" for bank, n in (depths or {}).items())]
         if self._is_optimised is None:
             self._build(optimised=False)
-        if not self._is_optimised and program.source.count("\n") <= _MOST_OPTIMISED_LINES:
-            trace = self._execute(min(work_limit, _UNOPTIMISED_WORK), options)
-            if trace.ending != "limit" or work_limit <= _UNOPTIMISED_WORK:
+        lines = program.source.count("\n")
+        if not self._is_optimised and lines <= _MOST_OPTIMISED_LINES:
+            trace = self._execute(min(work_limit, lines * _WORK_A_LINE), options)
+            if trace.ending != "limit" or work_limit <= lines * _WORK_A_LINE:
                 return trace
             self._build(optimised=True)
         return self._execute(work_limit, options)
@@ -104,10 +105,10 @@ class Model:
             _engine_object(),
             *([model_library()] if self._program.operations.cores else []),
         ]
-        options = ["-O1" if optimised else "-O0", "-w", f"-I{_ENGINE}", "timing.c"]
+        options = ["-O1" if optimised else "-O0", "-w", f"-I{_ENGINE}", f"-I{MODELS}", "timing.c"]
         self._call(
             [tool("clang"), *_FLAGS, *options, *libraries, "-lm", "-o", "timing"],
-            [_ENGINE, *(library.parent for library in libraries)],
+            [_ENGINE, MODELS, *(library.parent for library in libraries)],
         )
         self._is_optimised = optimised
 

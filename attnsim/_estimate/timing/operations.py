@@ -12,6 +12,7 @@ from attnsim._estimate.timing.state import State
 #: An axis port passes through a FIFO of this depth.
 _AXIS_DEPTH = 2
 _FIRST_CYCLE = 1
+SPELT_OUT = {"add": "+", "mul": "*"}
 
 
 @dataclass
@@ -30,7 +31,7 @@ class Operations:
         if op.kind == "core":
             self.cores.add(op.detail)
             a, b = scope.text(op.args[0]), scope.text(op.args[-1])
-            _when(scope, 1, [f"{self.kept(op)} = attnsim_{op.detail}({a}, {b});"])
+            _when(scope, 1, [f"{self.kept(op)} = {_core(op.detail, a, b)};"])
         elif op.kind in ("get", "read"):
             _when(scope, op.predicate, self._fetch(op, self._cell(op, scope)))
         elif op.kind in TESTS:
@@ -125,6 +126,14 @@ class Operations:
         else:
             place = f"(Word){scope.text(offset, beat)} & {beat - 1}, {size}"
         return f"(Request){{0, {scope.count(words)}, {place}}}"
+
+
+def _core(name: str, a: str, b: str) -> str:
+    """The commonest operators are spelt out from their models' header, which spares a call."""
+    format_, _, action = name.partition("_")
+    if action in SPELT_OUT:
+        return f"{format_}_bits({format_}_value({a}) {SPELT_OUT[action]} {format_}_value({b}))"
+    return f"attnsim_{name}({a}, {b})"
 
 
 def _when(scope: Scope, predicate: Value, statements: list[str]) -> None:

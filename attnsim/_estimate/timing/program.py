@@ -37,6 +37,7 @@ class Program:
         self.source = "\n".join(
             [
                 '#include "engine.h"',
+                '#include "basic.h"' if cores else "",
                 *(f"uint64_t attnsim_{core}(uint64_t, uint64_t);" for core in cores),
                 f"static Site sites[{writer.site_count}];",
                 *state.declarations(len(self.tasks)),

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from attnsim._compiler.ir.ops import Op, walk
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._estimate.timing.expressions import Code, Scope, is_recomputed, literal
-from attnsim._estimate.timing.operations import Operations
+from attnsim._estimate.timing.operations import SPELT_OUT, Operations
 from attnsim._estimate.timing.slice import TESTS, Slice, is_channel
 from attnsim._estimate.timing.state import State
 
 #: A unit of work is roughly a nanosecond. These are for a pass through a block, and an operation.
-_BLOCK_WORK, _CHANNEL_WORK, _KEPT_WORK = 2, 8, 3
+_BLOCK_WORK, _CHANNEL_WORK, _CALL_WORK, _PLAIN_WORK = 2, 8, 10, 1
+_RECOMPUTED_PER_WORK = 4
 
 #: How to read a counter, an input, or a result that is kept.
 Atoms = Callable[[Op], Code]
@@ -37,6 +38,12 @@ def linear(word: int) -> Code:
 
 def is_timed(stages: Stages) -> bool:
     return any(is_channel(op) for ops in stages.values() for op in ops)
+
+
+def _work_of(op: Op) -> int:
+    if op.kind == "core" and op.detail.partition("_")[2] not in SPELT_OUT:
+        return _CALL_WORK
+    return _CHANNEL_WORK if is_channel(op) else _PLAIN_WORK
 
 
 class Writer:
@@ -79,7 +86,7 @@ class Writer:
         return f"{self.pin(word)}, linear[{word}] = 0;"
 
     def is_below(self, word: int, limit: str) -> str:
-        return f"is_negative({self.state.guard(((word, 1),))}, linear[{word}] - ({limit}))"
+        return f"below_zero({self.state.guard(((word, 1),))}, linear[{word}] - ({limit}))"
 
     def stages(self, schedule: Schedule) -> Stages:
         """What a block must run. With no channel, stages are of no account, and all is in 0."""
@@ -98,8 +105,8 @@ class Writer:
     def charge(self, stages: Stages) -> None:
         ops = [op for stage in stages.values() for op in stage]
         arguments = [argument for op in ops for argument in self.slice.arguments(op)]
-        work = sum(_CHANNEL_WORK if is_channel(op) else _KEPT_WORK for op in ops)
-        work += sum(1 for _ in walk(arguments, enter=is_recomputed)) // 2
+        work = sum(map(_work_of, ops))
+        work += sum(1 for _ in walk(arguments, enter=is_recomputed)) // _RECOMPUTED_PER_WORK
         self.emit(f"work += {_BLOCK_WORK + work};")
 
     def cycle(self, stages: Sequence[Stage], at_once: bool) -> None:

@@ -21,7 +21,7 @@ static bool step(Axi *axi, Request *request) {
     request->offset += request->word_bytes;
     if (request->buffer) changes++;
     else request->offset &= axi->bus_bytes - 1;
-    if (is_negative(axi->guard, ++linear[axi->moved] - request->words)) return false;
+    if (below_zero(axi->guard, ++linear[axi->moved] - request->words)) return false;
     pin(axi->guard);
     linear[axi->moved] = 0;
     return true;

@@ -12,7 +12,12 @@
 
 typedef int64_t Word;
 #define NEVER INT64_MAX
-#define INLINE static inline __attribute__((always_inline))
+// Most programs run too briefly to be worth optimising, and then inlining only slows the compiler.
+#ifdef __OPTIMIZE__
+#define HOT static inline __attribute__((always_inline))
+#else
+#define HOT static inline
+#endif
 
 // How far a guard's sum of linear words could rise or fall with no decision changed.
 typedef struct { Word rise, fall; } Slack;
@@ -81,23 +86,23 @@ extern bool is_alone;
 extern Fifo **moved_fifos;
 extern int moved_count;
 
-INLINE Word least(Word a, Word b) { return a < b ? a : b; }
-INLINE Word most(Word a, Word b) { return a > b ? a : b; }
+HOT Word least(Word a, Word b) { return a < b ? a : b; }
+HOT Word most(Word a, Word b) { return a > b ? a : b; }
 
-INLINE bool is_negative(int guard, Word sum) {
+HOT bool below_zero(int guard, Word sum) {
     if (sum < 0) slack[guard].rise = least(slack[guard].rise, ~sum);
     else slack[guard].fall = least(slack[guard].fall, sum);
     return sum < 0;
 }
-INLINE bool is_zero(int guard, Word sum) { return !is_negative(guard, sum) && is_negative(guard, sum - 1); }
-INLINE void pin(int guard) { slack[guard] = (Slack){0, 0}; }
-INLINE void keep_within(int guard, Word sum, Word lo, Word hi) {
-    if (is_negative(guard, sum - lo) || !is_negative(guard, sum - hi - 1)) pin(guard);
+HOT bool at_zero(int guard, Word sum) { return !below_zero(guard, sum) && below_zero(guard, sum - 1); }
+HOT void pin(int guard) { slack[guard] = (Slack){0, 0}; }
+HOT void keep_within(int guard, Word sum, Word lo, Word hi) {
+    if (below_zero(guard, sum - lo) || !below_zero(guard, sum - hi - 1)) pin(guard);
 }
 
 // No loop is counted further than this, and a run that would get half as far never ends.
 #define ENDLESS ((Word)1 << 61)
-INLINE Word times(Word a, Word b) {
+HOT Word times(Word a, Word b) {
     Word product;
     return __builtin_mul_overflow(a, b, &product) ? ENDLESS : least(product, ENDLESS);
 }
@@ -108,43 +113,43 @@ INLINE Word times(Word a, Word b) {
 #define VISIT(at) if (work - (at)->since >= patience) { if (self->site && t > now) SUSPEND() self->site = (at); }
 #define AWAIT_TASKS() { t = NEVER; SUSPEND() }
 
-INLINE void restart(Site *site) { site->since = work, site->attempts = 0; }
+HOT void restart(Site *site) { site->since = work, site->attempts = 0; }
 
-INLINE bool catch_up(Process *self, Word t) {
+HOT bool catch_up(Process *self, Word t) {
     if (t > now && is_alone && !self->site && !moved_count) now = t;
     self->wake = t;
     return t == now;
 }
 
-INLINE bool stalls(Process *self, int total, Word until) {
+HOT bool stalls(Process *self, int total, Word until) {
     if (until <= now) return false;
     self->wake = until, self->stall = total;
     linear[total] -= now;
     return true;
 }
 
-INLINE bool can_pop(Fifo *fifo) { return !is_negative(fifo->guard, linear[fifo->fill] - 1); }
-INLINE bool can_push(Fifo *fifo) { return is_negative(fifo->guard, linear[fifo->fill] - fifo->depth); }
-INLINE Word level(Fifo *fifo) { return pin(fifo->guard), linear[fifo->fill]; }
+HOT bool can_pop(Fifo *fifo) { return !below_zero(fifo->guard, linear[fifo->fill] - 1); }
+HOT bool can_push(Fifo *fifo) { return below_zero(fifo->guard, linear[fifo->fill] - fifo->depth); }
+HOT Word level(Fifo *fifo) { return pin(fifo->guard), linear[fifo->fill]; }
 
-INLINE bool blocks(Process *self, int total, Fifo *fifo, bool pushes, bool polls) {
+HOT bool blocks(Process *self, int total, Fifo *fifo, bool pushes, bool polls) {
     if (pushes ? can_push(fifo) : can_pop(fifo)) return false;
     self->blocker = fifo, self->pushes = pushes, self->polls = polls;
     return stalls(self, total, NEVER);
 }
 
 // A FIFO's fill changes at the end of the cycle.
-INLINE void move(Fifo *fifo, Word change) {
+HOT void move(Fifo *fifo, Word change) {
     if (!fifo->has_moved) moved_fifos[moved_count++] = fifo;
     fifo->has_moved = true, fifo->change += change;
 }
 
 // Beyond a buffer there are zeros, which take writes and forget them.
 uint8_t *nowhere(Word bytes);
-INLINE uint8_t *at(Buffer *buffer, Word offset, Word bytes) {
+HOT uint8_t *at(Buffer *buffer, Word offset, Word bytes) {
     return offset >= 0 && offset <= buffer->size - bytes ? buffer->data + offset : nowhere(bytes);
 }
-INLINE uint8_t *front(Fifo *fifo) { return at(&fifo->ring, fifo->head, fifo->word_bytes); }
+HOT uint8_t *front(Fifo *fifo) { return at(&fifo->ring, fifo->head, fifo->word_bytes); }
 void drop_word(Fifo *fifo);
 void append_word(Fifo *fifo, const void *word);
 
@@ -156,13 +161,13 @@ void finish(Process *self, Word t);
 // Each `_time` is the first cycle in which the operation would not stall.
 Word read_request_time(Axi *axi);
 void read_request(Axi *axi, Request request);
-INLINE Word read_data_time(Axi *axi) { return axi->holding ? axi->held[0].time : NEVER; }
+HOT Word read_data_time(Axi *axi) { return axi->holding ? axi->held[0].time : NEVER; }
 void read_data(Axi *axi);
-INLINE Word write_request_time(Axi *axi) { return axi->count < axi->outstanding ? now : NEVER; }
+HOT Word write_request_time(Axi *axi) { return axi->count < axi->outstanding ? now : NEVER; }
 void write_request(Axi *axi, Request request);
-INLINE Word write_data_time(Axi *axi) { return axi->holding < 2 ? axi->held[axi->holding].time : NEVER; }
+HOT Word write_data_time(Axi *axi) { return axi->holding < 2 ? axi->held[axi->holding].time : NEVER; }
 void write_data(Axi *axi, const void *word, Word bytes);
-INLINE Word write_response_time(Axi *axi) { return axi->finished ? axi->requests[axi->first].time : NEVER; }
+HOT Word write_response_time(Axi *axi) { return axi->finished ? axi->requests[axi->first].time : NEVER; }
 void write_response(Axi *axi);
 
 // Between the engine's own files.

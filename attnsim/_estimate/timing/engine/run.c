@@ -85,7 +85,7 @@ static void end_cycle(void) {
     while (moved_count) {
         Fifo *fifo = moved_fifos[--moved_count];
         linear[fifo->fill] += fifo->change;
-        is_negative(fifo->peak_guard, linear[fifo->fill] - 2 * ENDLESS);
+        below_zero(fifo->peak_guard, linear[fifo->fill] - 2 * ENDLESS);
         fifo->change = 0, fifo->has_moved = false;
     }
 }
