@@ -28,6 +28,7 @@ from attnsim._compiler.passes.banks import (
 from attnsim._compiler.passes.bursts import infer_bursts
 from attnsim._compiler.passes.dataflow import form_processes
 from attnsim._compiler.passes.flatten import flatten
+from attnsim._compiler.passes.forward import forward_stores
 from attnsim._compiler.passes.hoist import hoist_cells
 from attnsim._compiler.passes.prune import mark_constants, prune
 from attnsim._compiler.passes.unroll import unroll
@@ -111,13 +112,14 @@ def _transform(lowered: Lowered, target: Target) -> list[Node]:
     body = prune(unroll(body, values, target.pipeline_loops, notes))
     split_into_registers(body, target.complete_threshold)
     body = form_processes(body, values, notes)
+    partition_for_pipelines(body, values)
+    body = hoist_cells(body, values, "sums")
     if lowered.top.balances:
         body = balance(body, values, floats=target.unsafe_math)
-    body = hoist_cells(body, values, stored=True)
     body = infer_bursts(prune(body), values)
     body = flatten(body, values)
-    partition_for_pipelines(body, values)
-    body = hoist_cells(body, values, stored=False)
+    body = hoist_cells(body, values, "reads")
+    body = forward_stores(body, values)
     assign_banks(body, values)
     return prune(body)
 

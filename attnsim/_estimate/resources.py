@@ -1,40 +1,181 @@
-"""The resources that csynth would count."""
+"""The resources that csynth would count, item by item."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import astuple
 
-from attnsim._compiler.design import Design, own_nodes
-from attnsim._compiler.ir.regions import Block, effects
+from attnsim._compiler.design import Design
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.regions import Block, Dataflow, Loop, Node, Task, effects, loops
+from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.schedule.costs import Unit
+from attnsim._compiler.schedule.result import Schedule
 from attnsim._estimate.figures import Resources
+from attnsim._estimate.memories import adapter_cost, control_cost, fifo_cost, ram_cost
+from attnsim._estimate.overlap import in_waves
+
+#: What csynth charges for a delay line of any depth from three stages, per 32 bits.
+_SHIFT_REGISTER_LUT, _SHIFT_REGISTER_FF = 32, 64
 
 
 def count_resources(design: Design) -> tuple[Resources, int]:
     """As csynth counts, and the 18 Kb blocks that the memories really need."""
-    built: Counter[Unit] = Counter()
-    ff = 0
-    for process in design.processes():
-        shared: Counter[Unit] = Counter()
-        for node in own_nodes(process):
+    census = _Census(design)
+    total = Resources(*map(sum, zip(*map(astuple, census.items().values()), strict=True)))
+    return total, total.bram_18k + census.uncounted_blocks
+
+
+def itemise(design: Design) -> Mapping[str, Resources]:
+    return _Census(design).items()
+
+
+def _mux_lut(inputs: int) -> int:
+    """csynth's figure for a multiplexer, which hardly depends on its width."""
+    return 0 if inputs < 2 else 5 * inputs + 4 * (inputs == 2) - 1
+
+
+class _Census:
+    def __init__(self, design: Design) -> None:
+        self._design = design
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._users: Counter[Unit] = Counter()
+        self._accesses: dict[Memory, Counter[tuple[int, int, str]]] = defaultdict(Counter)
+        self._seen: set[Hashable] = set()
+        self.uncounted_blocks = 0
+        self._process(design.body)
+        # A function that is built once may still be called on several arrays.
+        for op in effects(design.body):
+            self._accesses.setdefault(op.memory, Counter())
+        for memory, accesses in self._accesses.items():
+            self._storage(memory, accesses)
+        for bundle in design.interface.bundles.values():
+            self._add("adapters", **vars(adapter_cost(bundle)))
+        self._add("adapters", **vars(control_cost(design.interface)))
+
+    def items(self) -> dict[str, Resources]:
+        return {item: Resources(**counts) for item, counts in self._counts.items()}
+
+    def _add(self, item: str, **amounts: int) -> None:
+        self._counts[item].update(amounts)
+
+    def _process(self, body: Sequence[Node]) -> None:
+        """Operators are shared within a process, and never between two."""
+        outer = self._seen, self._users
+        self._seen, self._users = set(), Counter()
+        self._add("control", lut=20, ff=3)
+        depth = min((len(loop.calls) for loop in loops(body)), default=1)
+        self._operators(self._demand(body, depth if body is not self._design.body else 1))
+        self._seen, self._users = outer
+
+    def _demand(self, body: Sequence[Node], depth: int) -> Counter[Unit]:
+        """Counts a body's own logic, and returns the shared operators that it needs at once."""
+        demand: Counter[Unit] = Counter()
+        for node in body:
             if isinstance(node, Block):
-                schedule = design.schedules[node]
-                busy = Counter((schedule.units[op], schedule.slot(op)) for op in schedule.ops)
-                for (unit, _), count in busy.items():
-                    if unit.is_shared:
-                        shared[unit] = max(shared[unit], count)
-                    else:
-                        built[unit] += count
-                ff += sum(design.widths[op] for op in schedule.ops if schedule.units[op].latency)
-        built += shared
-    counted = needed = 0
-    for memory in {op.memory for op in effects(design.body) if not op.memory.is_external}:
-        words = (memory.depth or 2) if memory.kind == "stream" else memory.bank_words
-        if words > 128:
-            blocks = memory.banks * -(-words * memory.copies // 512) * -(-memory.bits // 36)
-            counted += memory.banks if memory.kind == "stream" else blocks
-            needed += blocks
-    dsp = sum(unit.dsp * count for unit, count in built.items())
-    lut = sum(unit.lut * count for unit, count in built.items())
-    ff += sum(unit.ff * count for unit, count in built.items())
-    return Resources(dsp, counted, lut, ff), needed
+                demand |= self._block(self._design.schedules[node])
+        return demand | self._demand_of_loops(body, depth)
+
+    def _demand_of_loops(self, body: Sequence[Node], depth: int) -> Counter[Unit]:
+        demand: Counter[Unit] = Counter()
+        for wave in in_waves(body, depth):
+            together: Counter[Unit] = Counter()
+            for step in wave:
+                first = step.nodes[0]
+                if len(step.nodes) > 1:
+                    together += self._demand_of_loops(step.nodes, depth + 1)
+                elif isinstance(first, Loop) and self._is_new(first, len(wave)):
+                    bits = sum(self._design.widths[level.counter] for level in first.levels)
+                    self._add("control", lut=20 + 32 * len(first.levels) + 3 * bits, ff=2 * bits)
+                    together += self._demand(first.body, len(first.calls))
+                elif isinstance(first, Dataflow) and self._is_new(first, len(wave)):
+                    for task in first.body:
+                        if isinstance(task, Task):
+                            self._process(task.body)
+            demand |= together
+        return demand
+
+    def _is_new(self, node: Loop | Dataflow, alongside: int) -> bool:
+        """A function that is called again, later, is not built again."""
+        is_kept = isinstance(node, Dataflow) or any(call.inline is False for call in node.calls)
+        key = (node.where, node.name, *(loop.constant_trips for loop in loops([node])))
+        is_repeat = is_kept and alongside == 1 and key in self._seen
+        self._seen.add(key)
+        return not is_repeat
+
+    def _block(self, schedule: Schedule) -> Counter[Unit]:
+        busy: Counter[tuple[Unit, int]] = Counter()
+        for op, unit in schedule.units.items():
+            if unit.is_shared:
+                busy[unit, schedule.slot(op)] += 1
+                self._users[unit] += 1
+            elif op.target is not None:
+                self._add("bank_muxes", lut=unit.lut)
+                for bank in op.banks or (0,):
+                    self._accesses[op.memory][bank, schedule.port.get(op, 0), op.kind] += 1
+            elif _is_address_product(op, unit, schedule):
+                self._add("logic", dsp=1)
+            else:
+                self._add("logic", dsp=unit.dsp, lut=unit.lut, ff=unit.ff)
+        states = schedule.ii or schedule.length
+        self._add("control", lut=5 * states, ff=states + 2 * (schedule.length // states))
+        self._registers(schedule)
+        demand: Counter[Unit] = Counter()
+        for (unit, _), count in busy.items():
+            demand[unit] = max(demand[unit], count)
+        return demand
+
+    def _registers(self, schedule: Schedule) -> None:
+        for op, stages in _lifetimes(schedule):
+            bits = self._design.widths[op]
+            copies = -(-stages // (schedule.ii or stages))
+            self._add("registers", ff=bits * (copies if copies < 3 else 1))
+            if copies >= 3:
+                words = -(-bits // 32)
+                self._add("delays", lut=_SHIFT_REGISTER_LUT * words, ff=_SHIFT_REGISTER_FF * words)
+
+    def _operators(self, demand: Counter[Unit]) -> None:
+        for unit, count in demand.items():
+            self._add("operators", dsp=count * unit.dsp, lut=count * unit.lut, ff=count * unit.ff)
+            self._add("sharing", lut=2 * count * _mux_lut(-(-self._users[unit] // count)))
+
+    def _storage(self, memory: Memory, accesses: Counter[tuple[int, int, str]]) -> None:
+        if memory.kind == "stream":
+            self._add("port_muxes", lut=9 * len(accesses))
+            if not memory.is_external and not memory.is_token:
+                cost, needed = fifo_cost(memory, self._design.target.fifo_depth)
+                self._add("fifos", **vars(cost))
+                self.uncounted_blocks += needed - cost.bram_18k
+        elif memory.is_registers:
+            writers = [count for (_, _, kind), count in accesses.items() if kind == "set"]
+            self._add("variables", lut=sum(map(_mux_lut, writers)), ff=memory.bits * len(writers))
+        else:
+            ports: Counter[tuple[int, int]] = Counter()
+            for (bank, port, _), count in accesses.items():
+                ports[bank, port] += count
+            self._add("port_muxes", lut=2 * sum(map(_mux_lut, ports.values())))
+            if not memory.is_external:
+                readers = len({port for _, port, kind in accesses if kind == "read"})
+                self._add("rams", **vars(ram_cost(memory, readers, self._design.costs.memories)))
+
+
+def _lifetimes(schedule: Schedule) -> Iterator[tuple[Op, int]]:
+    """Each value that outlives the stage that makes it, and by how many stages."""
+    last_use = dict.fromkeys(schedule.exports, -1)
+    for op in schedule.ops:
+        for source in schedule.operands[op]:
+            if source in schedule.start:
+                last_use[source] = max(last_use.get(source, 0), schedule.start[op])
+    for op, stage in last_use.items():
+        stages = max(stage - schedule.ready(op), op in schedule.exports)
+        if stages > 0:
+            yield op, stages
+
+
+def _is_address_product(op: Op, unit: Unit, schedule: Schedule) -> bool:
+    """In a flattened nest, Vitis finds `row * length + column` with a DSP slice."""
+    if op.kind != "mul" or unit.name == "add" or not isinstance(op.args[1], int):
+        return False
+    levels = schedule.loop.levels if schedule.loop else []
+    return len(levels) > 1 and any(op.args[0] is level.counter for level in levels)

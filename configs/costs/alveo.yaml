@@ -14,6 +14,9 @@ logic_ns:
   ram: [1.2, 0.0]
   fifo: [1.22, 0.0]
   divide: [1.16, 0.0]
+memories:
+  most_lutram_bits: 4096
+  uram_from_words: 2049  # up to one UltraRAM's depth; 0 for never
 multipliers:  # [latency, ns], by how many DSP slices the product takes
   0: [[0, 1.55]]
   1: [[0, 1.94], [3, 1.0]]

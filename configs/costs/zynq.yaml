@@ -8,6 +8,9 @@ logic_ns:
   bitwise: [0.28, 0.0]
   register: [0.427, 0.0]
   ram: [1.24, 0.0]
+memories:
+  most_lutram_bits: 1024
+  uram_from_words: 0
 multipliers:
   4: [[0, 3.42], [1, 2.37], [2, 1.9]]
 cores:

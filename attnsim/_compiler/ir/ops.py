@@ -53,7 +53,7 @@ class Binding(NamedTuple):
 class Op:
     __slots__ = (
         *("args", "banks", "binding", "born", "detail", "forms", "hi", "index", "kind", "literals"),
-        *("lo", "name", "serial", "target", "where"),
+        *("lane", "lo", "name", "serial", "target", "where"),
     )
 
     def __init__(
@@ -82,6 +82,8 @@ class Op:
         self.index: Affine | None = None
         #: After banking, the banks that it may reach.
         self.banks: tuple[int, ...] = ()
+        #: Where cyclic banks rotate under it: by dimension, a shared bank and its offset from that.
+        self.lane: tuple[tuple[Value, int], ...] = ()
         self.forms: dict[int, Affine] | None = None
         self.literals: frozenset[Op] | None = None
 
@@ -118,6 +120,11 @@ def bits_for(lo: int, hi: int) -> int:
 
 def born(value: Value) -> int:
     return -1 if isinstance(value, int) else value.born
+
+
+def in_other_banks(a: Op, b: Op) -> bool:
+    """Whether two accesses of one iteration always miss each other, wherever the banks rotate."""
+    return any(x[0] == y[0] and x[1] != y[1] for x, y in zip(a.lane, b.lane, strict=False))
 
 
 def is_pure(op: Op) -> bool:

@@ -84,6 +84,10 @@ class Loop:
     target_ii: int | None = None
     #: Stands for a memcpy or a memset.
     is_copy: bool = False
+    #: Stood around a dataflow region, and now stands inside each of its processes.
+    repeats_region: bool = False
+    #: Arrays whose last store a register hands to the next iteration.
+    forwarded: tuple[Memory, ...] = ()
 
     def is_invariant(self, value: Value) -> bool:
         return isinstance(value, int) or value.born < self.levels[0].counter.serial

@@ -57,6 +57,8 @@ class Memory:
     storage_type: str | None = None
     storage_impl: str | None = None
     read_latency: int | None = None
+    #: Above 2, it has one writer, and is copied to serve up to this many readers.
+    read_ports: int = 2
     #: The argument that it belongs to, if any.
     argument: str | None = None
     bundle: Bundle | None = None

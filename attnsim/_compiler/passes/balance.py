@@ -73,6 +73,7 @@ class _Balancer(Replay):
             self._chains[op], key=lambda leaf: 0 if isinstance(leaf, int) else leaf.serial
         )
         # A register is likely the running sum. Added last, it keeps the recurrence short.
+        # Vitis does not see one behind a condition, and gives it the tree's whole depth.
         carried = [x for x in leaves if any(_is_running_sum(y) for y in _unwrapped(x))][:1]
         for leaf in carried:
             leaves.remove(leaf)
@@ -92,7 +93,7 @@ class _Balancer(Replay):
 
 
 def _unwrapped(value: Value) -> tuple[Value, ...]:
-    return value.args if isinstance(value, Op) and value.kind in ("wrap", "select") else (value,)
+    return value.args if isinstance(value, Op) and value.kind == "wrap" else (value,)
 
 
 def _is_running_sum(value: Value) -> bool:

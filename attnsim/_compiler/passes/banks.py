@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections import defaultdict
 from itertools import product
 from math import gcd, prod
+from typing import NamedTuple
 
 from attnsim._compiler.ir.affine import Affine, affine
 from attnsim._compiler.ir.ops import Op, Value, bounds, walk
-from attnsim._compiler.ir.regions import Node, block_at, effects, loops
+from attnsim._compiler.ir.regions import Loop, Node, block_at, effects, loops
 from attnsim._compiler.ir.storage import Memory, Partition
 from attnsim._compiler.ir.values import Values
 
 _MOST_UNASKED_BANKS = 1024
+_MOST_UNASKED_READERS = 16
 _STREAM_KINDS = ("pop", "push", "can_pop", "can_push", "level")
 
 
@@ -26,42 +28,60 @@ def split_into_registers(body: list[Node], threshold: int) -> None:
     indexed = {op.memory for op in accesses if not isinstance(op.args[1], int)}
     for memory in dict.fromkeys(op.memory for op in accesses):
         is_small = memory.cells <= threshold and not memory.is_constant
-        if _is_ours(memory) and (is_small or (memory not in indexed and not memory.partitions)):
+        if _is_ours(memory) and (is_small or memory not in indexed):
             for dimension in range(len(memory.shape)):
                 memory.partition_completely(dimension)
 
 
+class _Use(NamedTuple):
+    loop: Loop
+    ops: list[Op]
+    #: For each cell that an iteration touches, its index in every dimension.
+    indices: list[list[Affine]]
+
+
 def partition_for_pipelines(body: list[Node], values: Values) -> None:
-    """Split an array that the user left whole, where a pipeline needs more than its two ports."""
-    whole = {op.memory for op in effects(body) if _is_ours(op.memory) and not op.memory.partitions}
-    whole = {memory for memory in whole if not memory.is_registers}
+    """Split or copy an array that the user left whole, where a pipeline needs more ports."""
+    uses: dict[Memory, list[_Use]] = defaultdict(list)
     for loop in loops(body):
-        if loop.target_ii is None:
-            continue
         accesses: dict[Memory, list[Op]] = defaultdict(list)
-        for op in block_at(loop.body, 0).effects:
-            if op.memory in whole:
+        for op in block_at(loop.body, 0).effects if loop.target_ii else ():
+            if _is_ours(op.memory) and not op.memory.partitions and not op.memory.is_registers:
                 accesses[op.memory].append(op)
         for memory, ops in accesses.items():
-            wanted = -(-len(ops) // (2 * loop.target_ii))
-            indices = [[affine(i) for i in indices_of(values, memory, op.args[1])] for op in ops]
-            for dimension in reversed(range(len(memory.shape))):
-                if memory.banks < wanted:
-                    _spread(memory, dimension, [index[dimension] for index in indices], wanted)
+            cells = {affine(op.args[1]): op.args[1] for op in ops}
+            indices = [[*map(affine, indices_of(values, memory, i))] for i in cells.values()]
+            uses[memory].append(_Use(loop, ops, indices))
+    for memory, found in uses.items():
+        crowded = [use for use in found if len(use.ops) > 2 * (use.loop.target_ii or 1)]
+        wishes = [_wish(memory, use) for use in crowded]
+        dimensions = {frozenset(wish) for wish in wishes if wish}
+        asked = [w for w, use in zip(wishes, crowded, strict=True) if use.loop.pragmas.pipeline]
+        # For pipelines of its own making, Vitis splits only rows, and only if they all agree.
+        for wish in wishes if dimensions == {frozenset([len(memory.shape) - 1])} else asked:
+            for dimension, factor in wish.items():
+                others = memory.banks // memory.factor(dimension)
+                if memory.factor(dimension) < factor <= _MOST_UNASKED_BANKS // others:
+                    memory.partitions[dimension] = Partition("cyclic", factor)
+        has_one_writer = all(sum(op.kind == "store" for op in use.ops) <= 1 for use in found)
+        if crowded and has_one_writer and not memory.partitions and not memory.is_constant:
+            memory.read_ports = _MOST_UNASKED_READERS
 
 
-def _spread(memory: Memory, dimension: int, forms: list[Affine], wanted: int) -> None:
-    offsets = {form.constant for form in forms}
-    extent, others = memory.shape[dimension], memory.banks // memory.factor(dimension)
-    if len(offsets) == 1 or len({form.terms for form in forms}) > 1:
-        return
-    factor = min(extent, 1 << (min(len(offsets), -(-wanted // others)) - 1).bit_length())
-    if len(offsets) == extent:
-        factor = extent
-    is_static = factor == extent or forms[0].stride() % factor == 0
-    spreads = len({offset % factor for offset in offsets}) > 1
-    if is_static and spreads and memory.factor(dimension) < factor <= _MOST_UNASKED_BANKS // others:
-        memory.partitions[dimension] = Partition("cyclic", factor)
+def _wish(memory: Memory, use: _Use) -> dict[int, int]:
+    """By dimension, the cyclic factor that would give an iteration's cells a bank each."""
+    is_updated = len({op.kind for op in use.ops}) > 1
+    if is_updated and not use.loop.pragmas.pipeline:
+        return {}
+    factors = {}
+    for dimension, extent in enumerate(memory.shape):
+        forms = [index[dimension] for index in use.indices]
+        offsets = {form.constant for form in forms}
+        if len(offsets) > 1 and len({form.terms for form in forms}) == 1:
+            spreading = range(len(offsets), min(extent, _MOST_UNASKED_BANKS) + 1)
+            fits = (n for n in spreading if len({offset % n for offset in offsets}) == len(offsets))
+            factors[dimension] = next(fits, 1)
+    return factors
 
 
 def indices_of(values: Values, memory: Memory, index: Value) -> list[Value]:
@@ -78,7 +98,7 @@ def assign_banks(body: list[Node], values: Values) -> None:
             continue
         memory, (when, index, *value) = op.memory, op.args
         values.where, op.index = op.where, affine(index)
-        bank, address, op.banks = locate(values, memory, index)
+        bank, address, op.banks, op.lane = locate(values, memory, index)
         if op.kind in _STREAM_KINDS:
             op.args = (when, bank, *value)
         elif memory.is_registers:
@@ -95,35 +115,57 @@ def assign_banks(body: list[Node], values: Values) -> None:
             )
 
 
-def locate(values: Values, memory: Memory, index: Value) -> tuple[Value, Value, tuple[int, ...]]:
+class Place(NamedTuple):
+    bank: Value
+    address: Value
+    #: As in `Op`.
+    banks: tuple[int, ...]
+    lane: tuple[tuple[Value, int], ...] = ()
+
+
+def locate(values: Values, memory: Memory, index: Value) -> Place:
     last_word = memory.bank_words - 1
     if not memory.partitions:
-        return (
-            0,
-            values.within(values.linear(affine(index)), 0, last_word) if last_word > 0 else 0,
-            (0,),
-        )
+        word = values.within(values.linear(affine(index)), 0, last_word) if last_word > 0 else 0
+        return Place(0, word, (0,))
     bank: Value = 0
     address: Value = 0
     row: Value
-    choices = []
+    choices, lane, only_rotates = [], [], True
     for dimension, position in enumerate(indices_of(values, memory, index)):
         factor, depth = memory.factor(dimension), memory.bank_shape[dimension]
-        if depth == 1:
+        is_cyclic = factor > 1 and memory.partitions[dimension].kind == "cyclic"
+        form = affine(position)
+        step = gcd(form.stride(), factor) if is_cyclic else 1
+        rotates = is_cyclic and depth > 1 and step < factor
+        if rotates:
+            row, digit, shared = _rotated(values, form, factor)
+        elif depth == 1:
             digit, row = position, 0
-        elif factor > 1 and memory.partitions[dimension].kind == "block":
+        elif factor > 1 and not is_cyclic:
             digit, row = values.split(position, depth)
         else:
             row, digit = values.split(position, factor)
         lo, hi = bounds(digit := values.within(digit, 0, factor - 1))
+        lane.append((shared, form.constant % factor) if rotates else (-1, lo))
+        only_rotates &= rotates or lo == hi
         weight = prod(memory.factor(inner) for inner in range(dimension + 1, len(memory.shape)))
-        form = affine(position)
-        is_cyclic = factor > 1 and memory.partitions[dimension].kind == "cyclic"
-        step = gcd(form.stride(), factor) if is_cyclic else 1
         digits = range(max(lo, 0), min(hi, factor - 1) + 1)
         choices.append([weight * d for d in digits if (d - form.constant) % step == 0] or [0])
         bank = values.add(values.mul(bank, factor), digit)
         address = values.add(values.mul(address, depth), row)
     banks = tuple(map(sum, product(*choices)))
     address = values.within(values.linear(affine(address)), 0, last_word)
-    return banks[0] if len(banks) == 1 else bank, address, banks
+    if len(banks) == 1:
+        return Place(banks[0], address, banks)
+    return Place(bank, address, banks, tuple(lane) if only_rotates else ())
+
+
+def _rotated(values: Values, form: Affine, factor: int) -> tuple[Value, Value, Value]:
+    """Row, bank, and the bank that it is an offset from. Neighbours thus share one divider."""
+    lift = -(Affine(form.terms).bounds()[0] // factor) * factor
+    row, shared = values.split(values.linear(Affine(form.terms, lift)), factor)
+    rows, offset = divmod(form.constant - lift, factor)
+    wraps = values.lt(factor - offset - 1, shared)
+    bank = values.select(wraps, values.add(shared, offset - factor), values.add(shared, offset))
+    return values.add(values.add(row, wraps), rows), bank, shared

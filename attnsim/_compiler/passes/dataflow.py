@@ -136,6 +136,7 @@ class _Former(Replay):
                         self._process(task, wiring[task], None)
                     elif copy := self.empty_copy(around, 1, around.levels):
                         copy.pragmas, copy.locals = LoopPragmas(flatten=False), []
+                        copy.repeats_region = True
                         with self.builder.inside(copy):
                             self._process(task, wiring[task], around)
                     results = {op: self.value(op) for op in effects(task.body) if self.has_copy(op)}

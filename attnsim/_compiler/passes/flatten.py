@@ -15,6 +15,7 @@ from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 
+_MOST_CORES = 1
 _BEFORE = ("load", "store", "read_request", "write_request")
 _AFTER = ("load", "store", "push", "write_request", "write_data", "write_response")
 
@@ -54,7 +55,7 @@ def _merges(outer: Loop, nest: Sequence[Loop]) -> bool:
     between = [*before, *after]
     if any(op.detail == FENCE for op in between):
         return False
-    if any(op.kind == "core" for op in walk(a for op in between for a in op.args)):
+    if sum(op.kind == "core" for op in walk(a for op in between for a in op.args)) > _MOST_CORES:
         return False
     requests = {(op.memory, op.kind) for op in effects(outer.body) if op.kind.endswith("request")}
     if len(requests) > len({memory for memory, _ in requests}):

@@ -1,33 +1,44 @@
-"""Keep in a register any cell that an innermost loop addresses the same way throughout."""
+"""Keep in a register any cell that a loop or a whole nest addresses the same way throughout."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import Literal
 
 from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.ops import Op, Value
-from attnsim._compiler.ir.regions import Loop, Node, block_at, loops
+from attnsim._compiler.ir.regions import Loop, Node, effects, loops
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 
 
-def hoist_cells(body: list[Node], values: Values, *, stored: bool) -> list[Node]:
-    """Hoist the cells that are `stored` to, such as sums, or else those that are only read."""
-    chosen = {loop: found for loop in loops(body) if (found := _fixed_accesses(loop, stored))}
+def hoist_cells(body: list[Node], values: Values, which: Literal["sums", "reads"]) -> list[Node]:
+    """`sums` are the cells that a loop stores to, and any behind m_axi, so come before bursts."""
+    early = which == "sums"
+    chosen: dict[Loop, list[Op]] = {}
+    taken: set[Op] = set()
+    for loop in loops(body):
+        if found := [op for op in _fixed_accesses(loop, early) if op not in taken]:
+            chosen[loop] = found
+            taken.update(found)
     return _Hoister(values, chosen).run(body) if chosen else body
 
 
-def _fixed_accesses(loop: Loop, stored: bool) -> list[Op]:
-    if len(loop.body) > 1:
+def _fixed_accesses(loop: Loop, early: bool) -> list[Op]:
+    if len(loop.body) > 1 and not (early and _always_runs_through(loop)):
         return []
     accesses: dict[Memory, list[Op]] = defaultdict(list)
-    for op in block_at(loop.body, 0).effects:
+    for op in effects(loop.body):
         if op.kind in ("load", "store") and not op.memory.is_registers:
             accesses[op.memory].append(op)
     found = []
     for memory, ops in accesses.items():
-        if any(op.kind == "store" for op in ops) != stored:
+        stored = any(op.kind == "store" for op in ops)
+        if (stored or memory.bundle is not None) != early or (not stored and len(loop.body) > 1):
+            continue
+        # Vitis keeps one cell of a bank in a register, but not several.
+        if stored and len({affine(op.args[1]) for op in ops}) > memory.banks:
             continue
         # What has a side effect moves only if every iteration would have done it.
         may_guess = not stored and not memory.is_external
@@ -38,6 +49,20 @@ def _fixed_accesses(loop: Loop, stored: bool) -> list[Op]:
         if not stored or (one_base and memory not in loop.locals):
             found += fixed
     return found
+
+
+def _always_runs_through(loop: Loop) -> bool:
+    """It is a nest of single loops, each of which is sure to run."""
+    if len(loop.body) == 1:
+        return True
+    inner = loop.body[1]
+    return (
+        len(loop.body) == 3
+        and isinstance(inner, Loop)
+        and inner.guard == 1
+        and bool(inner.constant_trips)
+        and _always_runs_through(inner)
+    )
 
 
 class _Hoister(Replay):

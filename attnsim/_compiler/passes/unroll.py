@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from attnsim._compiler.ir.logic import MAX_OPERATIONS
@@ -35,12 +35,23 @@ _FULLY = 0
 
 def unroll(body: list[Node], values: Values, threshold: int, notes: list[Diagnostic]) -> list[Node]:
     """`threshold` is Vitis's `pipeline_loops`: how many iterations a pipeline swallows unasked."""
+    for loop in reversed(list(loops(body))):
+        _adopt_pipeline(loop)
     plan = _Plan(threshold, notes)
     plan.follow_pragmas(body, pipelined=False)
     if threshold:
         plan.pipeline_unasked(body)
     plan.size_of(body)
     return _Unroller(values, plan.factors).run(body)
+
+
+def _adopt_pipeline(loop: Loop) -> None:
+    """A pipelined loop of one iteration flattens into the loop around it."""
+    inner = loop.body[1] if len(loop.body) == 3 else None
+    if not isinstance(inner, Loop) or inner.constant_trips != 1 or not inner.pragmas.pipeline:
+        return
+    if loop.pragmas.pipeline is None and loop.pragmas.unroll is None:
+        loop.pragmas.pipeline, loop.pragmas.ii = True, inner.pragmas.ii
 
 
 def _inner_loops(body: Sequence[Node]) -> Iterator[Loop]:
@@ -133,6 +144,7 @@ class _Plan:
             inner = [self._iterations(child, loop) for child in self._kept_loops(loop.body)]
             swallows = all(count is not None and count <= self.threshold for count in inner)
             has_dataflow = any(isinstance(node, Dataflow) for node in nodes(loop.body))
+            swallows &= not _is_perfect_nest(loop, self.factors)
             if swallows and loop.pragmas.pipeline is not False and not has_dataflow:
                 loop.target_ii = max([call.pipeline_ii or 1 for call in loop.calls], default=1)
                 self.factors.update(dict.fromkeys(loops(loop.body), _FULLY))
@@ -166,6 +178,21 @@ class _Plan:
                     raise KernelError("limit", message, file=file, line=line, hint=hint)
                 size += grown
         return size
+
+
+def _is_perfect_nest(loop: Loop, factors: Container[Loop]) -> bool:
+    """Vitis flattens such a nest first, and then has one long loop to pipeline."""
+    inner = loop.body[1] if len(loop.body) == 3 else None
+    if not isinstance(inner, Loop) or inner in factors or loop.constant_trips is None:
+        return False
+    if any(block_at(loop.body, at).effects for at in (0, 2)) or inner.pragmas.flatten is False:
+        return False
+    # An access that the inner loop repeats is moved out of it, to between the two loops.
+    repeats = any(
+        op.kind in ("load", "store") and op.memory.shape and inner.is_invariant(op.args[1])
+        for op in effects(inner.body)
+    )
+    return not repeats and (len(inner.body) == 1 or _is_perfect_nest(inner, factors))
 
 
 def _within(block: Block) -> Callable[[Op], bool]:
@@ -242,6 +269,9 @@ class _Unroller(Replay):
                     self.body(loop.body, 1)
                     copy.again = self.value(loop.again)
                 else:
+                    if not isinstance(trips, int) or trips % factor:
+                        # Vitis leaves by a test between the copies, so cannot flatten the loop.
+                        copy.pragmas.flatten = False
                     first = self.values.mul(self.value(rounds.counter), factor)
                     copy.again = self._copies_of(loop, first, factor, trips, 1)
             self._holder = outer
@@ -280,7 +310,8 @@ class _Unroller(Replay):
                 else self.values.both(when, self.values.lt(position, trips))
             )
             with self.iteration(), self.own_copies_of(private) as copies:
-                self.assign(loop.levels[0].counter, position)
+                counter = loop.levels[0].counter
+                self.assign(counter, self.values.within(position, 0, counter.hi))
                 self.body(loop.body, runs)
                 when = self.values.both(when, self.value(loop.again))
             if isinstance(self._holder, Loop):

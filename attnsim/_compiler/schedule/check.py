@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from itertools import combinations
 
 from attnsim._compiler.ir.logic import excludes
-from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.ops import Op, in_other_banks
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._diagnostics import InternalError
 
@@ -51,6 +51,6 @@ def _problems(schedule: Schedule) -> Iterator[tuple[Op, str]]:
     for ops in holders.values():
         for a, b in combinations(ops, 2):
             is_same_cell = a in schedule.port and a.args[2] == b.args[2]
-            can_share = is_same_cell or excludes(a.predicate, b.predicate)
+            can_share = is_same_cell or in_other_banks(a, b) or excludes(a.predicate, b.predicate)
             if start[a] != start[b] or a.kind != b.kind or not can_share:
                 yield b, f"collides with a `{a.kind}` on one port"

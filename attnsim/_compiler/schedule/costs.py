@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.ops import Op, Value
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._diagnostics import UsageError
 from attnsim._paths import data_dir
@@ -43,7 +43,7 @@ class Haste(IntEnum):
     """How far an operation on a recurrence is hurried, to reach the II that was asked for."""
 
     NONE = 0
-    #: The shortest variant of any kind that still meets the clock.
+    #: The shortest variant of any kind that still meets the clock, fed back without a register.
     SHORTEST = 1
     #: The shortest pipelined variant, chained past the clock.
     PAST_CLOCK = 2
@@ -62,7 +62,7 @@ def _load(name: str) -> dict[str, Any]:
         base = _load(table["base"]) if table.get("base", name) != name else {}
         return {
             key: base.get(key, {}) | table.get(key, {})
-            for key in ("logic_ns", "multipliers", "cores")
+            for key in ("logic_ns", "multipliers", "cores", "memories")
         }
     except (OSError, ValueError, yaml.YAMLError, AttributeError, TypeError) as error:
         hint = "Start from configs/costs/zynq.yaml, which lists only what differs from its base."
@@ -81,6 +81,11 @@ class Costs:
         )
         #: The delay that one stage may hold.
         self.budget_ns = target.clock_ns - margin
+        #: A recurrence may pass that by the multiplexers that close it, inside the period.
+        closing_ns = self.logic_ns("select") + self.logic_ns("register")
+        self.recurrence_budget_ns = min(target.clock_ns, self.budget_ns + closing_ns)
+        #: Which arrays become LUTs and UltraRAM unasked.
+        self.memories: Mapping[str, int] = self._table["memories"]
         self._cores: dict[tuple[Any, ...], Unit] = {}
 
     def logic_ns(self, kind: str, size: int = 0) -> float:
@@ -94,6 +99,8 @@ class Costs:
                 self._cores[key] = self._core(op, haste)
             return self._cores[key]
         unit = self._effect(op) if op.target is not None else self._integer(op)
+        if op.kind == "set" and not haste and _is_core(op.args[-1]):
+            return replace(unit, ns=0.0)  # the register is the operator's own last one
         if haste >= Haste.PAST_CLOCK and op.kind == "mul":
             return replace(unit, latency=0, ns=unit.ns * (unit.latency + 1))
         return unit
@@ -124,7 +131,9 @@ class Costs:
                 if haste == Haste.PAST_CLOCK
                 else replace(short, latency=0, ns=short.ns * (short.latency + 1))
             )
-        return next((unit for unit in variants if unit.ns <= self.budget_ns), variants[-1])
+        unit = next((unit for unit in variants if unit.ns <= self.budget_ns), variants[-1])
+        # The register that holds the running value stands in for the operator's first.
+        return replace(unit, latency=max(0, unit.latency - 1)) if haste else unit
 
     def _integer(self, op: Op) -> Unit:
         bits = self._widths[op]
@@ -135,7 +144,11 @@ class Costs:
             )
         if op.kind in ("div", "rem"):
             a, b = operands
-            if isinstance(op.args[1], int) and op.kind == "div":
+            dividend, divisor = op.args
+            if isinstance(divisor, int) and isinstance(dividend, Op) and dividend.kind == "counter":
+                # Vitis keeps a second counter that wraps.
+                return Unit("add", 0, self.logic_ns("add", a), lut=3 * a + 14, ff=a)
+            if isinstance(divisor, int) and op.kind == "div":
                 return replace(self._multiplier(op, 2 * a + 1, a + 1, a), name="div")
             return Unit(
                 op.kind,
@@ -191,8 +204,10 @@ class Costs:
             stages, ns = latency, min(rows, key=lambda row: abs(row[0] - latency))[1]
         lut = wide * narrow * 2 // 3 if in_fabric else 5 if slices == 1 else 16 * slices
         ff = 55 * slices * bool(stages and slices > 1)
+        # Vitis shares no multiplier that answers within the cycle.
+        is_shared = stages > 0 and slices > 1 and not in_fabric
         return Unit(
-            f"mul_{wide}x{narrow}", stages, ns, 0 if in_fabric else slices, lut, ff, not in_fabric
+            f"mul_{wide}x{narrow}", stages, ns, slices * (not in_fabric), lut, ff, is_shared
         )
 
     def _effect(self, op: Op) -> Unit:
@@ -214,6 +229,12 @@ class Costs:
         # Vitis gives each use of an AXI port a whole stage.
         waits = memory.bundle.latency + READ_REQUEST_STATES - 1 if op.kind == "read_request" else 0
         return Unit(op.kind, waits, self.budget_ns)
+
+
+def _is_core(value: Value) -> bool:
+    while isinstance(value, Op) and value.kind == "wrap":
+        value = value.args[0]
+    return isinstance(value, Op) and value.kind == "core"
 
 
 def _cost_name(core: str) -> str:

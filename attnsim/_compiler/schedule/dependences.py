@@ -121,6 +121,8 @@ class Dependences:
         """The distance that the user's pragmas leave; None if they deny the dependence."""
         is_store = (first.kind in _STORES, second.kind in _STORES)
         direction = {(True, False): "raw", (False, True): "war", (True, True): "waw"}[is_store]
+        if direction == "raw" and self._loop and first.memory in self._loop.forwarded:
+            return max(apart, 2)
         is_register = first.memory.is_registers and len(first.banks) == len(second.banks) == 1
         for waiver in self._loop.pragmas.waivers if self._loop and not is_register else ():
             applies = waiver.memory is first.memory and waiver.across_iterations == (apart > 0)

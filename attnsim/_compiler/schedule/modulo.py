@@ -53,6 +53,8 @@ class Scheduler:
         }
         #: Operations that chain with each other whatever the clock says.
         self._unbounded: set[Op] = set()
+        #: Operations on a recurrence, whose chains may use the margin that is kept for routing.
+        self._hurried: set[Op] = set()
         self._reservations = Reservations(None, {})
 
     def run(self, keeps_ii: bool) -> None:
@@ -104,6 +106,7 @@ class Scheduler:
     def _hurry(self, broken: tuple[Edge, ...], haste: Haste) -> None:
         for op in self._on_cycles(broken):
             self._schedule.units[op] = self._costs.unit(op, haste)
+            self._hurried.add(op)
             if haste >= Haste.PAST_CLOCK:
                 self._unbounded.add(op)
 
@@ -188,7 +191,8 @@ class Scheduler:
             if op in self._unbounded:
                 others = [finish[s] for s in self._inputs[op] if s not in self._unbounded]
                 lead = max((arrives for when, arrives in others if when == stage), default=0.0)
-            if lead and unit.ns and lead + unit.ns > budget:
+            allowed = self._costs.recurrence_budget_ns if op in self._hurried else budget
+            if lead and unit.ns and lead + unit.ns > allowed:
                 stage, ns = stage + 1, 0.0
             first = stage
             while not reservations.take(op, unit.name, stage):
@@ -213,7 +217,7 @@ class Scheduler:
                 latest = stage - (unit.ns - slack > budget and unit.ns > 0 > slack) - unit.latency
                 for edge in self._out_of.get(op, ()):
                     latest = min(latest, start[edge.after] + ii * edge.distance - edge.gap)
-                if latest > start[op] and op not in self._unbounded:
+                if latest > start[op] and op not in self._hurried:
                     self._move(op, latest)
             stage, slack = needed.get(op, (-1, 0.0))
             tail = unit.ns - (slack if stage == start[op] else 0.0)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from attnsim._compiler.ir.logic import excludes
-from attnsim._compiler.ir.ops import Op, Value
+from attnsim._compiler.ir.ops import Op, Value, in_other_banks
 from attnsim._compiler.ir.storage import Memory
 
 #: A table, or a RAM with one writer and many readers, is copied until it has this many ports.
@@ -21,6 +21,8 @@ def ports_for(op: Op) -> Sequence[int]:
         return (0,)
     if kind == "ram_1wnr" or kind == "rom_np" or (memory.is_constant and not kind):
         return range(not memory.is_constant, _MOST_READ_PORTS) if is_read else (0,)
+    if memory.read_ports > 2:
+        return range(1, 1 + memory.read_ports) if is_read else (0,)
     if kind == "ram_s2p":
         return (0,) if is_read else (1,)
     if kind == "ram_2p":
@@ -34,8 +36,9 @@ def port_demand(ops: Sequence[Op]) -> tuple[int, tuple[Op, ...]]:
     for op in ops:
         for bank in op.banks if op.kind in ("read", "write") else ():
             others = users[op.memory, bank]
-            is_alternative = op.predicate != 1 and any(
-                o.kind == op.kind and excludes(o.predicate, op.predicate) for o in others.values()
+            is_alternative = (op.predicate != 1 or op.lane) and any(
+                o.kind == op.kind and (in_other_banks(o, op) or excludes(o.predicate, op.predicate))
+                for o in others.values()
             )
             if not is_alternative:
                 others.setdefault((op.kind, op.args[2]), op)
@@ -92,7 +95,11 @@ class Reservations:
             if all(
                 when == stage
                 and other.kind == op.kind
-                and (other.args[2] == address or excludes(other.predicate, op.predicate))
+                and (
+                    other.args[2] == address
+                    or in_other_banks(other, op)
+                    or excludes(other.predicate, op.predicate)
+                )
                 for bank in op.banks
                 for other, when in self._holders[memory, bank, slot, port]
             ):

@@ -14,7 +14,8 @@ from attnsim._compiler.passes.banks import indices_of, locate
 from attnsim._compiler.schedule.ports import port_demand
 
 #: Accesses placed, over all the partitions tried for one array.
-_MOST_PLACEMENTS = 6000
+_MOST_PLACEMENTS = 3000
+_FEW_BANKS = 16
 
 
 def partition_pragmas(accesses: Sequence[Op], ii: int) -> list[str]:
@@ -29,9 +30,9 @@ def partition_pragmas(accesses: Sequence[Op], ii: int) -> list[str]:
         trial = replace(memory, partitions=memory.partitions | change)
         moved = []
         for op, cell in zip(accesses, cells, strict=True):
-            bank, address, banks = locate(values, trial, cell)
+            bank, address, banks, lane = locate(values, trial, cell)
             moved.append(Op(op.kind, (op.predicate, bank, address), target=trial))
-            moved[-1].banks = banks
+            moved[-1].banks, moved[-1].lane = banks, lane
         if trial.is_registers or port_demand(moved)[0] <= ii:
             return [_pragma(memory, d, partition) for d, partition in change.items()]
     return []
@@ -44,13 +45,24 @@ def _candidates(
     found: list[dict[int, Partition]] = []
     for dimension, spread in spreads.items():
         extent, least = memory.shape[dimension], memory.factor(dimension) * shortfall
-        factors = {least, spread, *(1 << n for n in range(extent.bit_length()))}
-        for factor in sorted(f for f in factors if least <= f <= spread and f < extent):
+        most = spread * memory.factor(dimension)
+        factors = {least, spread, most, *(1 << n for n in range(extent.bit_length()))}
+        for factor in sorted(f for f in factors if least <= f <= most and f < extent):
             found += [{dimension: Partition(kind, factor)} for kind in ("cyclic", "block")]
         found.append({dimension: Partition("cyclic", extent)})
     if len(spreads) > 1:
         found.append({d: Partition("cyclic", min(n, memory.shape[d])) for d, n in spreads.items()})
         found.append({d: Partition("cyclic", memory.shape[d]) for d in spreads})
+
+    # A bank for every row or column cures anything, but nobody would build it.
+    found = [
+        change
+        for change in found
+        if all(
+            p.factor <= max(_FEW_BANKS, 2 * spreads[d] * memory.factor(d))
+            for d, p in change.items()
+        )
+    ]
 
     def growth(change: dict[int, Partition]) -> float:
         return prod(partition.factor / memory.factor(d) for d, partition in change.items())
