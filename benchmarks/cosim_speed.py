@@ -85,7 +85,7 @@ def bare_loop(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
     """With cosim's own twins, Verilator options and compiler flags."""
     source = read_source(rtl, folder)
     bundles, registers = lay_out(rtl, call, folder)
-    options = [*build.model_options(source), "--prefix", "Vtop", "--Mdir", "."]
+    options = [*build.model_options(rtl, source), "--prefix", "Vtop", "--Mdir", "."]
     verilate([*options, "--top-module", rtl.top, *source.files(rtl, twins=True)], folder)
     (folder / "design.h").write_text(
         f"#define BUNDLES(X) {' '.join(f'X({name})' for name in bundles)}\n"

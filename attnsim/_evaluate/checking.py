@@ -49,6 +49,8 @@ class Checker:
         report.leaderboard, report.format = self.trial.board, self.trial.format
         own_device = (options.device or "").lower().endswith((".yaml", ".yml"))
         report.ranked = options.seed is None and not self._chosen and not own_device
+        if report.kind == "rtl" and options.simulator == "icarus":
+            report.ranked = False  # its cycles are not counted on the device's memory model
 
     def prepare(self) -> list[Call]:
         """Draw the stimuli, and start on the golden answers while the kernel runs."""

@@ -66,6 +66,7 @@ def _speed(report: Report) -> Iterator[list[str]]:
     if report.cosim_cycles is not None and report.memory_model is not None:
         memory = report.memory_model
         setting = f"memory of {memory.latency_cycles} cycles and {memory.bytes_per_cycle:g} B/cycle"
+        setting = "cocotbext-axi's memory" if report.simulator == "icarus" else setting
         stalls = f", stalls {report.stalls:g}" if report.stalls else ""
         yield ["In cosim", f"{report.cosim_cycles:,}", f"cycles  simulated, {setting}{stalls}"]
     least, most = report.latency_cycles_min, report.latency_cycles_max

@@ -84,7 +84,7 @@ class Replay:
             case Pin():
                 stem = (port.input or port.output or "").removesuffix("_i")
             case _:
-                stem = argument.name
+                stem = re.sub(r"_[io]$", "", argument.name)
         side = f"(_{field.name})" + ("?" if field.name == "data" else "")
         pattern = re.compile(rf"({re.escape(stem)}|{argument.name}(_r)?)(_V)?{side}(_V)?")
         for key, file in self._files.items():

@@ -83,8 +83,10 @@ class Harness {
         started_at_ = now_ + 1;
         if (!control_bundle_.empty()) {
             watch_ = uses_interrupt_ ? kInterrupt : kNothing;
+            // The ports are open from here, so a design gains nothing by taking the write late.
+            const Cycle latest = now_ + kSlowestStart;
             write_register(control_bundle_, control_offset_, kStartBit);
-            started_at_ = host_->accepted_at() + 1;
+            started_at_ = std::min(host_->accepted_at() + 1, latest);
             if (!uses_interrupt_) poll();
         } else if (start_.exists()) {
             // A done that is a level, not a pulse, still stands from the call before.
@@ -110,7 +112,7 @@ class Harness {
 
   private:
     enum Watch { kNothing, kDonePin, kInterrupt, kPolls, kOutputs };
-    static constexpr unsigned kResetCycles = 16, kIdleCycles = 8, kDrainCycles = 4096;
+    static constexpr unsigned kResetCycles = 16, kIdleCycles = 8, kDrainCycles = 4096, kSlowestStart = 4;
     // Vitis's block-level registers, as offsets from the control register, and that register's bits.
     static constexpr uint32_t kGlobalEnable = 4, kInterruptEnable = 8, kInterruptStatus = 12;
     static constexpr uint32_t kStartBit = 1, kDoneBit = 2, kContinueBit = 16;
@@ -156,7 +158,8 @@ class Harness {
         case kInterrupt: return mark_done(now - interrupt_delay_);
         case kPolls:
             if (host_->busy()) return;
-            if (host_->value() & kDoneBit) return mark_done(host_->accepted_at() - 1);
+            // An answer can at best tell of the edge two before it.
+            if (host_->value() & kDoneBit) return mark_done(now - 2);
             return poll();
         case kOutputs:
             if (outputs_complete()) mark_done(now);

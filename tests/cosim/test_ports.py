@@ -17,6 +17,7 @@ from cosim.designs import (
 
 from attnsim._boundary import Argument, MemoryModel, MemoryPort, Split
 from attnsim._diagnostics import KernelError
+from attnsim._simulate.cosim import runner
 from attnsim._simulate.cosim.banks import bank_words
 
 both_simulators = pytest.mark.parametrize("simulator", ["verilator", "icarus"])
@@ -116,3 +117,16 @@ def test_python_wakes_once_a_batch_and_reports_progress(tmp_path):
     assert 0.016 <= float(re.search(r'"sim_time_stop" value="(.*?)"', results)[1]) <= 0.032
     assert seen[0].detail == "building the simulator"
     assert seen[1].detail.startswith("call 1 of 1") and 0 <= seen[1].fraction < 1
+
+
+def test_a_python_that_cocotb_cannot_embed_gets_the_same_outcome(tmp_path, monkeypatch):
+    expected = run(SCALE, [scale_call(3)], tmp_path / "with")
+    monkeypatch.setattr(runner, "libpython", lambda: None)
+    assert run(SCALE, [scale_call(3)], tmp_path / "without") == expected
+    assert not (tmp_path / "without" / "cosim" / "results.xml").exists()
+
+
+def test_a_slow_register_bus_does_not_hide_the_work(tmp_path):
+    slow = replace(SCALE, defines={"POLLED": "1", "ANSWERS_LATE": "1"})
+    (outcome,) = run(slow, [scale_call(1)], tmp_path)
+    assert outcome.cycles == 9  # it answers a cycle sooner than a done flag would let it

@@ -31,12 +31,15 @@ WAVE_OPTIONS = ("--trace-fst", "--trace-structs")
 WAVE_LIBRARIES = ("-llz4", "-lz")
 
 
-def model_options(source: Source) -> list[str]:
+def model_options(rtl: Rtl, source: Source) -> list[str]:
     # Registers start at zero, as on an FPGA. Vitis leaves some without a reset.
     options = ["--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "--no-decoration"]
     options += ["--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"]
+    if rtl.generated:
+        # Keep the guards that make idle stages free, and keep wide moves as loops.
+        options += ["-fno-dfg", "--expand-limit", "8"]
     if len(source.text) > _LARGE_DESIGN_BYTES:
-        options += ["-fno-reorder", "-fno-split", "-fno-dfg"]
+        options += ["-fno-dfg", "-fno-reorder", "-fno-split"]
     return options
 
 
@@ -59,7 +62,7 @@ def build_library(
         shutil.rmtree(model_dir, ignore_errors=True)
         verilate(
             [
-                *model_options(source),
+                *model_options(rtl, source),
                 *(WAVE_OPTIONS if waves else ()),
                 *_options_for_registered_inputs(),
                 *("--prefix", "Vdesign", "--top-module", WRAPPER, "--Mdir", model_dir.name),
@@ -85,7 +88,8 @@ def build_library(
         (model_dir / LIBRARY_FILE).replace(work_dir / LIBRARY_FILE)
         shutil.rmtree(model_dir)
 
-    key = [Path(__file__), LENIENT, wrapper, source.text, *files, *map(str, objects), waves]
+    flags = [LENIENT, model_options(rtl, source), runtime.model_compiler(FAST)]
+    key = [Path(__file__), flags, wrapper, source.text, *files, *map(str, objects), waves]
     reuse(key, work_dir / LIBRARY_FILE, build)
 
 

@@ -1,5 +1,6 @@
 """Starting cocotb in a simulator, and reading back what the bench left."""
 
+import functools
 import json
 import os
 import pickle
@@ -35,11 +36,12 @@ _HINTS = {
 
 @dataclass(frozen=True)
 class Simulator:
-    """A built program, ready to load cocotb."""
+    """A built program, ready to run the bench."""
 
     argv: tuple[str | Path, ...]
     environment: dict[str, str] = field(default_factory=dict)
     readable: tuple[Path, ...] = ()
+    loads_cocotb: bool = True
 
 
 class SimulationError(KernelError):
@@ -50,12 +52,22 @@ class SimulationError(KernelError):
     cycle = 0
 
 
-def cocotb_environment(top: str) -> dict[str, str]:
+@functools.cache
+def libpython() -> str | None:
     import find_libpython
+
+    return os.environ.get("LIBPYTHON_LOC") or find_libpython.find_libpython()
+
+
+def without_cocotb() -> Simulator:
+    argv = (sys.executable, "-P", "-m", "attnsim._simulate.cosim.bench")
+    return Simulator(argv, {"PYTHONPATH": str(_PACKAGE.parent)}, loads_cocotb=False)
+
+
+def cocotb_environment(top: str) -> dict[str, str]:
     from cocotb_tools import config
 
-    libpython = os.environ.get("LIBPYTHON_LOC") or find_libpython.find_libpython()
-    if libpython is None:
+    if libpython() is None:
         raise UsageError(
             "setup",
             f"cocotb needs Python's shared library, and {sys.executable} has none",
@@ -63,7 +75,7 @@ def cocotb_environment(top: str) -> dict[str, str]:
             "LIBPYTHON_LOC.",
         )
     return {
-        "GPI_USERS": f"{libpython};{config.pygpi_entry_point()}",
+        "GPI_USERS": f"{libpython()};{config.pygpi_entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join([str(data_dir("sim")), str(_PACKAGE.parent)]),
         "COCOTB_TOPLEVEL": top,
@@ -83,6 +95,7 @@ def simulate(
     with (run_dir / PLAN_FILE).open("wb") as file:
         pickle.dump(plan, file)
     top = plan.rtl.top if plan.pin_level else "attnsim_shell"
+    environment = cocotb_environment(top) if program.loads_cocotb else {}
     quiet = {
         "COCOTB_REWRITE_ASSERTION_FILES": "",
         "COCOTB_LOG_LEVEL": "WARNING",
@@ -96,7 +109,7 @@ def simulate(
             cwd=run_dir,
             timeout_s=_TIMEOUT_S,
             readable=[_PACKAGE, *program.readable],
-            env=cocotb_environment(top) | program.environment | quiet,
+            env=environment | program.environment | quiet,
             on_line=on_progress and _ProgressReader(len(plan.calls), expected_cycles, on_progress),
         )
     finally:

@@ -70,7 +70,7 @@ def build_verilator(
     names = [*source.pins, *rtl.parameters]
     rules = "".join(f'public_flat_rw -module "{rtl.top}" -var "{name}"\n' for name in names)
     options = [
-        *model_options(source),
+        *model_options(rtl, source),
         *(WAVE_OPTIONS if waves else ()),
         *(("--public-flat-rw",) if internals else ()),
         *parameter_flags(rtl),

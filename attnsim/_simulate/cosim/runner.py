@@ -10,7 +10,7 @@ from attnsim._diagnostics import KernelError, UsageError
 from attnsim._report.progress import Progress
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import build_library
-from attnsim._simulate.cosim.launch import Simulator, simulate
+from attnsim._simulate.cosim.launch import Simulator, libpython, simulate, without_cocotb
 from attnsim._simulate.cosim.pin_level import build_icarus
 from attnsim._simulate.cosim.plan import WAVES_FILE, Plan
 from attnsim._simulate.cosim.source import Source, read_source
@@ -69,7 +69,8 @@ def run(
     else:
         runtime.prepare()
         build_library(rtl, source, wiring, run_dir, twins=twins, waves=bool(waves))
-        program = Simulator((runtime.shell(),), readable=(runtime.shell().parent,))
+        shell = runtime.shell()
+        program = Simulator((shell,), readable=(shell.parent,)) if libpython() else without_cocotb()
     try:
         return simulate(plan, program, run_dir, expected_cycles, on_progress)
     finally:

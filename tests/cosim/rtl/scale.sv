@@ -62,6 +62,10 @@ module scale (
       s_axi_ctl_rdata  <= s_axi_ctl_araddr == 'h10 ? sum : {finished, start};
       if (s_axi_ctl_araddr == 0) finished <= 0;
     end
+`ifdef ANSWERS_LATE  // takes a poll at once, and answers it when the work is done
+    if (s_axi_ctl_arvalid && start) {s_axi_ctl_rvalid, s_axi_ctl_rdata} <= {1'b0, 32'd2};
+    if (step == WORDS) s_axi_ctl_rvalid <= 1;
+`endif
     if (start) step <= step + 1;
     if (y_EN_A) sum <= sum + y_Din_A;
     if (step == WORDS) {start, finished, status, step} <= {3'b011, 32'd0};

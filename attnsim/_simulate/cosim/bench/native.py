@@ -22,6 +22,8 @@ def pace(bus_bytes: int, bytes_per_cycle: float) -> int:
 
 
 class NativePorts:
+    """With no `shell`, as where cocotb cannot load, the design is stepped directly."""
+
     def __init__(self, shell: Any, plan: Plan) -> None:
         self._shell = shell
         self._plan = plan
@@ -90,6 +92,8 @@ class NativePorts:
         raise never_finishes(max_cycles)
 
     async def _advance(self, cycles: int) -> int:
+        if self._shell is None:
+            return self._check(self._library.attnsim_advance(cycles))
         self._requests += 1
         self._shell.cycles_i.value = cycles
         self._shell.request_i.value = self._requests
