@@ -21,6 +21,8 @@ def roofline() -> tuple[str, int]:
     device = request.values.get("device") or "u280"
     if device not in devices:  # any other name could be a path on this machine
         raise Refusal(400, "bad_request", f"`device` must be one of {', '.join(devices)}")
+    chosen = request.values.get("format")
+    format = chosen if chosen in _FORMATS else None
     with service().queue.database.read() as connection:
         own = [board for board in boards.every(connection) if board.origin == "attnsim"]
         fastest = [
@@ -37,8 +39,6 @@ def roofline() -> tuple[str, int]:
         named = [(job.name, report) for job, report in designs]
         return attnsim.roofline(named, device=device, format=format, gpu=gpu)
 
-    chosen = request.values.get("format")
-    format = chosen if chosen in _FORMATS else None
     try:
         plot, problem = study({str(file.filename): file.read() for file in uploads}), None
     except ValueError as error:
