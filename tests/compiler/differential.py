@@ -10,6 +10,7 @@ from compiler.programs import POINTER_WORDS, STREAM_WORDS
 
 from attnsim._boundary import Call, MemoryModel
 from attnsim._compiler import synthesise, write_verilog
+from attnsim._estimate import estimate
 from attnsim._frontend import parse
 from attnsim._project import Sources, Target
 from attnsim._simulate import cosim, csim
@@ -69,8 +70,6 @@ def check(source, work_dir, until="estimate"):
                 _compare(argument, got, theirs.buffers[argument.name], number)
     if until == "cosim":
         return
-    from attnsim._estimate import estimate
-
     predicted = estimate(design, settings.memory, work_dir / "estimate", calls[0]).cycles
     counted = outcomes[0].cycles
     if predicted is None or abs(counted - predicted) > max(20, 0.02 * predicted):
