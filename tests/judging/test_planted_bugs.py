@@ -27,7 +27,7 @@ BUGS = {
     ),
     "no maximum subtracted": (CORE, "mismatch", "`large_scores`", "[key] - largest)", "[key])"),
     "maximum starts at zero": (
-        *(CORE, "mismatch", "far below zero"),
+        *(CORE, "mismatch", "_scores`"),
         *("largest = -INFINITY", "largest = 0.0f"),
     ),
     "uninitialised accumulator": (CORE, "mismatch", "is nan", "sums[d] = 0.0f;", ""),
