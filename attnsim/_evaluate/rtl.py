@@ -8,6 +8,7 @@ from attnsim._diagnostics import Diagnostic, KernelError, UsageError
 from attnsim._estimate.figures import Loop
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.checking import Checker
+from attnsim._evaluate.options import DEFAULT_MAX_CYCLES
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding, with_flags
 from attnsim._evaluate.synthesis import synthesising
@@ -68,6 +69,10 @@ def run(session: Session) -> None:
         hint = "Add the `synth` stage, as in `--stages cosim,synth`, to count them with Yosys."
         session.note([Diagnostic("note", "synth", "the resources are unknown", hint=hint)])
 
+    if options.max_cycles == DEFAULT_MAX_CYCLES:
+        # Nothing predicts this design's cycles, but one that is stuck should not take all day.
+        generous = 10_000_000 + 200 * workload.work().flop
+        session.options = replace(options, max_cycles=min(generous, DEFAULT_MAX_CYCLES))
     trial = checker.trial if checker else None
     with figures.deriving(session, device, trial), synthesising(session, rtl, device):
         if checker:

@@ -2,15 +2,18 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from attnsim._boundary import Rtl
 from attnsim._diagnostics import KernelError, UsageError
-from attnsim._rtl.files import code_of
+from attnsim._rtl.files import code_of, read_text
 from attnsim._rtl.settings import RtlSettings
 from attnsim._simulate.cosim.source import LITERAL
 from attnsim._spec.document import Document, suggest
+
+_NO_PORTS = r"\s*(?:\(\s*\)\s*)?;"
 
 
 def gather(
@@ -23,13 +26,16 @@ def gather(
 ) -> Rtl:
     """The design's files and parameters. Its ports are yet to be described."""
     code = {file.resolve(): code_of(file) for file in sources}
+    folders = [file.parent for file in code]
+    top = _top(code, top)
+    code = _without_benches_and_includes(code, top)
     include_dirs = [folder.resolve() for folder in include_dirs]
-    folders = [*(file.parent for file in code), *include_dirs]
+    folders += include_dirs
     if document.file:
         folders.append(document.file.resolve().parent)
     folder = Path(os.path.commonpath(folders))
     return Rtl(
-        _top(code, top),
+        top,
         folder,
         tuple(str(file.relative_to(folder)) for file in _packages_first(code)),
         arguments=(),
@@ -69,7 +75,11 @@ def _top(code: Mapping[Path, str], wanted: str | None) -> str:
         raise UsageError("usage", f"there is no module `{wanted}`", hint=suggest(wanted, modules))
     if wanted:
         return wanted
-    designs = {name: body for name, body in modules.items() if re.search(r"\binput\b", body)}
+    designs = {
+        name: body
+        for name, body in modules.items()
+        if re.search(r"\binput\b", body) and not re.match(_NO_PORTS, body)
+    }
     used = {
         word for name, body in designs.items() for word in re.findall(r"\w+", body) if word != name
     }
@@ -81,6 +91,26 @@ def _top(code: Mapping[Path, str], wanted: str | None) -> str:
         message = f"the top could be {', '.join(tops[:10])}"
         raise UsageError("usage", message, hint="Choose it with --top, or `top` in a binding file.")
     return tops[0]
+
+
+def _without_benches_and_includes(code: Mapping[Path, str], top: str) -> dict[Path, str]:
+    """A project's folder also holds its test benches, and files that others `include`."""
+    text = "\n".join(map(read_text, code))
+    included = {Path(name).name for name in re.findall(r'(?m)^\s*`include\s+"([^"]+)"', text)}
+    mentions = Counter(re.findall(r"\w+", " ".join(code.values())))
+
+    def is_bench(source: str) -> bool:
+        modules = re.findall(rf"\bmodule\s+(\w+)({_NO_PORTS})?", source)
+        own = Counter(re.findall(r"\w+", source))
+        unused = [has_no_ports and mentions[name] == own[name] for name, has_no_ports in modules]
+        return bool(modules) and all(unused) and not re.search(r"\bpackage\b", source)
+
+    return {
+        file: source
+        for file, source in code.items()
+        if re.search(rf"\bmodule\s+{top}\b", source)
+        or not (file.name in included or is_bench(source))
+    }
 
 
 def _packages_first(code: Mapping[Path, str]) -> list[Path]:

@@ -40,6 +40,30 @@ def test_a_zip_in_the_sandbox_with_stalls(design):
     assert report.cosim_cycles > 9
 
 
+def test_a_project_folder_may_hold_a_test_bench_and_included_sources(design):
+    project = design / "my cœur" / "rtl"
+    project.mkdir(parents=True)
+    (design / "word_pkg.sv").rename(project / "word_pkg.sv")
+    core = (design / "first_value.sv").read_bytes()
+    (project / "core.sv").write_bytes(b'// d\xe9j\xe0\n`include "word_pkg.sv"\n' + core)
+    bench = 'module tb; first_value dut(); task t(input x); endtask integer f = $fopen("log"); endmodule'
+    (project.parent / "tb.sv").write_text(bench)
+    edit(design / "first_value.yaml", "sources: [first_value.sv, word_pkg.sv]", "")
+    report = attnsim.evaluate(project.parent, bind=design / "first_value.yaml", simulator="icarus")
+    assert (report.status, report.ranked) == ("correct", False), report.error
+
+
+def test_a_design_that_counts_for_ever_ends_soon(design):
+    edit(
+        design / "first_value.sv",
+        "else if (key_ready)",
+        "else if (1) sent_q <= sent_q + 16;\n    else if (0)",
+    )
+    edit(design / "first_value.sv", "m_axis_out_tvalid = busy_o", "m_axis_out_tvalid = done_o")
+    found = attnsim.evaluate(design).diagnostics[0]
+    assert found.code == "timeout" and "not done 10,00" in found.message
+
+
 def test_a_define_turns_a_parameter(design):
     report = attnsim.evaluate(design, defines=["OFFSET=0x400"])
     assert (report.status, report.diagnostics[0].code) == ("incorrect", "mismatch")

@@ -96,7 +96,7 @@ def build_library(
 def twin_libraries() -> list[Path]:
     from attnsim._operators import model_library
 
-    return [*runtime.twin_objects(), model_library()]
+    return [*runtime.twin_objects(), model_library().resolve()]
 
 
 def reuse(key: Iterable[object], product: Path, build: Callable[[], None]) -> None:

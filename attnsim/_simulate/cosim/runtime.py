@@ -92,7 +92,10 @@ def runtime() -> Path:
         *([*compiler(level), *header, "-o", f"common{level}.pch"] for level in (FAST, SLOW)),
     ]
     key = _key(commands, *sorted(source.iterdir()))
-    return cached_build("verilator-runtime", key, lambda folder: run_all(commands, folder))
+    # Other builds' keys hold this path, which a link to the cache should not change.
+    return cached_build(
+        "verilator-runtime", key, lambda folder: run_all(commands, folder)
+    ).resolve()
 
 
 def model_compiler(optimisation: str) -> list[str | Path]:
@@ -109,7 +112,7 @@ def _object(name: str, source: Path, key: Iterable[Path], *flags: str) -> Path:
     def build(folder: Path) -> None:
         run_compiler([*compiler(FAST), *flags, "-c", source, "-o", f"{name}.o"], folder)
 
-    return cached_build(name, _key(*key, flags), build) / f"{name}.o"
+    return cached_build(name, _key(*key, flags), build).resolve() / f"{name}.o"
 
 
 def harness_files() -> list[Path]:
