@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,10 +14,17 @@ if TYPE_CHECKING:
 
 
 def estimate(
-    design: Design, memory: MemoryModel, work_dir: Path, call: Call | None = None
+    design: Design,
+    memory: MemoryModel,
+    work_dir: Path,
+    call: Call | None = None,
+    earlier: Sequence[Call] = (),
 ) -> Estimate:
-    """With a call, whatever depends on data takes its real course; without, its worst."""
+    """With a call, whatever depends on data takes its real course; without, its worst.
+
+    `earlier` are the calls before it, whose statics and carried arguments it inherits.
+    """
     # Reports import `figures`, and should not pay for loading the compiler.
     from attnsim._estimate.assemble import assemble
 
-    return assemble(design, memory, work_dir, call)
+    return assemble(design, memory, work_dir, call, earlier)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -18,8 +19,10 @@ from attnsim._estimate.resources import count_resources
 from attnsim._estimate.tables import fifo_rows, loop_rows
 
 
-def assemble(design: Design, memory: MemoryModel, work_dir: Path, call: Call | None) -> Estimate:
-    count = count_cycles(design, memory, work_dir, call)
+def assemble(
+    design: Design, memory: MemoryModel, work_dir: Path, call: Call | None, earlier: Sequence[Call]
+) -> Estimate:
+    count = count_cycles(design, memory, work_dir, call, earlier)
     profile = profile_of(design, count.finished)
     least, most = latency_bounds(design)
     clock_ns = estimate_clock(design)

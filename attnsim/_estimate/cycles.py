@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,8 +31,14 @@ class Count:
         return self.trace if self.trace and self.trace.ending == "done" else None
 
 
-def count_cycles(design: Design, memory: MemoryModel, folder: Path, call: Call | None) -> Count:
-    model = Model(design, memory, folder, call)
+def count_cycles(
+    design: Design,
+    memory: MemoryModel,
+    folder: Path,
+    call: Call | None,
+    earlier: Sequence[Call] = (),
+) -> Count:
+    model = Model(design, memory, folder, call, earlier)
     if loop := next(model.slice.unbounded_loops(), None):
         message = f"the latency is unknown: only the data bounds loop `{loop.name}`"
         return Count(model, None, (_about(loop, "note", "latency", message, _NEEDS_DATA),))
@@ -63,6 +70,10 @@ def count_cycles(design: Design, memory: MemoryModel, folder: Path, call: Call |
     if trace.ending == "deadlock":
         return Count(model, trace, (explain_deadlock(design, model, trace),))
     loop = _running_loop(design, trace)
+    if call is None and loop and any(map(_reads_a_port, effects(design.body))):
+        message = f"the latency is unknown: loop `{loop.name}` runs for as long as input comes"
+        hint = "To be simulated, a call must end: give the loop a count of words."
+        return Count(model, None, (_about(loop, "note", "latency", message, hint),))
     message = f"{f'loop `{loop.name}`' if loop else 'the design'} never ends"
     hint = "A call must finish. Check the loop's exit test, and any stream that it polls."
     return Count(model, None, (_about(loop, "error", "timeout", message, hint),))
@@ -91,6 +102,10 @@ def _may_mislead(guess: Node | Op, trace: Trace) -> bool:
         return True
     ops = [guess] if isinstance(guess, Op) else effects([guess])
     return any(op.memory.kind == "stream" for op in ops)
+
+
+def _reads_a_port(op: Op) -> bool:
+    return op.kind == "pop" and op.memory.is_external
 
 
 def _running_loop(design: Design, trace: Trace) -> Loop | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attnsim._boundary import Call, Outcome, Rtl
-from attnsim._diagnostics import Diagnostic, KernelError
+from attnsim._diagnostics import Diagnostic, KernelError, Severity
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings, binding_text, hls_settings
@@ -85,14 +85,14 @@ def schedule(session: Session, settings: Settings, kernel: Kernel) -> Design:
 
 
 def estimate(
-    session: Session, settings: Settings, design: Design, call: Call | None = None
+    session: Session, settings: Settings, design: Design, calls: Sequence[Call] = ()
 ) -> KernelError | None:
-    """With a call, trip counts are the real ones. Returns why the design never ends, if so."""
+    """With calls, the last one's real trips are counted. Returns why it never ends, if so."""
     from attnsim import _estimate
 
     memory = settings.device.memory_model(settings.target.clock_ns)
     with session.stage("estimate", "counting cycles and resources") as folder:
-        found = _estimate.estimate(design, memory, folder, call)
+        found = _estimate.estimate(design, memory, folder, calls[-1] if calls else None, calls[:-1])
     figures.record_estimate(session.report, found)
     session.note(each for each in found.diagnostics if each.severity != "error")
     for each in found.diagnostics:
@@ -163,9 +163,9 @@ class _Stages:
         if stages != ("csim",):
             design = schedule(session, self.settings, self.kernel)
             if {"estimate", "cosim"} & set(stages):
-                call = calls.result()[checker.timed_call] if checker and calls else None
+                timed = calls.result()[: checker.timed_call + 1] if checker and calls else []
                 with _unless_endless(native_run):
-                    fault = self._estimate(design, call)
+                    fault = self._estimate(design, timed)
         native = self._judge_native(checker, native_run) if checker and native_run else None
         if fault and not session.failed:  # otherwise csim has met it too, and says more
             session.fail(fault)
@@ -189,12 +189,12 @@ class _Stages:
             macs = self.settings.workload.work().flop // 2
             return csim.run(self.kernel, ready, folder, macs=macs)
 
-    def _estimate(self, design: Design, call: Call | None) -> KernelError | None:
+    def _estimate(self, design: Design, calls: Sequence[Call]) -> KernelError | None:
         """A kernel that cannot run the call is still costed. Returns what stopped it."""
         try:
-            return estimate(self.session, self.settings, design, call)
+            return estimate(self.session, self.settings, design, calls)
         except KernelError as error:
-            if call is None or isinstance(error, Cancelled):
+            if not calls or isinstance(error, Cancelled):
                 raise
             with suppress(KernelError):
                 estimate(self.session, self.settings, design)
@@ -239,5 +239,5 @@ class _Stages:
             if native is not None:
                 checker.compare_with_native(outcomes, native)
         if self.report.rtl_matches_csim is False or (session.failed and self.report.verified_by):
-            severity = "error" if session.failed else "warning"
+            severity: Severity = "error" if session.failed else "warning"
             session.note(replace(each, severity=severity) for each in design.waived_dependences)

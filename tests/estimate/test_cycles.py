@@ -1,5 +1,7 @@
 """The estimate counts what cosim counts, however long the run, or says why it cannot."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from estimate.costed import HBM, call_of, design_of, estimate_of, kernel_text, said
@@ -24,7 +26,14 @@ def data_call(n=40):
     return call_of(x=x, n=np.int32(n), lengths=lengths, out=ints(32))
 
 
+def packets_call():
+    chooser, packets = np.random.default_rng(2), np.zeros((60, 3), np.uint32)
+    packets[:, 0], packets[-1, 1] = chooser.integers(0, 1 << 20, 60), 1 << 24
+    return call_of(**{"in": packets}, lengths=chooser.integers(0, 99, 24, np.int16), out=ints(32))
+
+
 CASES = {
+    "packets.cpp": ({}, packets_call()),
     "traffic.cpp": ({"N": 96}, call_of(wide=ints(96 * 16), rows=ints(400), out=ints(300))),
     "processes.cpp": ({"N": 200, "ROUNDS": 9}, call_of(**{"in": ints(1800)}, out=ints(900))),
     "data.cpp": ({}, data_call()),
@@ -41,6 +50,24 @@ def test_cosim_counts_the_same_cycles(tmp_path, name):
         assert estimate(design, memory, tmp_path / "timing", call).cycles == outcome.cycles
 
 
+def test_a_call_inherits_the_statics_and_carried_arguments_of_earlier_ones(tmp_path):
+    source = """
+        void top(int out[64]) {
+            static int position = 3;
+            position += 10;
+            const int count = position + (out[0] += 7);
+            keys: for (int j = 1; j <= count; j++) out[j] = j;
+        }
+    """
+    design, first = design_of(tmp_path, source, flow="ip"), call_of(out=ints(64))
+    later = replace(first, carried=frozenset({"out"}))
+    trips = [
+        estimate(design, HBM, tmp_path, call, earlier).loops[0].trip_count
+        for call, earlier in ((first, []), (first, [first]), (later, [first, later]))
+    ]
+    assert trips == [13 + 7, 23 + 7, 33 + 21]
+
+
 def assert_skips_exactly(design, memory, folder):
     model = Model(design, memory, folder, None)
     skipped, stepped = model.run(), model.run(mode="exact")
@@ -52,7 +79,7 @@ def assert_skips_exactly(design, memory, folder):
 
 @pytest.mark.parametrize(
     ("name", "defines"),
-    [("traffic.cpp", {"N": 1024}), ("processes.cpp", {"N": 3000, "ROUNDS": 400})],
+    [("traffic.cpp", {"N": 4096}), ("processes.cpp", {"N": 3000, "ROUNDS": 400})],
 )
 def test_skipping_saves_work_and_changes_no_figure(tmp_path, name, defines):
     design = design_of(tmp_path, kernel_text(name), defines)
@@ -158,6 +185,18 @@ def test_an_endless_loop_is_an_error(tmp_path):
     found = estimate_of(tmp_path, source)
     assert found.cycles is None and found.diagnostics[0].severity == "error"
     assert said(found, "timeout").startswith("k.cpp:2: loop `spin` never ends")
+
+
+def test_a_free_running_kernel_is_still_costed(tmp_path):
+    source = """
+        #include <hls_stream.h>
+        void top(hls::stream<int>& x, hls::stream<int>& out) {
+            while (true) out.write(x.read() + 1);
+        }
+    """
+    found = estimate_of(tmp_path, source)
+    assert (found.cycles, found.loops[0].ii) == (None, 1)
+    assert [each.severity for each in found.diagnostics] == ["note"]
 
 
 def test_counting_stops_at_its_limit(tmp_path, monkeypatch):

@@ -107,9 +107,8 @@ def recurrence(schedule: Schedule, limit: Limit, cycles: int) -> Cause:
         )
     if actions == {"add"} and len(slow) > 1:
         ways = power_of_two_from(-(-cycles // len(slow)))
-        return Cause(
-            phrase, f"Add the terms to each other first, and then to one of {ways} partial sums."
-        )
+        total = f"one of {ways} partial sums" if ways > 1 else name
+        return Cause(phrase, f"Add the terms to each other first, and then to {total}.")
     if actions == {"add"}:
         return Cause(phrase, f"Keep {ways} partial sums, {interchange}.")
     if actions == {"compare"}:

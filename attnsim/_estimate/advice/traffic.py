@@ -96,12 +96,9 @@ def memory_bound_loops(profile: Profile, memory: MemoryModel) -> Iterator[Findin
             stake = totals.trips * (1 - 1 / lanes)
             yield Finding("note", "memory", loop.where, message, remedy, stake, loop)
         elif (waited := profile.stalled(loop, "axi")) and not _is_scattered(moves):
-            message = (
-                f"loop `{loop.name}` waits for {names} in {100 * waited / totals.cycles:.0f} % of "
-                f"its cycles: a bundle carries {memory.bytes_per_cycle:.3g} bytes a cycle, "
-                f"{memory.latency_cycles} cycles after a request"
-            )
-            remedy = _wait_less(moves[0], memory, waited / totals.trips)
+            cause, remedy = _why_it_waits(moves, memory, waited / totals.trips)
+            share = f"{100 * waited / totals.cycles:.0f} % of its cycles"
+            message = f"loop `{loop.name}` waits for {names} in {share}: {cause}"
             yield Finding("note", "memory", loop.where, message, remedy, waited, loop)
 
 
@@ -109,15 +106,21 @@ def _is_scattered(moves: list[Op]) -> bool:
     return any(op.detail.obstacle for op in moves)
 
 
-def _wait_less(move: Op, memory: MemoryModel, cycles_an_iteration: float) -> str:
-    bundle = move.memory.bundle
-    assert bundle is not None
-    is_paced = cycles_an_iteration + 1 <= 1.1 * bundle.data_bits / 8 / memory.bytes_per_cycle
-    if is_paced or bundle.latency >= memory.latency_cycles:
-        return "Split the data over more bundles, or keep what is used again on the chip."
+def _why_it_waits(
+    moves: list[Op], memory: MemoryModel, cycles_an_iteration: float
+) -> tuple[str, str]:
+    bundles = [op.memory.bundle for op in moves if op.memory.bundle]
+    pace = max(bundle.data_bits for bundle in bundles) / 8 / memory.bytes_per_cycle
+    allowed = min(bundle.latency for bundle in bundles)
+    is_mostly_pace = 2 * (pace - 1) * len(moves) >= cycles_an_iteration
+    if is_mostly_pace or allowed >= memory.latency_cycles:
+        return (
+            f"a bundle carries {memory.bytes_per_cycle:.3g} bytes a cycle",
+            "Split the data over more bundles, or keep what is used again on the chip.",
+        )
     return (
-        f"The schedule allows for a latency of {bundle.latency}: use longer bursts, or put "
-        f"`latency={memory.latency_cycles}` in the INTERFACE pragma."
+        f"memory answers after {memory.latency_cycles} cycles, and the schedule allows {allowed}",
+        f"Use longer bursts, or put `latency={memory.latency_cycles}` in the INTERFACE pragma.",
     )
 
 

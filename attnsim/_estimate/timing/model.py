@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -66,16 +66,36 @@ class Trace:
 
 class Model:
     def __init__(
-        self, design: Design, memory: MemoryModel, folder: Path, call: Call | None
+        self,
+        design: Design,
+        memory: MemoryModel,
+        folder: Path,
+        call: Call | None,
+        earlier: Sequence[Call] = (),
     ) -> None:
+        """The `earlier` calls are run first, if they leave anything that control reads."""
         self.slice = Slice(design, has_data=call is not None)
-        self._state = State(design, memory, call, self.slice.memories)
-        self._folder = folder
-        self._is_optimised: bool | None = None
+        self._design, self._memory, self._folder = design, memory, folder
+        self._calls = [*earlier, call]
+        self._lasting = self.slice.lasting_memories() if earlier and call else []
 
     @cached_property
-    def _program(self) -> Program:
-        return Program(self._state, self.slice)
+    def _executable(self) -> _Executable:
+        left: dict[Memory, bytes] = {}
+        calls = self._calls if self._lasting else self._calls[-1:]
+        for number, call in enumerate(calls, 1):
+            carried = call.carried if call else ()
+            kept = {
+                m: data for m, data in left.items() if not m.is_external or m.argument in carried
+            }
+            is_last = number == len(calls)
+            lasting = () if is_last else self._lasting
+            state = State(self._design, self._memory, call, self.slice.memories, kept, lasting)
+            executable = _Executable(state, Program(state, self.slice), self._folder)
+            if is_last or executable.run({}, "skip", WORK_LIMIT).ending != "done":
+                break
+            left = {m: (self._folder / f"left{n}.bin").read_bytes() for n, m in enumerate(lasting)}
+        return executable
 
     def run(
         self,
@@ -84,11 +104,17 @@ class Model:
         work_limit: int = WORK_LIMIT,
     ) -> Trace:
         """`grow` deepens FIFOs to end each deadlock, and `exact` skips no repeated period."""
-        program, fifos = self._program, self._state.fifos
-        options = [mode, *(f"{fifos[bank].number}={n}" for bank, n in (depths or {}).items())]
-        if self._is_optimised is None:
-            self._build(optimised=False)
-        lines = program.source.count("\n")
+        return self._executable.run(depths or {}, mode, work_limit)
+
+
+class _Executable:
+    def __init__(self, state: State, program: Program, folder: Path) -> None:
+        self._state, self._program, self._folder = state, program, folder
+        self._build(optimised=False)
+
+    def run(self, depths: Mapping[Bank, int], mode: str, work_limit: int) -> Trace:
+        options = [mode, *(f"{self._state.fifos[bank].number}={n}" for bank, n in depths.items())]
+        lines = self._program.source.count("\n")
         if not self._is_optimised and lines <= _MOST_OPTIMISED_LINES:
             trace = self._execute(min(work_limit, lines * _WORK_A_LINE), options)
             if trace.ending != "limit" or work_limit <= lines * _WORK_A_LINE:

@@ -12,6 +12,9 @@ from attnsim._compiler.schedule.result import Schedule
 from attnsim._estimate.timing.expressions import Code, is_recomputed, type_of, width_of
 from attnsim._estimate.timing.writer import Stage, Writer, is_timed, linear
 
+#: Looking for a repeat only this often, in beats, finds the usual periods at the first attempt.
+_LIKELY_PERIOD = 16
+
 
 class Pipeline:
     def __init__(self, writer: Writer, schedule: Schedule, limits: Sequence[str]) -> None:
@@ -41,7 +44,7 @@ class Pipeline:
         prologue, runs = len(writer.lines), writer.is_below(self._beat, f"{trips} + {last_lag}")
         with writer.braces(f"for (; {runs}; linear[{self._beat}]++)"):
             head = len(writer.lines)
-            writer.emit(f"VISIT({site})")
+            writer.emit(f"if (linear[{self._beat}] % {_LIKELY_PERIOD} == 0) VISIT({site})")
             self._write_beat()
             # Only now is it known which counters are read.
             if self._odometers:

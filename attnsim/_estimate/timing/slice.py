@@ -53,6 +53,16 @@ class Slice:
             memory.is_external for memory in self.memories
         )
 
+    def lasting_memories(self) -> list[Memory]:
+        """Those in which a call may leave something that decides the next one's course."""
+        return [
+            memory
+            for memory, ops in self._accesses.items()
+            if memory in self.memories
+            and memory.kind in ("static", "axi", "array_port")
+            and any(op.kind in _WRITES for op in ops)
+        ]
+
     def is_known(self, value: Value) -> bool:
         return isinstance(value, int) or value not in self._unknown
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 
@@ -36,6 +36,9 @@ class State:
     call: Call | None
     #: The memories whose contents are followed.
     followed: set[Memory]
+    #: What an earlier call left in some of them, and those that are to be left for a later one.
+    inherited: Mapping[Memory, bytes]
+    bequeathed: Sequence[Memory]
     #: Word 0 stands for none.
     word_count: int = 1
     fifos: dict[tuple[Memory, int], FifoEnds] = field(default_factory=dict)
@@ -110,6 +113,8 @@ class State:
 
     def _contents(self, memory: Memory) -> bytes | None:
         size = self.word_bytes(memory)
+        if memory in self.inherited:
+            return self.inherited[memory]
         if memory.argument is not None:
             assert self.call is not None
             given = self.call.buffers[memory.argument]
@@ -130,6 +135,7 @@ class State:
 
     def declarations(self, process_count: int) -> Iterator[str]:
         """The definition of `design`, once every process has been written."""
+        saves = [f'store("left{n}.bin", *{self.buffer(m)});' for n, m in enumerate(self.bequeathed)]
         fifos = [self._fifo(memory, ends) for (memory, _), ends in self.fifos.items()]
         channels = [self._axi(bundle) for bundle, _ in self._channels]
         terms = [
@@ -152,9 +158,10 @@ class State:
         ):
             yield f"static {declaration}[] = {{{', '.join(rows)}}};"
         yield from ("static void prepare(void) {", *self._preparations, "}")
+        yield from ("static void save(void) {", *saves, "}")
         counts = ", ".join(str(len(each)) for each in (processes, fifos, channels, terms, moduli))
         yield "const Design design = {processes, fifos, channels, terms, moduli, &plain,"
-        yield f"{counts}, {self.word_count}, sizeof plain, prepare}};"
+        yield f"{counts}, {self.word_count}, sizeof plain, prepare, save}};"
 
     def _fifo(self, memory: Memory, ends: FifoEnds) -> str:
         drift = ((ends.fill, 1),)

@@ -72,6 +72,8 @@ typedef struct {
     void *plain;
     int process_count, fifo_count, channel_count, term_count, guard_count, word_count, plain_bytes;
     void (*prepare)(void);
+    // Stores what a later call could read.
+    void (*save)(void);
 } Design;
 
 extern const Design design;
@@ -155,6 +157,7 @@ void append_word(Fifo *fifo, const void *word);
 
 void *zeros(Word bytes);
 Buffer load(const char *path);
+void store(const char *path, Buffer buffer);
 void start_task(Process *parent, Process *task, Word t);
 void finish(Process *self, Word t);
 

@@ -45,6 +45,11 @@ Buffer load(const char *path) {
     return buffer;
 }
 
+void store(const char *path, Buffer buffer) {
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(buffer.data, 1, buffer.size, file) != (size_t)buffer.size || fclose(file)) perror(path), exit(1);
+}
+
 void drop_word(Fifo *fifo) {
     fifo->head += fifo->word_bytes;
     changes++;
@@ -178,4 +183,5 @@ int main(int count, char **arguments) {
     for EACH(each) each->wake = each == design.processes ? 1 : NEVER;
     prepare_skipping();
     report(simulate(atoll(arguments[1]), skips));
+    design.save();
 }

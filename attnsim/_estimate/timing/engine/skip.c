@@ -17,11 +17,13 @@ typedef struct Snapshot {
 } Snapshot;
 
 enum { WORDS_PER_PROCESS = 2, WORDS_PER_CHANNEL = 9, WORDS_PER_REQUEST = 3, ATTEMPT_WORK = 96 };
+// After this many attempts in vain, attempts are made this many times less often.
+enum { MANY_FAILURES = 256, RARER = 8 };
 
 Slack *slack;
 Word patience;
 static Snapshot origin, *latest = &origin;
-static Word *description, *drift, longest_description, state_words;
+static Word *description, *drift, longest_description, state_words, failures;
 static Slack *window;
 
 static void clear(Slack *each) {
@@ -135,7 +137,8 @@ static void jump(const Snapshot *shot, Word count) {
 
 bool try_skipping(Site *site, int running) {
     Word length = describe(), count = site->attempts ? repeats(site->snapshot, length) : 0;
-    patience = (state_words + length) * running;
+    failures = count ? 0 : failures + 1;
+    patience = (state_words + length) * running * (failures > MANY_FAILURES ? RARER : 1);
     work += state_words + length;
     site->since = work;
     if (count) {
