@@ -7,6 +7,7 @@ and a crash of it costs one job and not the worker.
 import dataclasses
 import multiprocessing
 import os
+import pkgutil
 import shutil
 import signal
 import stat
@@ -20,6 +21,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+import attnsim
 from attnsim import Report
 from attnsim_service._store import files
 
@@ -30,7 +32,11 @@ _GRACE_S = 2.0
 
 # A fork server starts a process in milliseconds, and shares no threads or sockets with the worker.
 _processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload([__name__, "llvmlite.binding", "ml_dtypes", "numpy", "yaml"])
+# attnsim imports its stages on first use. Done in the fork server, that is not paid for by each job.
+_packages = [
+    found.name for found in pkgutil.iter_modules(attnsim.__path__, "attnsim.") if found.ispkg
+]
+_processes.set_forkserver_preload([__name__, *_packages])
 
 
 @dataclass(frozen=True)
