@@ -11,6 +11,9 @@ from attnsim._toolchain.folders import make_once, user_cache_dir
 from attnsim._toolchain.job import current_job, running
 from attnsim._toolchain.tools import toolchain_id
 
+#: The builds that this process has asked for. The rest of the cache holds other people's work.
+shared_builds: set[Path] = set()
+
 
 def cache_dir() -> Path:
     """Where builds and results are kept. Anything in it may be deleted between runs."""
@@ -40,10 +43,13 @@ def digest(parts: Iterable[object]) -> str:
     return total.hexdigest()
 
 
-def cached_build(name: str, key_parts: Iterable[object], build: Callable[[Path], None]) -> Path:
+def cached_build(
+    name: str, key_parts: Iterable[object], build: Callable[[Path], None], *, private: bool = False
+) -> Path:
     """The folder that `build` filled for this key and toolchain, building it if need be.
 
     `build` runs outside the sandbox, in the folder's final place, so give it no user's code.
+    Sandboxed tools can read the folder from then on, unless it is `private`, as a user's design is.
     """
     key = digest([toolchain_id(), *key_parts])[:20]
     folder = (cache_dir() / "builds").resolve() / f"{name}-{key}"
@@ -54,4 +60,6 @@ def cached_build(name: str, key_parts: Iterable[object], build: Callable[[Path],
             build(folder)
 
     make_once(folder, build_trusted)
+    if not private:
+        shared_builds.add(folder)
     return folder

@@ -2,7 +2,10 @@
 version: 1
 stalls: [0, 0.3]
 suites:
-  - kernels: [../../hls/kernels/qwen3_starter.cpp, ../../hls/kernels/qwen3_parallel.cpp]
+  - kernels:
+      - ../../hls/kernels/qwen3_starter.cpp
+      - ../../hls/kernels/qwen3_parallel.cpp
+      - ../../hls/kernels/qwen3_quantised.cpp
     workloads: [qwen3_tiny]
   - kernels: [../../hls/kernels/sdpa.cpp]
     workloads: [sdpa_tiny]

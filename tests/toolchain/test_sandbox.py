@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from attnsim._diagnostics import UsageError
-from attnsim._toolchain import Cancelled, Job, Limits, run_tool, running, tool
+from attnsim._toolchain import Cancelled, Job, Limits, cached_build, run_tool, running, tool
 from attnsim._toolchain.sandbox import sandbox_problem
 
 MIB = 1 << 20
@@ -101,6 +101,13 @@ def test_readable_files_take_no_writes(work, tmp_path):
     result = shell(f"echo new > {shared}/file; echo new > {shared}/more", work, readable=[shared])
     assert result.stderr.count("Read-only file system") == 2
     assert [(path.name, path.read_text()) for path in shared.iterdir()] == [("file", "old")]
+
+
+def test_another_jobs_cached_design_is_hidden(work, tmp_path, monkeypatch):
+    monkeypatch.setenv("ATTNSIM_CACHE", str(tmp_path / "cache"))
+    runtime = cached_build("runtime", [], lambda folder: (folder / "file").write_text("ours"))
+    cached_build("design", [], lambda folder: (folder / "file").write_text("theirs"), private=True)
+    assert shell(f"cat {runtime.parent}/*/file", work).stdout == "ours"
 
 
 def test_links_and_pipes_do_not_come_back(work, private):

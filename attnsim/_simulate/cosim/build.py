@@ -112,7 +112,7 @@ def reuse(key: Iterable[object], product: Path, build: Callable[[], None]) -> No
             stale.with_name(f"{stale.name}.lock").unlink(missing_ok=True)
 
     product.unlink(missing_ok=True)
-    folder = cached_build("design", key, keep)
+    folder = cached_build("design", key, keep, private=True)
     os.utime(folder)
     if not product.exists():
         shutil.copy(folder / product.name, product)

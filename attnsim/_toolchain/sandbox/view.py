@@ -9,7 +9,7 @@ from pathlib import Path
 
 from attnsim._diagnostics import KernelError
 from attnsim._paths import data_dir
-from attnsim._toolchain.cache import cache_dir
+from attnsim._toolchain.cache import shared_builds
 from attnsim._toolchain.job import Limits
 from attnsim._toolchain.sandbox import warden
 from attnsim._toolchain.tools import BUNDLES, own_folders
@@ -68,7 +68,7 @@ def _installed() -> Iterator[Path]:
     yield Path(sys.executable)
     yield Path(__file__).parents[2]
     yield from (data_dir("hw"), data_dir("hls"), data_dir("sim"), data_dir("configs"))
-    yield cache_dir() / "builds"
+    yield from shared_builds.copy()
 
 
 def _with_real_paths(paths: Iterable[Path]) -> set[Path]:
