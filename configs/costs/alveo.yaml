@@ -1,7 +1,9 @@
 # Operator costs on Alveo and Virtex UltraScale+, as public Vitis HLS reports state them.
 # A variant is [latency, ns of each stage, DSP, LUT, FF]. The scheduler takes the shortest that
 # meets the clock, from the first `impl` unless BIND_OP names another. csynth charges no resources
-# for division, square root, comparison or conversion. `assumed` marks what no report showed.
+# for division, square root, comparison or conversion. Reports showed the latency and area
+# of each plain or `seen` variant; `assumed` ones are interpolated or guessed. Where a report gave no
+# delay, it is put just under that report's budget. Logic and multiplier delays are fits to reports.
 version: 1
 logic_ns:
   add: [0.55, 0.0095]  # ns, and ns per bit
@@ -24,17 +26,27 @@ multipliers:  # [latency, ns], by how many DSP slices the product takes
   64: [[0, 4.6], [1, 3.6], [4, 2.3]]
 cores:
   f32_add:
-    fulldsp: [[1, 7.379, 2, 226, 177], [3, 3.86, 2, 225, 231], [4, 2.97, 2, 220, 205], [6, 2.34, 2, 198, 318], [9, 1.7, 2, 236, 369]]
+    fulldsp:
+      seen: [[0, 30.7, 2, 226, 0], [1, 7.379, 2, 226, 177], [2, 7.29, 2, 229, 177], [4, 2.97, 2, 220, 205], [6, 2.34, 2, 198, 318]]
+      assumed: [[3, 3.86, 2, 225, 231], [9, 1.7, 2, 236, 369]]
     fabric: [[1, 6.3, 0, 346, 128], [3, 2.77, 0, 338, 168], [4, 2.08, 0, 338, 243], [7, 1.53, 0, 347, 376]]
   f32_mul:
-    maxdsp: [[1, 4.9, 3, 77, 128], [2, 4.08, 3, 77, 128], [3, 2.32, 3, 78, 143], [5, 1.7, 3, 85, 166]]
+    maxdsp:
+      seen: [[0, 20.4, 3, 77, 0], [1, 4.9, 3, 77, 128], [3, 2.32, 3, 78, 143], [5, 1.7, 3, 85, 166]]
+      assumed: [[2, 4.08, 3, 77, 128]]
     fabric: {assumed: [[3, 2.9, 0, 570, 170], [6, 2.0, 0, 590, 350]]}
   f32_div:
-    fabric: [[1, 24.6, 0, 0, 0], [4, 9.31, 0, 0, 0], [8, 3.4, 0, 0, 0], [11, 2.32, 0, 0, 0], [15, 1.8, 0, 0, 0]]
+    fabric:
+      seen: [[1, 24.6, 0, 0, 0], [4, 9.31, 0, 0, 0], [6, 6.31, 0, 0, 0], [11, 2.32, 0, 0, 0]]
+      assumed: [[8, 3.4, 0, 0, 0], [15, 1.8, 0, 0, 0]]
   f32_sqrt:
-    fabric: [[3, 9.3, 0, 0, 0], [7, 3.4, 0, 0, 0], [11, 2.29, 0, 0, 0], [15, 1.8, 0, 0, 0]]
+    fabric:
+      seen: [[11, 2.29, 0, 0, 0]]
+      assumed: [[3, 9.3, 0, 0, 0], [7, 3.4, 0, 0, 0], [15, 1.8, 0, 0, 0]]
   f32_exp:
-    fulldsp: [[3, 7.0, 7, 734, 140], [7, 2.95, 7, 740, 230], [13, 2.34, 7, 748, 316]]
+    fulldsp:
+      seen: [[1, 30.0, 7, 749, 94], [3, 7.0, 7, 734, 140], [13, 2.34, 7, 748, 316]]
+      assumed: [[7, 2.95, 7, 740, 230]]
   f32_log:
     fulldsp: {assumed: [[5, 7.0, 13, 580, 250], [12, 2.9, 13, 600, 400], [17, 2.3, 13, 620, 520]]}
   f32_sin: &sine
@@ -42,41 +54,44 @@ cores:
   f32_cos: *sine
   f32_pow:
     fulldsp: {assumed: [[14, 7.0, 14, 2200, 1300], [36, 2.4, 14, 2300, 2400]]}
-  f32_cmp: &compare
-    fabric: [[0, 6.87, 0, 0, 0], [1, 1.64, 0, 0, 0]]
+  f32_cmp:
+    fabric: [[0, 7.5, 0, 0, 0], [1, 1.64, 0, 0, 0]]
   f64_add:
-    fulldsp: [[1, 8.5, 3, 700, 400], [4, 2.89, 3, 698, 457], [7, 1.9, 3, 635, 685]]
+    fulldsp: [[0, 35.4, 3, 708, 0], [1, 8.5, 3, 708, 343], [4, 2.89, 3, 698, 457], [7, 1.9, 3, 635, 685]]
   f64_mul:
-    maxdsp: [[1, 9.59, 8, 109, 256], [4, 3.33, 8, 109, 312], [5, 2.85, 8, 119, 373], [7, 2.32, 8, 127, 388]]
+    maxdsp: [[1, 9.59, 8, 106, 256], [4, 3.33, 8, 109, 312], [5, 2.85, 8, 119, 373], [7, 2.32, 8, 127, 388]]
   f64_div:
-    fabric: [[8, 9.82, 0, 0, 0], [21, 3.31, 0, 0, 0], [30, 2.3, 0, 0, 0]]
+    fabric: [[4, 26.2, 0, 0, 0], [8, 9.82, 0, 0, 0], [12, 7.15, 0, 0, 0], [21, 3.31, 0, 0, 0], [30, 2.3, 0, 0, 0]]
   f64_sqrt:
-    fabric: [[16, 3.62, 0, 0, 0], [29, 2.3, 0, 0, 0]]
+    fabric: [[4, 22.8, 0, 0, 0], [7, 9.73, 0, 0, 0], [16, 3.62, 0, 0, 0], [29, 2.3, 0, 0, 0]]
   f64_exp:
-    fulldsp: [[19, 2.72, 26, 1900, 1000], [29, 2.3, 26, 1910, 1289]]
+    fulldsp: [[5, 9.35, 26, 1773, 511], [19, 2.72, 26, 1897, 1067], [29, 2.3, 26, 1910, 1289]]
   f64_log:
     fulldsp: {assumed: [[20, 3.6, 61, 1400, 1500], [40, 2.3, 61, 1500, 2500]]}
   f64_sin: &double_sine
-    fulldsp: {assumed: [[15, 7.0, 43, 6000, 2500], [50, 2.4, 43, 6200, 5000]]}
+    fulldsp:
+      seen: [[15, 3.6, 86, 6981, 4778]]
+      assumed: [[50, 2.4, 86, 7200, 9000]]
   f64_cos: *double_sine
   f64_pow:
-    fulldsp: {assumed: [[30, 7.0, 82, 8500, 7000], [85, 2.4, 82, 9000, 14000]]}
+    fulldsp: [[4, 36.0, 33, 5420, 646], [40, 3.6, 58, 8392, 10627], [85, 2.4, 82, 9971, 14295]]
   f64_cmp:
-    fabric: [[0, 6.87, 0, 0, 0], [1, 2.01, 0, 0, 0]]
-  f16_add:
-    fulldsp: [[1, 6.0, 2, 113, 94], [4, 2.33, 2, 113, 109]]
+    fabric: {seen: [[1, 2.01, 0, 0, 0]], assumed: [[0, 7.5, 0, 0, 0]]}
+  f16_add:  # half precision was seen only on Zynq
+    fulldsp: {assumed: [[1, 6.0, 2, 113, 94], [4, 2.33, 2, 113, 109]]}
   f16_mul:
-    maxdsp: [[1, 5.0, 2, 34, 64], [3, 2.09, 2, 34, 91]]
+    maxdsp: {assumed: [[1, 5.0, 2, 34, 64], [3, 2.09, 2, 34, 91]]}
   f16_div:
     fabric: {assumed: [[3, 6.0, 0, 0, 0], [6, 2.3, 0, 0, 0]]}
   f16_sqrt:
     fabric: {assumed: [[3, 6.0, 0, 0, 0], [6, 2.3, 0, 0, 0]]}
-  f16_cmp: *compare
+  f16_cmp:
+    fabric: {assumed: [[0, 7.5, 0, 0, 0], [1, 1.64, 0, 0, 0]]}
   from_integer:
-    fabric: [[2, 3.62, 0, 0, 0], [3, 2.61, 0, 0, 0], [4, 2.3, 0, 0, 0]]
+    fabric: {seen: [[3, 2.61, 0, 0, 0], [4, 2.3, 0, 0, 0]], assumed: [[2, 3.62, 0, 0, 0]]}
   to_integer:
-    fabric: [[0, 3.4, 0, 450, 0], [1, 1.8, 0, 450, 70]]
+    fabric: {seen: [[1, 1.8, 0, 411, 18]], assumed: [[0, 3.4, 0, 450, 0]]}
   widen:
-    fabric: [[0, 3.1, 0, 0, 0], [1, 1.54, 0, 0, 0]]
+    fabric: [[0, 6.41, 0, 0, 0], [1, 1.54, 0, 0, 0]]
   narrow:
-    fabric: [[0, 3.7, 0, 0, 0], [1, 1.82, 0, 0, 0]]
+    fabric: [[0, 7.6, 0, 0, 0], [1, 1.82, 0, 0, 0]]

@@ -38,14 +38,20 @@ def implies(a: Value, b: Value) -> bool:
     return a == 0 or (b != 0 and literals(b) <= literals(a))
 
 
-def excludes(a: Value, b: Value) -> bool:
+def excludes(a: Value, b: Value, depth: int = 4) -> bool:
     """Whether two predicates can be seen never to hold together."""
-    for one, other in ((literals(a), literals(b)), (literals(b), literals(a))):
+    for one, other, whole in ((literals(a), literals(b), b), (literals(b), literals(a), a)):
         for literal in one:
             if (
                 literal.kind == "xor"
                 and literal.args[1] == 1
                 and literals(literal.args[0]) <= other
+            ):
+                return True
+            if (
+                literal.kind == "or"
+                and depth
+                and all(excludes(x, whole, depth - 1) for x in literal.args)
             ):
                 return True
     equalities = {x.args[0]: x.args[1] for x in literals(a) if _pins(x)}

@@ -51,6 +51,8 @@ class Memory:
     #: A static's first contents, by cell; the rest is zero.
     initial: dict[int, int] = field(default_factory=dict)
     is_constant: bool = False
+    #: Built even if nothing is left that reads it, because Vitis would not see that.
+    is_kept: bool = False
     #: By dimension, from 0.
     partitions: dict[int, Partition] = field(default_factory=dict)
     #: BIND_STORAGE's type, such as `ram_1p`, and its impl, such as `uram`.

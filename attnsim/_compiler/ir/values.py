@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from attnsim._compiler.ir.affine import Affine, Trust, affine
 from attnsim._compiler.ir.logic import Logic, is_flag, literals
 from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, range_of
 from attnsim._operators import OPERATORS, fold
+
+_WORD_BITS = 32
 
 
 def _divide(a: int, b: int) -> int:
@@ -162,8 +165,33 @@ class Values(Logic):
                 return a
             if b & (b + 1) == 0:
                 return self.wrap(a, b.bit_length(), False) if b else 0
+            if b < 0 <= a.lo:
+                return self.and_(a, b & (1 << a.hi.bit_length()) - 1)
+            if b.bit_length() > _WORD_BITS and b > 0 and (b ^ b << 1).bit_count() <= 4:
+                return self._masked(a, b)
         tops = [hi for lo, hi in (bounds(a), bounds(b)) if lo >= 0]
         return self.make("and", (a, b), *((0, min(tops)) if tops else _covering(a, b)))
+
+    def _masked(self, value: Value, mask: int) -> Value:
+        """Clearing part of a wide word is only wiring."""
+        fields: list[tuple[Value, int]] = []
+        start = 0
+        for digit, run in groupby(f"{mask:b}"[::-1]):
+            width = len(list(run))
+            fields.append((self.field(value, start, width) if digit == "1" else 0, width))
+            start += width
+        return self.concat(fields)
+
+    def _merged(self, a: Value, b: Value) -> Value | None:
+        """So is filling it in again."""
+        fields: list[tuple[Value, int]] = []
+        end = 0
+        for start, width, part in sorted([*_pieces(a), *_pieces(b)], key=lambda piece: piece[0]):
+            if start < end:
+                return None
+            fields += [(0, start - end), (part, width)]
+            end = start + width
+        return self.concat(fields)
 
     def or_(self, a: Value, b: Value) -> Value:
         a, b = _commuted(a, b)
@@ -173,12 +201,11 @@ class Values(Logic):
             return a | b if isinstance(a, int) else a
         for high, low in ((a, b), (b, a)):
             shifted = _with_constant(high, "shl")
-            if not shifted or bounds(low)[0] < 0 or bounds(low)[1] >> shifted[1]:
-                continue
-            if _is_index(high):
+            is_below = shifted and bounds(low)[0] >= 0 and bounds(low)[1] >> shifted[1] == 0
+            if shifted and is_below and shifted[1] < _WORD_BITS and _is_index(high):
                 return self.add(high, low)
-            if bounds(high)[0] >= 0:
-                return self.concat([(low, shifted[1]), (shifted[0], bits_for(*bounds(shifted[0])))])
+        if min(bounds(a)[0], bounds(b)[0]) >= 0 and (merged := self._merged(a, b)) is not None:
+            return merged
         return self.make("or", (a, b), *_covering(a, b))
 
     def xor(self, a: Value, b: Value) -> Value:
@@ -245,6 +272,8 @@ class Values(Logic):
         assert isinstance(value, Op)
         if value.kind == "wrap" and value.detail[0] >= bits:
             return self.wrap(value.args[0], bits, signed, promised and value.detail[2])
+        if (moved := _with_constant(value, "shl")) and moved[1] >= bits:
+            return 0
         if value.kind == "concat" and sum(value.detail) > bits:
             return self.wrap(self.field(value, 0, bits), bits, signed)
         if not promised and _is_index(value):
@@ -290,6 +319,8 @@ class Values(Logic):
                 widths.append(width)
         if len(parts) <= 1 or not any(parts[1:]):
             return parts[0] if parts else 0
+        if len(filled := [at for at, part in enumerate(parts) if part != 0]) == 1:
+            return self.shl(parts[filled[0]], sum(widths[: filled[0]]))
         lo = hi = 0
         for part, width in zip(reversed(parts), reversed(widths), strict=True):
             lo, hi = (lo << width) + bounds(part)[0], (hi << width) + bounds(part)[1]
@@ -303,6 +334,16 @@ class Values(Logic):
         if name.endswith(("_add", "_mul")):
             operands = _commuted(*operands)
         return self.make("core", operands, *range_of(operator.result_bits, False), name)
+
+
+def _pieces(value: Value) -> Iterator[tuple[int, int, Value]]:
+    """The start, width and contents of each part that may not be zero. None is negative."""
+    source, start = _with_constant(value, "shl") or (value, 0)
+    joined = _is(source, "concat")
+    for part, width in zip(joined.args, joined.detail, strict=True) if joined else [(source, 0)]:
+        if part != 0:
+            yield start, bits_for(*bounds(part)), part
+        start += width
 
 
 def _slice(value: Value) -> tuple[Value, int, int | None]:

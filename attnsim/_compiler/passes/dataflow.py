@@ -196,6 +196,8 @@ class _Former(Replay):
             copies = self._share(shared, around) if isinstance(shared, Memory) else 1
             if not isinstance(shared, Memory):
                 self._warn_of_turns(op, order)
+                if op.memory.kind == "array_port":  # Vitis gives each of them one of its ports
+                    op.memory.storage_type = "ram_1p"
             links = [(a, b, 0) for a, b in pairwise(order)]
             for link in links + [(order[-1], order[0], copies)] * (around is not None):
                 if link not in tokens:

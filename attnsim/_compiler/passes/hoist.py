@@ -93,6 +93,7 @@ class _Hoister(Replay):
             if key not in cells:
                 register = Memory(memory.name, "local", (), memory.bits, op.where, memory.signed)
                 if op.kind == "load":
+                    memory.is_kept = True
                     builder.store(register, 0, builder.load(memory, index, runs), runs)
                 cells[key] = (register, index, False)
             self._registers[op] = cells[key][0]

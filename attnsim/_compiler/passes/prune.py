@@ -41,7 +41,7 @@ def _live_effects(body: list[Node]) -> set[Op]:
         if isinstance(node, Loop):
             pending.append(node.again)
     for op in effects(body):
-        if op.kind in _WRITES and not op.memory.is_external:
+        if op.kind in _WRITES and not (op.memory.is_external or op.memory.is_kept):
             writers[op.memory][_place(op)].append(op)
         elif op.kind not in (*_READS, "can_pop", "can_push", "level"):
             pending.append(op)

@@ -43,12 +43,14 @@ class Haste(IntEnum):
     """How far an operation on a recurrence is hurried, to reach the II that was asked for."""
 
     NONE = 0
-    #: The shortest variant of any kind that still meets the clock, fed back without a register.
-    SHORTEST = 1
+    #: The usual variant, fed back without a register if the clock allows.
+    FED_BACK = 1
+    #: The shortest variant of any kind that still meets the clock, fed back in any case.
+    SHORTEST = 2
     #: The shortest pipelined variant, chained past the clock.
-    PAST_CLOCK = 2
+    PAST_CLOCK = 3
     #: That one, with all of its stages in a single cycle.
-    ONE_CYCLE = 3
+    ONE_CYCLE = 4
 
 
 @cache
@@ -99,7 +101,7 @@ class Costs:
                 self._cores[key] = self._core(op, haste)
             return self._cores[key]
         unit = self._effect(op) if op.target is not None else self._integer(op)
-        if op.kind == "set" and not haste and _is_core(op.args[-1]):
+        if op.kind == "set" and haste <= Haste.FED_BACK and _is_core(op.args[-1]):
             return replace(unit, ns=0.0)  # the register is the operator's own last one
         if haste >= Haste.PAST_CLOCK and op.kind == "mul":
             return replace(unit, latency=0, ns=unit.ns * (unit.latency + 1))
@@ -115,7 +117,7 @@ class Costs:
             if haste == Haste.SHORTEST
             else list(kinds)[:1]
         )
-        rows = [kinds[k]["assumed"] if isinstance(kinds[k], dict) else kinds[k] for k in chosen]
+        rows = [_variants(kinds[k]) for k in chosen]
         variants = sorted(
             (replace(Unit(op.detail, *row), is_shared=True) for r in rows for row in r),
             key=lambda u: u.latency,
@@ -132,6 +134,8 @@ class Costs:
                 else replace(short, latency=0, ns=short.ns * (short.latency + 1))
             )
         unit = next((unit for unit in variants if unit.ns <= self.budget_ns), variants[-1])
+        if haste == Haste.FED_BACK and unit.ns + self.logic_ns("register") > self.budget_ns:
+            return unit
         # The register that holds the running value stands in for the operator's first.
         return replace(unit, latency=max(0, unit.latency - 1)) if haste else unit
 
@@ -229,6 +233,11 @@ class Costs:
         # Vitis gives each use of an AXI port a whole stage.
         waits = memory.bundle.latency + READ_REQUEST_STATES - 1 if op.kind == "read_request" else 0
         return Unit(op.kind, waits, self.budget_ns)
+
+
+def _variants(listed: Any) -> list[Any]:
+    """A plain list, or a mapping that parts those `seen` in reports from those `assumed`."""
+    return [row for rows in listed.values() for row in rows] if isinstance(listed, dict) else listed
 
 
 def _is_core(value: Value) -> bool:

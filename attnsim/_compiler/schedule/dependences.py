@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.logic import excludes, pinned
@@ -52,6 +52,7 @@ class Dependences:
         self._effects = [op for op in schedule.ops if op.target is not None]
         self._position = {op: i for i, op in enumerate(self._effects)}
         self._distances: dict[Hashable, int | None] = {}
+        self._spans: dict[Op, Span] = {}
         self._locals = set(self._loop.locals) if self._loop else set()
         #: The DEPENDENCE pragmas that removed an edge.
         self.used_waivers: dict[Waiver, None] = {}
@@ -79,11 +80,11 @@ class Dependences:
                 found += self._between((a, a), (b, b), self._span(a), self._span(b))
         return found
 
-    @staticmethod
-    def _span(op: Op) -> Span:
-        if op.index is not None:
-            return Span(op.index, 1, pinned(op.predicate))
-        return Span(affine(op.args[1]), op.detail.run_bytes, pinned(op.predicate))
+    def _span(self, op: Op) -> Span:
+        if op not in self._spans:
+            place = (op.index, 1) if op.index else (affine(op.args[1]), op.detail.run_bytes)
+            self._spans[op] = Span(*place, pinned(op.predicate))
+        return self._spans[op]
 
     def _between(
         self, a: tuple[Op, Op], b: tuple[Op, Op], at_a: Span, at_b: Span
@@ -149,9 +150,13 @@ class Dependences:
                 parts[op.detail].append(op)
         for ops in parts.values():
             yield from self._in_transfer(ops)
-        for (first, a), (second, b) in combinations(parts.items(), 2):
-            if a[0].memory is not b[0].memory or a[0].kind[:4] == b[0].kind[:4]:
+        reads = [ops for ops in parts.values() if ops[0].kind.startswith("read")]
+        writes = [ops for ops in parts.values() if ops[0].kind.startswith("write")]
+        for pair in product(reads, writes):
+            if pair[0][0].memory is not pair[1][0].memory:
                 continue
+            a, b = sorted(pair, key=lambda ops: self._position[ops[0]])
+            first, second = a[0].detail, b[0].detail
             if not first.spans and not second.spans:
                 yield from self._between(
                     (a[0], a[-1]), (b[0], b[-1]), self._span(a[0]), self._span(b[0])

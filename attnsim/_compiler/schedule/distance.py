@@ -39,6 +39,8 @@ def _reaches(difference: Affine, a: Span, b: Span, bounds: tuple[int, int]) -> b
 
 def overlap(a: Span, b: Span) -> bool:
     """In the same iteration."""
+    if a.start.terms == b.start.terms:
+        return -a.length < a.start.constant - b.start.constant < b.length
     difference = a.start.plus(b.start, -1)
     return _reaches(difference, a, b, difference.bounds())
 

@@ -91,7 +91,7 @@ class Scheduler:
         target = schedule.loop.target_ii
         least, limit = self._resource_bound()
         ii, schedule.limit = max(target, least), limit if least > target else None
-        hastes = []
+        hastes = [Haste.FED_BACK]
         if schedule.loop.pragmas.pipeline:
             hastes = [Haste.PAST_CLOCK, Haste.ONE_CYCLE] if keeps_ii else [Haste.SHORTEST]
         while failure := self._attempt(ii):
@@ -104,9 +104,13 @@ class Scheduler:
         schedule.ii = ii
 
     def _hurry(self, broken: tuple[Edge, ...], haste: Haste) -> None:
-        for op in self._on_cycles(broken):
+        cycles = self._on_cycles(broken)
+        if haste == Haste.FED_BACK and any(op.kind in ("read", "write") for op in cycles):
+            return
+        for op in cycles:
             self._schedule.units[op] = self._costs.unit(op, haste)
-            self._hurried.add(op)
+            if haste >= Haste.SHORTEST:
+                self._hurried.add(op)
             if haste >= Haste.PAST_CLOCK:
                 self._unbounded.add(op)
 
