@@ -48,14 +48,18 @@ def read_text(file: Path) -> str:
         if file.stat().st_size > MAX_SOURCE_BYTES:
             message = f"a source may hold {MAX_SOURCE_BYTES >> 20} MB"
             raise UsageError("limit", message, file=str(file))
-        return file.read_text("latin-1")
+        return file.read_bytes().decode("latin-1").replace("\r\n", "\n")
     except OSError as error:
         raise UsageError("usage", f"cannot be read: {error.strerror}", file=str(file)) from None
 
 
 def code_of(file: Path) -> str:
     """A Verilog file without its comments and strings."""
-    return _COMMENT_OR_STRING.sub(" ", read_text(file))
+    text = read_text(file)
+    if text.startswith(("\xff\xfe", "\xfe\xff")) or ("\r" in text and "\n" not in text):
+        message = "Verilog tools read neither UTF-16 nor lines that end in CR alone"
+        raise UsageError("usage", message, file=str(file), hint="Save it as UTF-8, with LF.")
+    return re.sub(r"\bmodule\s+(automatic|static)\b", "module", _COMMENT_OR_STRING.sub(" ", text))
 
 
 def unpack(archive: Path, folder: Path) -> Path:

@@ -46,7 +46,7 @@ def test_a_project_folder_may_hold_a_test_bench_and_included_sources(design):
     (design / "word_pkg.sv").rename(project / "word_pkg.sv")
     core = (design / "first_value.sv").read_bytes()
     (project / "core.sv").write_bytes(b'// d\xe9j\xe0\n`include "word_pkg.sv"\n' + core)
-    bench = 'module tb; first_value dut(); task t(input x); endtask integer f = $fopen("log"); endmodule'
+    bench = 'module tb; first_value dut(); task t(input x); $fopen("log"); endtask endmodule'
     (project.parent / "tb.sv").write_text(bench)
     edit(design / "first_value.yaml", "sources: [first_value.sv, word_pkg.sv]", "")
     report = attnsim.evaluate(project.parent, bind=design / "first_value.yaml", simulator="icarus")
@@ -98,6 +98,7 @@ def test_a_wrong_binding_file_is_explained(design, old, new, code, words, line):
         ("wires.v", b"module a(input x, output y); endmodule", "looks like a clock"),
         ("bus.v", b"module a(input clk, inout pad); endmodule", "port `pad` of `a` is not"),
         ("idle.v", b"module a(input clk, output y); endmodule", "a call has no end"),
+        ("wide.v", "module a;".encode("utf-16"), "neither UTF-16"),
         ("core.vhd", b"entity a is end;", "no VHDL"),
         ("broken.zip", b"PK\3\4", "cannot unpack the zip"),
     ],
