@@ -38,33 +38,35 @@ char* word_at(uint64_t address, const Data&) {
 
 #define DECLARE(name) Bundle name;
 #define PIN(name, role) top.m_axi_##name##_##role
-#define SAMPLE(name)                                                                              \
-    if (PIN(name, RVALID) && PIN(name, RREADY)) take_beat(name.reads);                            \
-    if (PIN(name, BVALID) && PIN(name, BREADY)) name.responses.pop_front();                       \
-    if (PIN(name, WVALID) && PIN(name, WREADY)) {                                                 \
-        char* word = word_at(name.writes.front().address, PIN(name, WDATA));                      \
-        for (unsigned i = 0; i < sizeof PIN(name, WDATA); ++i) {                                  \
-            if (PIN(name, WSTRB) >> i & 1) word[i] = reinterpret_cast<char*>(&PIN(name, WDATA))[i]; \
-        }                                                                                         \
-        if (PIN(name, WLAST)) name.responses.push_back(now + latency);                            \
-        take_beat(name.writes);                                                                   \
-    }                                                                                             \
-    if (PIN(name, ARVALID) && PIN(name, ARREADY)) {                                               \
-        name.reads.push_back({PIN(name, ARADDR), PIN(name, ARLEN) + 1u, now + latency,            \
-                              1u << PIN(name, ARSIZE)});                                          \
-    }                                                                                             \
-    if (PIN(name, AWVALID)) {                                                                     \
-        name.writes.push_back({PIN(name, AWADDR), PIN(name, AWLEN) + 1u, 0, 1u << PIN(name, AWSIZE)}); \
+#define SAMPLE(name)                                                                             \
+    if (PIN(name, RVALID) && PIN(name, RREADY)) take_beat(name.reads);                           \
+    if (PIN(name, BVALID) && PIN(name, BREADY)) name.responses.pop_front();                      \
+    if (PIN(name, WVALID) && PIN(name, WREADY)) {                                                \
+        char* word = word_at(name.writes.front().address, PIN(name, WDATA));                     \
+        for (unsigned i = 0; i < sizeof PIN(name, WDATA); ++i) {                                 \
+            if (PIN(name, WSTRB) >> i & 1)                                                       \
+                word[i] = reinterpret_cast<char*>(&PIN(name, WDATA))[i];                         \
+        }                                                                                        \
+        if (PIN(name, WLAST)) name.responses.push_back(now + latency);                           \
+        take_beat(name.writes);                                                                  \
+    }                                                                                            \
+    if (PIN(name, ARVALID) && PIN(name, ARREADY)) {                                              \
+        name.reads.push_back(                                                                    \
+            {PIN(name, ARADDR), PIN(name, ARLEN) + 1u, now + latency, 1u << PIN(name, ARSIZE)}); \
+    }                                                                                            \
+    if (PIN(name, AWVALID)) {                                                                    \
+        name.writes.push_back(                                                                   \
+            {PIN(name, AWADDR), PIN(name, AWLEN) + 1u, 0, 1u << PIN(name, AWSIZE)});             \
     }
-#define DRIVE(name)                                                                               \
-    PIN(name, AWREADY) = 1;                                                                       \
-    PIN(name, ARREADY) = name.reads.size() < 256;                                                 \
-    PIN(name, WREADY) = !name.writes.empty();                                                     \
-    PIN(name, BVALID) = !name.responses.empty() && name.responses.front() <= now;                 \
-    if ((PIN(name, RVALID) = !name.reads.empty() && name.reads.front().due <= now)) {             \
-        auto& data = PIN(name, RDATA);                                                            \
-        memcpy(&data, word_at(name.reads.front().address, data), sizeof data);                    \
-        PIN(name, RLAST) = name.reads.front().beats == 1;                                         \
+#define DRIVE(name)                                                                   \
+    PIN(name, AWREADY) = 1;                                                           \
+    PIN(name, ARREADY) = name.reads.size() < 256;                                     \
+    PIN(name, WREADY) = !name.writes.empty();                                         \
+    PIN(name, BVALID) = !name.responses.empty() && name.responses.front() <= now;     \
+    if ((PIN(name, RVALID) = !name.reads.empty() && name.reads.front().due <= now)) { \
+        auto& data = PIN(name, RDATA);                                                \
+        memcpy(&data, word_at(name.reads.front().address, data), sizeof data);        \
+        PIN(name, RLAST) = name.reads.front().beats == 1;                             \
     }
 
 BUNDLES(DECLARE)

@@ -8,13 +8,20 @@ namespace attnsim {
 class AxiLiteHost {
   public:
     explicit AxiLiteHost(const Settings& settings)
-        : awvalid_{settings.pin("AWVALID")}, awready_{settings.pin("AWREADY")},
+        : awvalid_{settings.pin("AWVALID")},
+          awready_{settings.pin("AWREADY")},
           awaddr_{settings.pin("AWADDR")},
-          wvalid_{settings.pin("WVALID")}, wready_{settings.pin("WREADY")}, wdata_{settings.pin("WDATA")},
-          bvalid_{settings.pin("BVALID")}, bresp_{settings.pin("BRESP")},
-          arvalid_{settings.pin("ARVALID")}, arready_{settings.pin("ARREADY")},
+          wvalid_{settings.pin("WVALID")},
+          wready_{settings.pin("WREADY")},
+          wdata_{settings.pin("WDATA")},
+          bvalid_{settings.pin("BVALID")},
+          bresp_{settings.pin("BRESP")},
+          arvalid_{settings.pin("ARVALID")},
+          arready_{settings.pin("ARREADY")},
           araddr_{settings.pin("ARADDR")},
-          rvalid_{settings.pin("RVALID")}, rdata_{settings.pin("RDATA")}, rresp_{settings.pin("RRESP")} {
+          rvalid_{settings.pin("RVALID")},
+          rdata_{settings.pin("RDATA")},
+          rresp_{settings.pin("RRESP")} {
         settings.pin("WSTRB").set(0xf);
         settings.pin("BREADY").set(1);
         settings.pin("RREADY").set(1);
@@ -51,10 +58,14 @@ class AxiLiteHost {
             return;
         }
         if (waited_ > kPatience) {
-            const Pin& silent = awvalid_.high() ? awready_ : wvalid_.high() ? wready_
-                                : arvalid_.high() ? arready_ : answer;
-            fail("protocol", "%s is still low at cycle %lu, %u cycles into an access to the "
-                 "register at 0x%02x", silent.name(), now, kPatience, offset_);
+            const Pin& silent = awvalid_.high()   ? awready_
+                                : wvalid_.high()  ? wready_
+                                : arvalid_.high() ? arready_
+                                                  : answer;
+            fail("protocol",
+                 "%s is still low at cycle %lu, %u cycles into an access to the "
+                 "register at 0x%02x",
+                 silent.name(), now, kPatience, offset_);
         }
         if (awready_.high()) awvalid_.set(0);
         if (wready_.high()) wvalid_.set(0);

@@ -32,16 +32,27 @@ class AxiMemory {
         : session_{session},
           ar_{settings, "AR", 0},
           aw_{settings, "AW", 1},
-          rvalid_{settings.pin("RVALID")}, rready_{settings.pin("RREADY", 1)},
-          rdata_{settings.pin("RDATA")}, rlast_{settings.pin("RLAST")}, rid_{settings.pin("RID")},
-          wvalid_{settings.pin("WVALID")}, wready_{settings.pin("WREADY")},
-          wdata_{settings.pin("WDATA")}, wstrb_{settings.pin("WSTRB")}, wlast_{settings.pin("WLAST")},
-          bvalid_{settings.pin("BVALID")}, bready_{settings.pin("BREADY", 1)}, bid_{settings.pin("BID")},
+          rvalid_{settings.pin("RVALID")},
+          rready_{settings.pin("RREADY", 1)},
+          rdata_{settings.pin("RDATA")},
+          rlast_{settings.pin("RLAST")},
+          rid_{settings.pin("RID")},
+          wvalid_{settings.pin("WVALID")},
+          wready_{settings.pin("WREADY")},
+          wdata_{settings.pin("WDATA")},
+          wstrb_{settings.pin("WSTRB")},
+          wlast_{settings.pin("WLAST")},
+          bvalid_{settings.pin("BVALID")},
+          bready_{settings.pin("BREADY", 1)},
+          bid_{settings.pin("BID")},
           w_offer_{wvalid_, {wdata_, wstrb_, wlast_}},
-          r_stalls_{settings.stalls(2)}, w_stalls_{settings.stalls(3)}, b_stalls_{settings.stalls(4)},
+          r_stalls_{settings.stalls(2)},
+          w_stalls_{settings.stalls(3)},
+          b_stalls_{settings.stalls(4)},
           latency_{std::max<Cycle>(settings.number("latency_cycles"), 1)},
           bus_bytes_{unsigned(settings.number("bus_bytes"))},
-          r_pace_{settings.number("pace")}, w_pace_{settings.number("pace")} {
+          r_pace_{settings.number("pace")},
+          w_pace_{settings.number("pace")} {
         const auto names = settings.list("arguments"), bases = settings.list("bases");
         for (size_t i = 0; i < names.size(); ++i) {
             regions_.push_back({std::stoull(bases[i]), &session.buffer(names[i])});
@@ -51,7 +62,8 @@ class AxiMemory {
 
     void edge(Cycle now) {
         if (session_.stalls_when_idle | reading_ | ar_.valid.high()) read_edge(now);
-        if (session_.stalls_when_idle | writing_ | aw_.valid.high() | wvalid_.high()) write_edge(now);
+        if (session_.stalls_when_idle | writing_ | aw_.valid.high() | wvalid_.high())
+            write_edge(now);
     }
 
     // True while an answer is on its way, so that a design that waits for it is not stuck.
@@ -88,11 +100,15 @@ class AxiMemory {
 
     struct AddressChannel {
         AddressChannel(const Settings& settings, const std::string& name, unsigned channel)
-            : valid{settings.pin(name + "VALID")}, ready{settings.pin(name + "READY")},
-              address{settings.pin(name + "ADDR")}, length{settings.pin(name + "LEN")},
+            : valid{settings.pin(name + "VALID")},
+              ready{settings.pin(name + "READY")},
+              address{settings.pin(name + "ADDR")},
+              length{settings.pin(name + "LEN")},
               size{settings.pin(name + "SIZE", __builtin_ctzll(settings.number("bus_bytes")))},
-              type{settings.pin(name + "BURST", kIncrementing)}, id{settings.pin(name + "ID")},
-              offer{valid, {address, length, size, type, id}}, stalls{settings.stalls(channel)} {
+              type{settings.pin(name + "BURST", kIncrementing)},
+              id{settings.pin(name + "ID")},
+              offer{valid, {address, length, size, type, id}},
+              stalls{settings.stalls(channel)} {
             ready.set(1);
         }
 
@@ -102,7 +118,8 @@ class AxiMemory {
             return taken;
         }
         void prepare(bool has_room, bool stalls_when_idle) {
-            if (valid.high() || !ready.high() || stalls_when_idle) ready.set(has_room && !stalls.now());
+            if (valid.high() || !ready.high() || stalls_when_idle)
+                ready.set(has_room && !stalls.now());
         }
 
         Pin valid, ready, address, length, size, type, id;
@@ -149,7 +166,8 @@ class AxiMemory {
     void present(const Burst& burst, Cycle now) {
         const Buffer& buffer = *burst.region.buffer;
         const uint64_t first = burst.offset_of(burst.address);
-        if (first >= buffer.size) [[unlikely]] buffer.refuse("read", first, ar_.address, now);
+        if (first >= buffer.size) [[unlikely]]
+            buffer.refuse("read", first, ar_.address, now);
         const uint64_t word = first & -uint64_t{bus_bytes_};
         if (word + bus_bytes_ <= buffer.size) [[likely]] {
             copy_word(rdata_.data(), buffer.data + word, bus_bytes_);
@@ -218,8 +236,10 @@ class AxiMemory {
                 const bool addressed = first_lane <= lane && lane <= last_lane;
                 if (!(wstrb_.exists() ? strobes[lane / 8] >> (lane % 8) & 1 : addressed)) continue;
                 if (!addressed) {
-                    fail("protocol", "%s enables byte %u at cycle %lu, but the beat's address and "
-                         "size cover bytes %u to %u", wstrb_.name(), lane, now, first_lane, last_lane);
+                    fail("protocol",
+                         "%s enables byte %u at cycle %lu, but the beat's address and "
+                         "size cover bytes %u to %u",
+                         wstrb_.name(), lane, now, first_lane, last_lane);
                 }
                 if (!buffer.may_write(word + lane, 1)) {
                     buffer.refuse("written", word + lane, aw_.address, now);
@@ -261,12 +281,21 @@ class AxiMemory {
                  channel.length.name(), beats, now);
         }
         if (type == kIncrementing && aligned % 4096 + total > 4096) {
-            fail("protocol", "%s starts a burst of %lu bytes at 0x%lx at cycle %lu, which crosses a "
-                 "4 KB boundary", channel.address.name(), total, address, now);
+            fail("protocol",
+                 "%s starts a burst of %lu bytes at 0x%lx at cycle %lu, which crosses a "
+                 "4 KB boundary",
+                 channel.address.name(), total, address, now);
         }
-        const uint64_t moving_bits = type == kFixed ? 0 : type == kWrapping ? total - 1 : ~uint64_t{0};
-        return {nearest(channel, address, now), address, moving_bits, channel.id.get(),
-                now + latency_, unsigned(beats), beat_bytes};
+        const uint64_t moving_bits = type == kFixed      ? 0
+                                     : type == kWrapping ? total - 1
+                                                         : ~uint64_t{0};
+        return {nearest(channel, address, now),
+                address,
+                moving_bits,
+                channel.id.get(),
+                now + latency_,
+                unsigned(beats),
+                beat_bytes};
     }
 
     // Buffers lie far apart, so a stray address is blamed on the one that it is closest to.

@@ -53,22 +53,27 @@ double sc_time_stamp() { return harness ? double(harness->now() * model::kCycleP
 
 // Verilator's runtime is built with these hooks left to us. None lets the design end the process.
 void vl_finish(const char* file, int line, const char*) {
-    throw Fault{"finish", "the design calls $finish" + at_cycle() + ", before it is done", file, line};
+    throw Fault{"finish", "the design calls $finish" + at_cycle() + ", before it is done", file,
+                line};
 }
 
 void vl_stop(const char* file, int line, const char*) {
-    throw Fault{"assertion", "the design stops itself" + at_cycle()
-                + ", by $stop, $error, $fatal or a failed assertion", file, line};
+    throw Fault{
+        "assertion",
+        "the design stops itself" + at_cycle() + ", by $stop, $error, $fatal or a failed assertion",
+        file, line};
 }
 
 void vl_fatal(const char* file, int line, const char*, const char* message) {
-    throw Fault{"simulation", "the design cannot go on" + at_cycle() + ": " + message, file ? file : "", line};
+    throw Fault{"simulation", "the design cannot go on" + at_cycle() + ": " + message,
+                file ? file : "", line};
 }
 
 void vl_warn(const char* file, int, const char*, const char* message) {
     // Verilator would go on, with a ROM full of zeros.
     if (strstr(message, "file not found")) {
-        throw Fault{"missing_file", std::string{"the design reads `"} + file + "`, which is missing"};
+        throw Fault{"missing_file",
+                    std::string{"the design reads `"} + file + "`, which is missing"};
     }
 }
 
@@ -94,12 +99,14 @@ void attnsim_close() {
 void attnsim_attach(const char* kind, const char* text) { harness->attach(kind, Settings{text}); }
 
 // `writable` holds the start and the stop of each range.
-void attnsim_load(const char* name, uint8_t* data, uint64_t size, const uint64_t* writable, uint64_t ranges) {
+void attnsim_load(const char* name, uint8_t* data, uint64_t size, const uint64_t* writable,
+                  uint64_t ranges) {
     Buffer& buffer = harness->session.buffer(name);
     buffer.data = data;
     buffer.size = size;
     buffer.writable.clear();
-    for (uint64_t i = 0; i < ranges; ++i) buffer.writable.push_back({writable[2 * i], writable[2 * i + 1]});
+    for (uint64_t i = 0; i < ranges; ++i)
+        buffer.writable.push_back({writable[2 * i], writable[2 * i + 1]});
 }
 
 State attnsim_reset() {

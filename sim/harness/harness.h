@@ -16,8 +16,11 @@ enum State : unsigned { kRunning, kDone, kFailed };
 class Harness {
   public:
     explicit Harness(const Settings& settings)
-        : reset_{settings.pin("reset")}, start_{settings.pin("start")}, ready_{settings.pin("ready", 1)},
-          done_{settings.pin("done")}, interrupt_{settings.pin("interrupt")},
+        : reset_{settings.pin("reset")},
+          start_{settings.pin("start")},
+          ready_{settings.pin("ready", 1)},
+          done_{settings.pin("done")},
+          interrupt_{settings.pin("interrupt")},
           deadlock_{settings.pin("deadlock")},
           reset_level_{settings.number("reset_level")},
           control_bundle_{settings.text("control_bundle")},
@@ -112,8 +115,9 @@ class Harness {
 
   private:
     enum Watch { kNothing, kDonePin, kInterrupt, kPolls, kOutputs };
-    static constexpr unsigned kResetCycles = 16, kIdleCycles = 8, kDrainCycles = 4096, kSlowestStart = 4;
-    // Vitis's block-level registers, as offsets from the control register, and that register's bits.
+    static constexpr unsigned kResetCycles = 16, kIdleCycles = 8, kDrainCycles = 4096,
+                              kSlowestStart = 4;
+    // Vitis's block-level registers, as offsets from the control register, and its bits.
     static constexpr uint32_t kGlobalEnable = 4, kInterruptEnable = 8, kInterruptStatus = 12;
     static constexpr uint32_t kStartBit = 1, kDoneBit = 2, kContinueBit = 16;
 
@@ -134,10 +138,12 @@ class Harness {
         for (auto& source : sources_) source.edge(now);
         for (auto& sink : sinks_) sink.edge(now);
         for (auto& value : watched_values_) value.edge(now);
-        if (host_ && host_->busy()) [[unlikely]] host_->edge(now);
+        if (host_ && host_->busy()) [[unlikely]]
+            host_->edge(now);
         if (deadlock_.high()) [[unlikely]] {
-            fail("deadlock", "the design deadlocks at cycle %lu: its processes all wait on streams%s",
-                 now, starved_streams().c_str());
+            fail("deadlock",
+                 "the design deadlocks at cycle %lu: its processes all wait on streams%s", now,
+                 starved_streams().c_str());
         }
         if (watch_ != kInterrupt || interrupt_.high()) watch_for_done(now);
         clock();
@@ -194,8 +200,10 @@ class Harness {
         if (session.in_call) drain();
         for (const auto& source : sources_) {
             if (source.complete() || !has_control()) continue;
-            fail("protocol", "the design is done at cycle %lu, but has read only %lu of the %lu "
-                 "words of stream `%s`", finished_at_, source.moved(), source.words(), source.name());
+            fail("protocol",
+                 "the design is done at cycle %lu, but has read only %lu of the %lu "
+                 "words of stream `%s`",
+                 finished_at_, source.moved(), source.words(), source.name());
         }
         if (!has_control()) finish_free_running();
         if (!control_bundle_.empty()) acknowledge();
@@ -208,8 +216,10 @@ class Harness {
         for (unsigned i = 0; i < kDrainCycles && !outputs_complete(); ++i) idle(1);
         for (const auto& sink : sinks_) {
             if (sink.complete()) continue;
-            fail("protocol", "the design is done at cycle %lu, but has written only %lu of the %lu "
-                 "words of stream `%s`", finished_at_, sink.moved(), sink.words(), sink.name());
+            fail("protocol",
+                 "the design is done at cycle %lu, but has written only %lu of the %lu "
+                 "words of stream `%s`",
+                 finished_at_, sink.moved(), sink.words(), sink.name());
         }
         finished_at_ = now_ - 1;
         session.in_call = false;
@@ -228,9 +238,10 @@ class Harness {
         session.in_call = false;
         for (const auto& source : sources_) {
             if (source.complete()) continue;
-            fail("protocol", "the outputs are complete at cycle %lu, but the design has read only %lu "
-                 "of the %lu words of stream `%s`", finished_at_, source.moved(), source.words(),
-                 source.name());
+            fail("protocol",
+                 "the outputs are complete at cycle %lu, but the design has read only %lu "
+                 "of the %lu words of stream `%s`",
+                 finished_at_, source.moved(), source.words(), source.name());
         }
     }
 
@@ -243,10 +254,11 @@ class Harness {
         }
         write_register(control_bundle_, control_offset_, kContinueBit);
         if (!uses_interrupt_) return;
-        // Most releases of Vitis toggle the status when it is written; some clear it when it is read.
+        // Most releases of Vitis toggle the status on a write; some clear it on a read.
         read_register(control_bundle_, control_offset_ + kInterruptStatus);
         idle(kIdleCycles);
-        if (interrupt_.high()) write_register(control_bundle_, control_offset_ + kInterruptStatus, 1);
+        if (interrupt_.high())
+            write_register(control_bundle_, control_offset_ + kInterruptStatus, 1);
         idle(kIdleCycles);
         if (interrupt_.high()) {
             fail("protocol", "%s is still high at cycle %lu, after its status was cleared",
@@ -264,9 +276,10 @@ class Harness {
         }
         if (quiet_batches_ > 0 && model::state() == saved_state_) {
             const std::string starved = starved_streams();
-            fail(starved.empty() ? "timeout" : "deadlock", "the design will never finish: at cycle "
-                 "%lu every register is as it was at cycle %lu, and no port has moved%s", now_,
-                 saved_at_, starved.c_str());
+            fail(starved.empty() ? "timeout" : "deadlock",
+                 "the design will never finish: at cycle "
+                 "%lu every register is as it was at cycle %lu, and no port has moved%s",
+                 now_, saved_at_, starved.c_str());
         }
         ++quiet_batches_;
         if (quiet_batches_ & (quiet_batches_ - 1)) return;

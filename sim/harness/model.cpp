@@ -43,9 +43,11 @@ VerilatedFstC* waves;
         return ran;
     };
     Vdesign___024root___eval_sample(root);
-    while (again(Vdesign___024root___eval_ico(root, rounds == 0))) {}
+    while (again(Vdesign___024root___eval_ico(root, rounds == 0))) {
+    }
     do {
-        while (again(Vdesign___024root___eval_act(root))) {}
+        while (again(Vdesign___024root___eval_act(root))) {
+        }
     } while (again(Vdesign___024root___eval_nba(root) || Vdesign___024root___eval_obs(root)
                    || Vdesign___024root___eval_react(root)));
     Vdesign___024root___eval_postponed(root);

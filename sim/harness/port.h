@@ -99,19 +99,21 @@ struct Buffer {
     std::vector<Range> writable;
 
     bool may_write(uint64_t offset, uint64_t bytes) const {
-        const auto range = std::partition_point(
-            writable.begin(), writable.end(), [&](Range r) { return r.stop <= offset; });
+        const auto range = std::partition_point(writable.begin(), writable.end(),
+                                                [&](Range r) { return r.stop <= offset; });
         return range != writable.end() && range->start <= offset && offset + bytes <= range->stop;
     }
 
     [[noreturn]] void refuse(const char* verb, int64_t offset, const Pin& pin, Cycle now) const {
         const bool inside = offset >= 0 && uint64_t(offset) < size;
         if (inside) {
-            fail("out_of_bounds", "`%s` is %s at byte offset %ld, which is read-only (%s, cycle %lu)",
-                 name.c_str(), verb, offset, pin.name(), now);
+            fail("out_of_bounds",
+                 "`%s` is %s at byte offset %ld, which is read-only (%s, cycle %lu)", name.c_str(),
+                 verb, offset, pin.name(), now);
         }
-        fail("out_of_bounds", "`%s` is %s at byte offset %ld, outside its %lu bytes (%s, cycle %lu)",
-             name.c_str(), verb, offset, size, pin.name(), now);
+        fail("out_of_bounds",
+             "`%s` is %s at byte offset %ld, outside its %lu bytes (%s, cycle %lu)", name.c_str(),
+             verb, offset, size, pin.name(), now);
     }
 };
 
@@ -138,7 +140,8 @@ class SteadyOffer {
   public:
     SteadyOffer(Pin valid, const std::vector<Pin>& payload) : valid_{valid} {
         for (const Pin& pin : payload) {
-            for (unsigned at = 0; at < pin.bytes(); at += 8) words_.push_back({pin.data() + at, pin.name()});
+            for (unsigned at = 0; at < pin.bytes(); at += 8)
+                words_.push_back({pin.data() + at, pin.name()});
         }
     }
 
@@ -169,12 +172,14 @@ class SteadyOffer {
 
     void compare(Cycle now) const {
         if (!valid_.high()) {
-            fail("protocol", "%s fell at cycle %lu, before its transfer was accepted", valid_.name(), now);
+            fail("protocol", "%s fell at cycle %lu, before its transfer was accepted",
+                 valid_.name(), now);
         }
         for (const Word& word : words_) {
-            if (word.get() == word.offered) [[likely]] continue;
-            fail("protocol", "%s changed at cycle %lu, while %s waited to be accepted", word.pin, now,
-                 valid_.name());
+            if (word.get() == word.offered) [[likely]]
+                continue;
+            fail("protocol", "%s changed at cycle %lu, while %s waited to be accepted", word.pin,
+                 now, valid_.name());
         }
     }
 
@@ -201,7 +206,8 @@ struct Session {
     }
 
     void require_call(const Pin& pin, Cycle now) const {
-        if (in_call) [[likely]] return;
+        if (in_call) [[likely]]
+            return;
         fail("protocol", "%s is high at cycle %lu, before start or after done", pin.name(), now);
     }
 };
@@ -226,7 +232,9 @@ class Settings {
         const auto values = list(key);
         return values.empty() ? "" : values[0];
     }
-    uint64_t number(const std::string& key) const { return strtoull(text(key).c_str(), nullptr, 10); }
+    uint64_t number(const std::string& key) const {
+        return strtoull(text(key).c_str(), nullptr, 10);
+    }
     Pin pin(const std::string& role, uint64_t if_absent = 0) const {
         return {model::find(text(role)), if_absent};
     }

@@ -11,11 +11,15 @@ namespace attnsim {
 class RamPort {
   public:
     RamPort(const Settings& settings, Session& session)
-        : enable_{settings.pin("ce")}, address_{settings.pin("address")}, q_{settings.pin("q")},
-          we_{settings.pin("we")}, d_{settings.pin("d")},
+        : enable_{settings.pin("ce")},
+          address_{settings.pin("address")},
+          q_{settings.pin("q")},
+          we_{settings.pin("we")},
+          d_{settings.pin("d")},
           session_{session},
           buffer_{session.buffer(settings.text("argument"))},
-          layout_{settings.text("layout").empty() ? nullptr : &session.buffer(settings.text("layout"))},
+          layout_{settings.text("layout").empty() ? nullptr
+                                                  : &session.buffer(settings.text("layout"))},
           word_bytes_{unsigned(settings.number("word_bytes"))},
           address_step_{settings.number("address_step")},
           byte_enables_{settings.number("byte_enables") != 0},
@@ -42,12 +46,14 @@ class RamPort {
         ++session_.transfers;
         const uint64_t offset = addressed();
         if (!byte_enables_) {
-            if (!buffer_.may_write(offset, word_bytes_)) buffer_.refuse("written", offset, address_, now);
+            if (!buffer_.may_write(offset, word_bytes_))
+                buffer_.refuse("written", offset, address_, now);
             return d_.sample(buffer_.data + offset, word_bytes_);
         }
         for (unsigned lane = 0; lane < word_bytes_; ++lane) {
             if (!we_.bit(std::min(lane, d_.bytes() - 1))) continue;
-            if (!buffer_.may_write(offset + lane, 1)) buffer_.refuse("written", offset + lane, address_, now);
+            if (!buffer_.may_write(offset + lane, 1))
+                buffer_.refuse("written", offset + lane, address_, now);
             buffer_.data[offset + lane] = lane < d_.bytes() ? d_.data()[lane] : 0;
         }
     }

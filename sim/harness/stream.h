@@ -23,9 +23,12 @@ class Stream {
     };
 
     Stream(const Settings& settings, Session& session)
-        : valid_{settings.pin("valid")}, ready_{settings.pin("ready", 1)}, session_{session},
+        : valid_{settings.pin("valid")},
+          ready_{settings.pin("ready", 1)},
+          session_{session},
           buffer_{session.buffer(settings.text("argument"))},
-          word_bytes_{unsigned(settings.number("word_bytes"))}, stalls_{settings.stalls(0)} {
+          word_bytes_{unsigned(settings.number("word_bytes"))},
+          stalls_{settings.stalls(0)} {
         const auto roles = settings.list("slices");
         const auto offsets = settings.list("offsets"), sizes = settings.list("sizes");
         for (size_t i = 0; i < roles.size(); ++i) {
@@ -79,13 +82,15 @@ class StreamSource : public Stream {
 class StreamSink : public Stream {
   public:
     StreamSink(const Settings& settings, Session& session)
-        : Stream{settings, session}, offer_{valid_, payload()},
+        : Stream{settings, session},
+          offer_{valid_, payload()},
           is_axis_{settings.number("is_axis") != 0} {
         ready_.set(1);
     }
 
     void edge(Cycle now) {
-        if (!valid_.high() && ready_.high() && !offer_.waiting() && !session_.stalls_when_idle) return;
+        if (!valid_.high() && ready_.high() && !offer_.waiting() && !session_.stalls_when_idle)
+            return;
         const bool taken = valid_.high() && ready_.high();
         if (is_axis_) offer_.check(taken, now);
         if (taken) take(now);

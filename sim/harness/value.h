@@ -8,9 +8,13 @@ namespace attnsim {
 class Value {
   public:
     Value(const Settings& settings, Session& session)
-        : input_{settings.pin("input")}, output_{settings.pin("output")}, valid_{settings.pin("valid")},
-          session_{session}, buffer_{session.buffer(settings.text("argument"))},
-          offset_{settings.number("offset")}, word_bytes_{unsigned(settings.number("word_bytes"))} {}
+        : input_{settings.pin("input")},
+          output_{settings.pin("output")},
+          valid_{settings.pin("valid")},
+          session_{session},
+          buffer_{session.buffer(settings.text("argument"))},
+          offset_{settings.number("offset")},
+          word_bytes_{unsigned(settings.number("word_bytes"))} {}
 
     bool has_valid() const { return valid_.exists(); }
 
@@ -30,7 +34,8 @@ class Value {
 
   private:
     void sample(Cycle now) const {
-        if (!buffer_.may_write(offset_, word_bytes_)) buffer_.refuse("written", offset_, output_, now);
+        if (!buffer_.may_write(offset_, word_bytes_))
+            buffer_.refuse("written", offset_, output_, now);
         output_.sample(buffer_.data + offset_, word_bytes_);
     }
 

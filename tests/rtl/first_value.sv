@@ -26,7 +26,8 @@ module first_value #(
 
   assign m_axis_out_tdata = mode_i == 2 ? s_axis_v_tdata + OFFSET : '0;
   assign m_axis_out_tvalid = busy_o && s_axis_q_tvalid && key_valid && s_axis_v_tvalid;
-  assign {s_axis_q_tready, key_ready, s_axis_v_tready} = {3{m_axis_out_tvalid && m_axis_out_tready}};
+  assign {s_axis_q_tready, key_ready, s_axis_v_tready} =
+      {3{m_axis_out_tvalid && m_axis_out_tready}};
   assign done_o = sent_q == WORDS;  // a level, which stands until the next start
 
   always_ff @(posedge clk_i or negedge rst_ni) begin
