@@ -145,6 +145,8 @@ class Values(Logic):
             if inner := _with_constant(a, "shl"):
                 move = inner[1] - b
                 return self.shl(inner[0], move) if move >= 0 else self.shr(inner[0], -move)
+            if (kept := _deciding(a, -1 << b)) is not a:
+                return self.shr(kept, b)
             if a.kind == "concat":
                 return self.field(a, b, max(1, sum(a.detail) - b))
             if _is_index(a):
@@ -274,6 +276,8 @@ class Values(Logic):
             return self.wrap(value.args[0], bits, signed, promised and value.detail[2])
         if (moved := _with_constant(value, "shl")) and moved[1] >= bits:
             return 0
+        if (kept := _deciding(value, (1 << bits) - 1)) is not value:
+            return self.wrap(kept, bits, signed)
         if value.kind == "concat" and sum(value.detail) > bits:
             return self.wrap(self.field(value, 0, bits), bits, signed)
         if not promised and _is_index(value):
@@ -363,6 +367,33 @@ def _continued(low: Value, low_bits: int, high: Value, high_bits: int) -> tuple[
     (source, start, kept), (other, follows, also_kept) = _slice(low), _slice(high)
     is_whole = kept == low_bits and also_kept in (None, high_bits) and isinstance(source, Op)
     return (source, start) if is_whole and other is source and follows == start + low_bits else None
+
+
+def _possible_ones(value: Value, depth: int = 4) -> int:
+    if isinstance(value, int):
+        return value
+    mask = -1 if value.lo < 0 else (1 << value.hi.bit_length()) - 1
+    if depth and value.kind in ("and", "or"):
+        a, b = (_possible_ones(argument, depth - 1) for argument in value.args)
+        return mask & (a & b if value.kind == "and" else a | b)
+    if depth and (shifted := _with_constant(value, "shl")):
+        return mask & _possible_ones(shifted[0], depth - 1) << shifted[1]
+    return mask & _possible_ones(value.args[0], depth - 1) if depth and _is_cut(value) else mask
+
+
+def _is_cut(op: Op) -> bool:
+    return op.kind == "wrap" and not op.detail[1]
+
+
+def _deciding(op: Op, wanted: int) -> Value:
+    """The operand that alone gives the `wanted` bits, as where masks put a field into a word."""
+    if op.kind == "or":
+        for kept, other in (op.args, op.args[::-1]):
+            if _possible_ones(other) & wanted == 0:
+                return kept
+    elif op.kind == "and" and isinstance(mask := op.args[1], int) and mask & wanted in (0, wanted):
+        return op.args[0] if mask & wanted else 0
+    return op
 
 
 def _covering(a: Value, b: Value) -> tuple[int, int]:

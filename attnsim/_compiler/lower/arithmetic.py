@@ -89,7 +89,7 @@ class Arithmetic:
                 select(condition, a.which, b.which),
                 select(condition, a.offset, b.offset),
             )
-            return Pointer(targets, which, offset)
+            return Pointer(targets, which, offset, a.counts_bytes or b.counts_bytes)
         if isinstance(a, tuple):
             return tuple(self.choose(condition, x, y) for x, y in zip(a, _members(b), strict=True))
         return select(condition, number(a), number(b))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Value
@@ -18,6 +18,8 @@ from attnsim._frontend import Kernel
 from attnsim._frontend.debug import CType, DebugInfo, from_llvm
 from attnsim._frontend.link import ENTRY
 from attnsim._frontend.llvm import Instruction, Module, Operand, Type
+
+_DERIVING = ("getelementptr", "select", "phi", "freeze")
 
 
 @dataclass
@@ -167,24 +169,36 @@ class Frame:
     def escape(self, variables: tuple[Variable, ...]) -> None:
         self.maths.escaped = tuple(dict.fromkeys(self.maths.escaped + variables))
 
-    def origins(self, operand: Operand) -> tuple[Variable, ...]:
-        """Every variable that a pointer may lead to, whether or not it is computed yet."""
-        found: dict[Variable, None] = {}
+    def _lineage(self, operand: Operand) -> Iterator[Operand | Instruction]:
+        """The instructions that a pointer is derived by, and the addresses that they start from."""
         pending, seen = [operand], set()
         while pending:
             operand = pending.pop()
             value = operand.value
             made = self.definitions.get(value) if isinstance(value, str) else None
             if made is None or made.opcode == "alloca":
-                item = self.item(operand)
-                found.update(dict.fromkeys(item.targets if isinstance(item, Pointer) else ()))
+                yield operand
             elif made not in seen:
                 seen.add(made)
-                if made.opcode in ("getelementptr", "select", "phi", "freeze"):
+                yield made
+                if made.opcode in _DERIVING:
                     pending += [inner for inner in made.operands if inner.type.kind == "ptr"]
-                else:
-                    found.update(dict.fromkeys(self.maths.escaped))
-        return tuple(found)
+
+    def origins(self, operand: Operand) -> tuple[Variable, ...]:
+        """Every variable that a pointer may lead to, whether or not it is computed yet."""
+        found: list[Variable] = []
+        for step in self._lineage(operand):
+            if isinstance(step, Operand):
+                item = self.item(step)
+                found += item.targets if isinstance(item, Pointer) else ()
+            elif step.opcode not in _DERIVING:
+                found += self.maths.escaped
+        return tuple(dict.fromkeys(found))
+
+    def counts_bytes(self, operand: Operand) -> bool:
+        """Whether a pointer was ever moved as a `char*`."""
+        steps = (step for step in self._lineage(operand) if isinstance(step, Instruction))
+        return any(step.opcode == "getelementptr" and step.element.size == 1 for step in steps)
 
 
 class Slot:
@@ -194,6 +208,7 @@ class Slot:
         self._frame, self._type = frame, operand.type
         shown = name.strip('%"').partition(".")[0]
         self._targets = frame.origins(operand) if self._type.kind == "ptr" else ()
+        self._counts_bytes = self._type.kind == "ptr" and frame.counts_bytes(operand)
         bits = self._type.bits or 8 * self._type.size
         self._register = frame.register(shown, bits, signed=self._type.kind == "int" and bits > 1)
 
@@ -204,5 +219,6 @@ class Slot:
     def load(self, when: Value) -> Item:
         bits = self._frame.builder.load(self._register, 0, when)
         if self._type.kind == "ptr":
-            return Pointer.from_bits(self._frame.values, bits, self._targets)
+            found = Pointer.from_bits(self._frame.values, bits, self._targets)
+            return replace(found, counts_bytes=self._counts_bytes)
         return self._frame.maths.unpack(bits, self._type)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from attnsim._compiler.ir.affine import Affine, Trust, affine
 from attnsim._compiler.ir.ops import Op, Value, born, bounds, range_of
@@ -113,6 +113,7 @@ class Analysis:
             )
             if after.which != start.which:
                 raise _UnknownError
+            start = replace(start, counts_bytes=self._frame.counts_bytes(following))
             return Induction(start, self._step(after.offset, current, 0), bits, True, True)
         value = number(self._ahead(following, {phi.name: current}))
         if isinstance(value, int) or value.kind != "wrap":

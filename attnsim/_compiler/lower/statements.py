@@ -92,6 +92,12 @@ class Statements:
         if instruction.opcode != "call":
             self._declared.add(variable)
 
+    def _forget(self, variable: Pointer, when: Value) -> None:
+        """A call's scalars start as csim's poison, so they depend on no earlier call's."""
+        for memory in (m for target in variable.targets for m in target.memories.values()):
+            if memory.kind == "local" and not memory.shape:
+                self._frame.builder.store(memory, 0, -1, when)
+
     def _store(self, store: Instruction, when: Value) -> None:
         frame, (stored, address) = self._frame, store.operands
         target, size = pointer(frame.item(address)), stored.type.size
@@ -128,6 +134,7 @@ class Statements:
             self.leave()
         elif callee.startswith("@llvm.lifetime.start"):
             self._declare(call)
+            self._forget(pointer(frame.item(call.operands[-1])), when)
         elif callee.startswith(("@llvm.memcpy", "@llvm.memmove", "@llvm.memset")):
             target, source = pointer(frame.item(call.operands[0])), frame.item(call.operands[1])
             size = frame.maths.unsigned(frame.number(call.operands[2]), call.operands[2].type.bits)
