@@ -40,6 +40,12 @@ from attnsim._project import Policy
     help="For each design. One that takes longer is a miss.",
 )
 @click.option("--plot", metavar="FILE.svg", type=Path, help="Draw each figure against Vitis's.")
+@click.option(
+    "--fit",
+    metavar="FILE.yaml",
+    type=Path,
+    help="Fit LUT and FF to these reports, as a costs file.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON, and no more.")
 @click.option("-v", "--verbose", is_flag=True, help="Show the loops and findings of every design.")
 def command(
@@ -49,6 +55,7 @@ def command(
     jobs: int | None,
     time_limit: int,
     plot: Path | None,
+    fit: Path | None,
     as_json: bool,
     verbose: bool,
 ) -> None:
@@ -60,11 +67,14 @@ def command(
     from attnsim._compare.as_json import to_json
     from attnsim._compare.as_svg import to_svg
     from attnsim._compare.as_text import to_text
+    from attnsim._compare.fit import write_fit
     from attnsim._compare.inputs import read_designs
     from attnsim._compare.measure import measure
 
     if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
         raise UsageError("usage", f"--plot {plot} must be an .svg file in a folder that exists.")
+    if fit and (fit.suffix.lower() not in (".yaml", ".yml") or not fit.parent.is_dir()):
+        raise UsageError("usage", f"--fit {fit} must be a .yaml file in a folder that exists.")
     patterns = [pattern.strip() for each in only for pattern in each.split(",") if pattern.strip()]
     designs = [
         replace(design, target=replace(design.target, policy=policy))
@@ -89,4 +99,6 @@ def command(
             plot.write_text(to_svg(results), encoding="utf-8")
         except OSError as error:
             raise UsageError("usage", f"cannot write {plot}: {error.strerror}.") from None
+    if fit:
+        click.echo(write_fit(results, fit), err=as_json)
     sys.exit(int(any(result.estimate is None for result in results)))

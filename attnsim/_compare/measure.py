@@ -25,6 +25,7 @@ _GRACE_S = 2.0
 def estimate_design(design: Design, work_dir: Path) -> Estimate:
     from attnsim._compiler import synthesise
     from attnsim._estimate import estimate
+    from attnsim._estimate.resources import itemise
     from attnsim._frontend import parse
 
     device = load_device(design.part)
@@ -33,7 +34,7 @@ def estimate_design(design: Design, work_dir: Path) -> Estimate:
     scheduled = synthesise(kernel, target)
     figures: Estimate = estimate(scheduled, device.memory_model(target.clock_ns), work_dir)
     findings = (*kernel.diagnostics, *scheduled.diagnostics, *figures.diagnostics)
-    return replace(figures, diagnostics=tuple(dict.fromkeys(findings)))
+    return replace(figures, diagnostics=tuple(dict.fromkeys(findings)), items=itemise(scheduled))
 
 
 def measure(

@@ -78,3 +78,5 @@ class Estimate:
     #: By report key: `latency_cycles_max`, `clock_estimated_ns`, `dsp`, `lut` and so on.
     bands: Mapping[str, Band] = field(default_factory=dict)
     diagnostics: tuple[Diagnostic, ...] = ()
+    #: The resources item by item, uncorrected. Only `compare` fills it in, to fit a correction.
+    items: Mapping[str, Resources] = field(default_factory=dict)

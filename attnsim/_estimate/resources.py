@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import asdict
 
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op
@@ -23,11 +23,16 @@ _SHIFT_REGISTER_LUT, _SHIFT_REGISTER_FF = 32, 64
 def count_resources(design: Design) -> tuple[Resources, int]:
     """As csynth counts, and the 18 Kb blocks that the memories really need."""
     census = _Census(design)
-    total = Resources(*map(sum, zip(*map(astuple, census.items().values()), strict=True)))
+    totals: Counter[str] = Counter()
+    for item, cost in census.items().items():
+        for resource, amount in asdict(cost).items():
+            totals[resource] += round(amount * design.costs.weights.get(resource, {}).get(item, 1))
+    total = Resources(**totals)
     return total, total.bram_18k + census.uncounted_blocks
 
 
 def itemise(design: Design) -> Mapping[str, Resources]:
+    """Before the learned correction."""
     return _Census(design).items()
 
 
@@ -46,8 +51,10 @@ class _Census:
         self.uncounted_blocks = 0
         self._process(design.body)
         # A function that is built once may still be called on several arrays.
+        declared = {(memory.name, memory.where) for memory in self._accesses}
         for op in effects(design.body):
-            self._accesses.setdefault(op.memory, Counter())
+            if (op.memory.name, op.memory.where) not in declared:
+                self._accesses.setdefault(op.memory, Counter())
         for memory, accesses in self._accesses.items():
             self._storage(memory, accesses)
         for bundle in design.interface.bundles.values():
@@ -98,7 +105,7 @@ class _Census:
 
     def _is_new(self, node: Loop | Dataflow, alongside: int) -> bool:
         """A function that is called again, later, is not built again."""
-        is_kept = isinstance(node, Dataflow) or any(call.inline is False for call in node.calls)
+        is_kept = isinstance(node, Dataflow) or any(not call.inline for call in node.calls[1:])
         key = (node.where, node.name, *(loop.constant_trips for loop in loops([node])))
         is_repeat = is_kept and alongside == 1 and key in self._seen
         self._seen.add(key)
@@ -133,7 +140,8 @@ class _Census:
             self._add("registers", ff=bits * (copies if copies < 3 else 1))
             if copies >= 3:
                 words = -(-bits // 32)
-                self._add("delays", lut=_SHIFT_REGISTER_LUT * words, ff=_SHIFT_REGISTER_FF * words)
+                item = "delays" if schedule.ii == 1 else "slow_delays"
+                self._add(item, lut=_SHIFT_REGISTER_LUT * words, ff=_SHIFT_REGISTER_FF * words)
 
     def _operators(self, demand: Counter[Unit]) -> None:
         for unit, count in demand.items():

@@ -356,9 +356,9 @@ def _slice(value: Value) -> tuple[Value, int, int | None]:
     if (cut := _is(value, "wrap")) and not cut.detail[1]:
         value, bits = cut.args[0], cut.detail[0]
     source, start = _with_constant(value, "shr") or (value, 0)
-    if start and (cut := _is(source, "wrap")) and start + (bits or 0) <= cut.detail[0]:
-        if bits is not None or not cut.detail[1]:
-            return cut.args[0], start, bits or cut.detail[0] - start
+    cut = _is(source, "wrap") if start else None
+    if cut and start + (bits or 1) <= cut.detail[0] and (bits or not cut.detail[1]):
+        return cut.args[0], start, bits or cut.detail[0] - start
     return source, start, bits
 
 

@@ -136,6 +136,8 @@ class Arithmetic:
 
     def _integer(self, opcode: str, bits: int, no_overflow: bool, a: Value, b: Value) -> Value:
         values = self.values
+        if opcode == "and" and isinstance(b, int) and bits > 32:
+            b = values.wrap(b, bits, False)
         if opcode in _BITWISE:
             return {"and": values.and_, "or": values.or_, "xor": values.xor}[opcode](a, b)
         if opcode in ("shl", "lshr", "ashr") and not (bounds(b)[0] >= 0 and bounds(b)[1] < bits):

@@ -76,6 +76,8 @@ class Statements:
             or (
                 user.opcode == "getelementptr" and user.operands[2:] and user.operands[1].value == 0
             )
+            or (user.opcode == "call" and user.words[0].startswith("@llvm.mem"))
+            or (_is_member(user) and self._is_only_accessed(user))
             for user in self._frame.users.get(gep.name, [])
         )
 
@@ -212,6 +214,12 @@ class Statements:
         if action == "read":
             pointer(rest[0]).store(builder, size, result, when)
         return result
+
+
+def _is_member(gep: Instruction) -> bool:
+    """A fixed step forwards, as from an element to a part of it."""
+    steps = [operand.value for operand in gep.operands[1:]]
+    return gep.opcode == "getelementptr" and all(isinstance(n, int) and n >= 0 for n in steps)
 
 
 def _readable(symbol: str) -> str:

@@ -16,7 +16,7 @@ from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 
 _MOST_CORES = 1
-_BEFORE = ("load", "store", "read_request", "write_request")
+_BEFORE = ("load", "store", "pop", "read_request", "write_request")
 _AFTER = ("load", "store", "push", "write_request", "write_data", "write_response")
 
 
@@ -107,7 +107,7 @@ class _Flattener(Replay):
     def _hold(self, op: Op, first: Value) -> None:
         """What is loaded before the inner loop must last through all of its iterations."""
         self.effect(op, first)
-        if op.kind == "load":
+        if op.kind in ("load", "pop"):
             held = Memory(op.memory.name, "local", (), bits_for(op.lo, op.hi), op.where, op.lo < 0)
             self.builder.store(held, 0, self.value(op), first)
             self.assign(op, self.builder.load(held, 0, 1))

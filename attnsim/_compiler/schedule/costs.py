@@ -64,7 +64,7 @@ def _load(name: str) -> dict[str, Any]:
         base = _load(table["base"]) if table.get("base", name) != name else {}
         return {
             key: base.get(key, {}) | table.get(key, {})
-            for key in ("logic_ns", "multipliers", "cores", "memories")
+            for key in ("logic_ns", "multipliers", "cores", "memories", "weights")
         }
     except (OSError, ValueError, yaml.YAMLError, AttributeError, TypeError) as error:
         hint = "Start from configs/costs/zynq.yaml, which lists only what differs from its base."
@@ -88,6 +88,8 @@ class Costs:
         self.recurrence_budget_ns = min(target.clock_ns, self.budget_ns + closing_ns)
         #: Which arrays become LUTs and UltraRAM unasked.
         self.memories: Mapping[str, int] = self._table["memories"]
+        #: The learned correction: by `lut` or `ff`, a factor for each item of the count.
+        self.weights: Mapping[str, Mapping[str, float]] = self._table["weights"]
         self._cores: dict[tuple[Any, ...], Unit] = {}
 
     def logic_ns(self, kind: str, size: int = 0) -> float:
