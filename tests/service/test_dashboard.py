@@ -25,7 +25,7 @@ DETAILS = {
         }
     ],
     "diagnostics": [
-        {"severity": "warning", "code": "ii", "message": MARKUP, "file": "k.cpp", "line": 2}
+        {"severity": "warning", "code": "ii", "message": f"`{MARKUP}`", "file": "k.cpp", "line": 2}
     ],
     "heat_map": {
         "case": "typical",
@@ -87,7 +87,7 @@ def test_a_pasted_kernel_is_followed_to_its_verdict(page, service):
     service.finish(job_id, {"tools.log": b"clang", "rtl/a.v": b"a", "rtl/b.v": b"b"}, **DETAILS)
     expect(page.locator("h1")).to_contain_text("correct · csim only")
     expect(page.locator("#f0-2")).to_contain_text("II 7 · 20k cycles · 80%")
-    expect(page.locator("#f0-2 + tr")).to_contain_text(MARKUP)
+    expect(page.locator("#f0-2 + tr code")).to_have_text(MARKUP)
     shades = page.locator("#heat-map rect").evaluate_all("all => all.map(r => r.classList[0])")
     assert shades == ["pass0", "pass4", "fail2", "nan"]
     with page.expect_download() as download:

@@ -80,7 +80,7 @@ def timestamp(moment: float) -> str:
 
 def prose(text: str) -> Markup:
     """A message, escaped, with what it has between backticks set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 FILTERS = (prose, latency, count, compact, figure, error, percent, size, seconds, ago, timestamp)
