@@ -66,6 +66,8 @@ class Memory:
     bundle: Bundle | None = None
     #: For a buffer behind a bundle, the bytes of its declared C++ element.
     element_bytes: int = 0
+    #: And of the widest number that the kernel moves, through a cast.
+    cast_bytes: int = 0
     #: The words that a FIFO holds, and the bits of each that are not padding.
     depth: int | None = None
     payload_bits: int = 0

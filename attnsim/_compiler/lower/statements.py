@@ -44,6 +44,7 @@ class Statements:
             result = frame.maths.compute(instruction, items, self._is_only_accessed(instruction))
         elif opcode == "load":
             source = pointer(frame.item(instruction.operands[0]))
+            _note_width(source, instruction.type.size)
             bits = source.load(frame.builder, instruction.type.size, when)
             result = frame.maths.unpack(bits, instruction.type)
         elif opcode == "store":
@@ -104,6 +105,7 @@ class Statements:
         frame, (stored, address) = self._frame, store.operands
         target, size = pointer(frame.item(address)), stored.type.size
         bits = frame.maths.pack(frame.item(stored), stored.type)
+        _note_width(target, size)
         self.hints.note_store(store, target, bits)
         if not self._folds_into_initial_value(target, size, bits, when):
             target.store(frame.builder, size, bits, when)
@@ -143,6 +145,10 @@ class Statements:
             assert not isinstance(source, tuple)
             if self.constructing is not None:
                 self.constructing.update(m for v in target.targets for m in v.memories.values())
+            if isinstance(source, Pointer):
+                for one, other in ((source, target), (target, source)):
+                    words = (m.bits // 8 for v in other.targets for m in v.memories.values())
+                    _note_width(one, size if size in words and isinstance(size, int) else 0)
             copy(frame, target, source, size, "memmove" in callee, when)
         elif not callee.startswith(_IGNORED) and not is_printing(callee):
             raise self._unknown_call(callee)
@@ -214,6 +220,12 @@ class Statements:
         if action == "read":
             pointer(rest[0]).store(builder, size, result, when)
         return result
+
+
+def _note_width(address: Pointer, size: int) -> None:
+    for variable in address.targets:
+        for memory in variable.memories.values() if size > variable.word_size else ():
+            memory.cast_bytes = max(memory.cast_bytes, size)
 
 
 def _is_member(gep: Instruction) -> bool:

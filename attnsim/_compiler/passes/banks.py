@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import product
 from math import gcd, prod
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from attnsim._compiler.ir.regions import Loop, Node, block_at, effects, loops
 from attnsim._compiler.ir.storage import Memory, Partition
 from attnsim._compiler.ir.values import Values
 
-_MOST_UNASKED_BANKS = 1024
+_MOST_UNASKED_BANKS = 4096
 _MOST_UNASKED_READERS = 16
 _STREAM_KINDS = ("pop", "push", "can_pop", "can_push", "level")
 
@@ -41,19 +41,19 @@ class _Use(NamedTuple):
 
 
 def partition_for_pipelines(body: list[Node], values: Values) -> None:
-    """Split or copy an array that the user left whole, where a pipeline needs more ports."""
+    """Split or copy an array, where a pipeline needs more ports. The user's splits stand."""
     uses: dict[Memory, list[_Use]] = defaultdict(list)
     for loop in loops(body):
         accesses: dict[Memory, list[Op]] = defaultdict(list)
         for op in block_at(loop.body, 0).effects if loop.target_ii else ():
-            if _is_ours(op.memory) and not op.memory.partitions and not op.memory.is_registers:
+            if _is_ours(op.memory) and not op.memory.is_registers:
                 accesses[op.memory].append(op)
         for memory, ops in accesses.items():
             cells = {affine(op.args[1]): op.args[1] for op in ops}
             indices = [[*map(affine, indices_of(values, memory, i))] for i in cells.values()]
             uses[memory].append(_Use(loop, ops, indices))
     for memory, found in uses.items():
-        crowded = [use for use in found if len(use.ops) > 2 * (use.loop.target_ii or 1)]
+        crowded = [use for use in found if _is_crowded(memory, use)]
         wishes = [_wish(memory, use) for use in crowded]
         dimensions = {frozenset(wish) for wish in wishes if wish}
         asked = [w for w, use in zip(wishes, crowded, strict=True) if use.loop.pragmas.pipeline]
@@ -68,8 +68,13 @@ def partition_for_pipelines(body: list[Node], values: Values) -> None:
             memory.read_ports = _MOST_UNASKED_READERS
 
 
+def _is_crowded(memory: Memory, use: _Use) -> bool:
+    apart = {tuple(index[d] for d in memory.partitions) for index in use.indices}
+    return len(use.ops) > 2 * len(apart) * (use.loop.target_ii or 1)
+
+
 def _wish(memory: Memory, use: _Use) -> dict[int, int]:
-    """By dimension, the cyclic factor that would give an iteration's cells a bank each."""
+    """By dimension, the cyclic factor that would serve an iteration in one cycle."""
     is_updated = len({op.kind for op in use.ops}) > 1
     if is_updated and not use.loop.pragmas.pipeline:
         return {}
@@ -77,10 +82,15 @@ def _wish(memory: Memory, use: _Use) -> dict[int, int]:
     for dimension, extent in enumerate(memory.shape):
         forms = [index[dimension] for index in use.indices]
         offsets = {form.constant for form in forms}
-        if len(offsets) > 1 and len({form.terms for form in forms}) == 1:
-            spreading = range(len(offsets), min(extent, _MOST_UNASKED_BANKS) + 1)
-            fits = (n for n in spreading if len({offset % n for offset in offsets}) == len(offsets))
-            factors[dimension] = next(fits, 1)
+        is_free = dimension not in memory.partitions
+        if is_free and len(offsets) > 1 and len({form.terms for form in forms}) == 1:
+            # Both ports of a bank serve, where this dimension alone tells the accesses apart.
+            sharing = 2 if len(offsets) == len(use.ops) and forms[0].stride() % 2 == 0 else 1
+            least = -(-len(offsets) // sharing)
+            for factor in range(least, min(extent, _MOST_UNASKED_BANKS) + 1):
+                if max(Counter(offset % factor for offset in offsets).values()) <= sharing:
+                    factors[dimension] = factor
+                    break
     return factors
 
 
@@ -98,7 +108,7 @@ def assign_banks(body: list[Node], values: Values) -> None:
             continue
         memory, (when, index, *value) = op.memory, op.args
         values.where, op.index = op.where, affine(index)
-        bank, address, op.banks, op.lane = locate(values, memory, index)
+        bank, address, op.banks, op.lane = locate(values, memory, index, not value)
         if op.kind in _STREAM_KINDS:
             op.args = (when, bank, *value)
         elif memory.is_registers:
@@ -123,7 +133,8 @@ class Place(NamedTuple):
     lane: tuple[tuple[Value, int], ...] = ()
 
 
-def locate(values: Values, memory: Memory, index: Value) -> Place:
+def locate(values: Values, memory: Memory, index: Value, is_guess: bool = True) -> Place:
+    """A guess may have any index, so shares a port only if its bank is sure to differ even then."""
     last_word = memory.bank_words - 1
     if not memory.partitions:
         word = values.within(values.linear(affine(index)), 0, last_word) if last_word > 0 else 0
@@ -147,7 +158,8 @@ def locate(values: Values, memory: Memory, index: Value) -> Place:
         else:
             row, digit = values.split(position, factor)
         lo, hi = bounds(digit := values.within(digit, 0, factor - 1))
-        lane.append((shared, form.constant % factor) if rotates else (-1, lo))
+        fixed: tuple[Value, int] = (-1, lo) if lo == hi else (digit, 0)
+        lane.append((shared, form.constant % factor) if rotates else fixed)
         only_rotates &= rotates or lo == hi
         weight = prod(memory.factor(inner) for inner in range(dimension + 1, len(memory.shape)))
         digits = range(max(lo, 0), min(hi, factor - 1) + 1)
@@ -158,7 +170,7 @@ def locate(values: Values, memory: Memory, index: Value) -> Place:
     address = values.within(values.linear(affine(address)), 0, last_word)
     if len(banks) == 1:
         return Place(banks[0], address, banks)
-    return Place(bank, address, banks, tuple(lane) if only_rotates else ())
+    return Place(bank, address, banks, tuple(lane) if only_rotates or not is_guess else ())
 
 
 def _rotated(values: Values, form: Affine, factor: int) -> tuple[Value, Value, Value]:
