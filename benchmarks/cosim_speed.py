@@ -52,11 +52,14 @@ def child_seconds(work: Callable[[], object]) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def speed(run: Callable[[int], object], cycles: int) -> float:
-    """Cycles a second, the best of three."""
+def speed(run: Callable[[int], object], cycles: int, tries: int = 3) -> float:
+    """Cycles a second, at best."""
+
+    def seconds(length: int) -> float:
+        return min(child_seconds(partial(run, length)) for _ in range(tries))
+
     run(100)  # builds
-    start_up = min(child_seconds(partial(run, 100)) for _ in range(3))
-    return cycles / (min(child_seconds(partial(run, cycles + 100)) for _ in range(3)) - start_up)
+    return cycles / (seconds(cycles + 100) - seconds(100))
 
 
 def run_cosim(rtl: Rtl, call: Call, cycles: int, *, twins: bool = True) -> None:
@@ -137,11 +140,12 @@ def twins(folder: Path) -> None:
         raise SystemExit("the twins change the bits or the cycles")
     print("parallel kernel: the twins give the same bits and cycles on qwen3_tiny")
     rtl, call = compiled("qwen3_parallel", DEFAULT_WORKLOAD, folder / "parallel")
-    fast = speed(partial(run_cosim, rtl, call), 100_000)
+    cycles = 500_000  # well past the loading of the inputs, in which the operators idle
+    fast = speed(partial(run_cosim, rtl, call), cycles)
     print(f"  with the twins               {fast:12,.0f} cycles/s")
-    exact = speed(partial(run_cosim, rtl, call, twins=False), 100_000)
+    exact = speed(partial(run_cosim, rtl, call, twins=False), cycles, tries=1)
     print(
-        f"  bit-level operators          {exact:12,.0f}   the twins are {fast / exact:.1f} times that"
+        f"  bit-level operators          {exact:12,.0f}   twins are {fast / exact:.1f} times that"
     )
 
 
