@@ -27,7 +27,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(condition, seconds=120):
+def eventually(condition, seconds=300):
     """Wait for a true value, and give it."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -5,7 +5,7 @@ and a crash of it costs one job and not the worker.
 """
 
 import dataclasses
-import multiprocessing
+import multiprocessing.forkserver
 import os
 import pkgutil
 import shutil
@@ -37,6 +37,11 @@ _packages = [
     found.name for found in pkgutil.iter_modules(attnsim.__path__, "attnsim.") if found.ispkg
 ]
 _processes.set_forkserver_preload([__name__, *_packages])
+
+
+def prepare() -> None:
+    """Start the fork server now, so that the first job does not wait for its imports."""
+    multiprocessing.forkserver.ensure_running()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import TypeVar
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
 from attnsim_service._queue import durable
-from attnsim_service._queue.attempt import Attempt, Evaluator, Task
+from attnsim_service._queue.attempt import Attempt, Evaluator, Task, prepare
 from attnsim_service._queue.lifecycle import JobQueue, error_report
 from attnsim_service._store import files, workers
 from attnsim_service._store.database import Row
@@ -45,6 +45,7 @@ class Worker:
         Their threads stay parked, since DBOS would take a return for a finished job. So the
         caller must then end the process with `os._exit`.
         """
+        prepare()
         self._beat()
         durable.consume(self._queue.database, self._id, self._take)
         _log.info("worker %s is ready", self._id)
