@@ -113,3 +113,9 @@ def test_distances_match_a_search_of_every_iteration(seed):
             assert found == min(gaps, default=None)
         elif gaps:
             assert found <= min(gaps)
+
+
+def test_a_shift_count_with_a_loose_range_is_taken_as_not_negative():
+    values, word, count = Values(), Op("input", (), 0, 255), Op("input", (), -3, 4)
+    assert bounds(values.shl(word, count)) == (0, 255 << 4)
+    assert bounds(values.shr(word, count)) == (0, 255)

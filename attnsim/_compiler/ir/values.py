@@ -127,7 +127,13 @@ class Values(Logic):
             total = step(total, self.mul(atom, abs(coefficient)))
         return self.add(total, form.constant)
 
+    def _places(self, count: Value) -> Value:
+        """A shift's count is never negative, but rebuilding it can loosen its range."""
+        lo, hi = bounds(count)
+        return count if lo >= 0 else self.within(count, 0, hi) if hi >= 0 else 0
+
     def shl(self, a: Value, b: Value) -> Value:
+        b = self._places(b)
         if isinstance(b, int):
             if b == 0:
                 return a
@@ -137,6 +143,7 @@ class Values(Logic):
         return self.make("shl", (a, b), min(corners), max(corners))
 
     def shr(self, a: Value, b: Value) -> Value:
+        b = self._places(b)
         if isinstance(b, int) and isinstance(a, Op):
             if b == 0:
                 return a
