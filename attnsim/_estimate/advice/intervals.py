@@ -59,10 +59,12 @@ def _cause(schedule: Schedule) -> Cause | None:
         return None
     if limit.kind == "recurrence":
         return recurrence(schedule, limit, schedule.ii)
-    if limit.kind == "ports":
+    if limit.kind == "ports" and limit.ops[0].target is not None:
         return _ports(schedule, limit, target)
     if limit.kind == "channel":
         return _channel(schedule, limit)
+    if limit.kind == "ports":
+        return Cause("an ALLOCATION limit leaves an operation no free cycle", "Raise the limit.")
     if limit.kind == "allocation":
         needed = -(-len(limit.ops) // target)
         return Cause(
@@ -188,14 +190,18 @@ def _stream(schedule: Schedule, first: Op) -> Cause:
         (sum(op.kind == kind for op in uses), verb)
         for kind, verb in (("push", "writes"), ("pop", "reads"))
     )
-    if words < 2:
-        return Cause(
-            f"each iteration must be done with {name} before the next uses it",
-            "Use the stream once an iteration, and early in it.",
-        )
+    if 2 * words <= (schedule.ii or 0):
+        return _spread_out(name)
     return Cause(
         f"it {verb} {words} words of {name} an iteration, and a stream moves one a cycle",
         f"Send them as one word, in a struct or an hls::vector, or use {words} streams.",
+    )
+
+
+def _spread_out(names: str) -> Cause:
+    return Cause(
+        f"its uses of {names} keep their order, and the last waits long after the first",
+        "Make them all at one point of the iteration, or move the late ones to another loop.",
     )
 
 
@@ -204,6 +210,8 @@ def _bundle(schedule: Schedule, first: Op, bundle: Bundle) -> Cause:
     words = [op for op in schedule.ops if op.kind == f"{side}_data" and op.memory.bundle is bundle]
     sharers = list(dict.fromkeys(op.memory for op in words)) or [first.memory]
     names = quoted(sharers)
+    if 2 * len(words) <= (schedule.ii or 0):
+        return _spread_out(names)
     phrase = (
         f"it {side}s {counted(len(words), 'word')} of {names} an iteration, and the "
         f"bundle `{bundle.name}` moves one a cycle"

@@ -18,7 +18,7 @@ from attnsim._estimate.profile import Profile
 _SCATTER_STAKE = 0.05
 _WIDEST_WORD_BYTES = 64
 _REMEDIES = {
-    "it is conditional": "Access it on every iteration, and put the `if` around the value's use.",
+    "it is conditional": "Read it on every iteration, and put the `if` around the value's use.",
     "the loop can end early": "Work out the trip count before the loop.",
     "the loop both reads and writes it": "Work on a local copy, and write it back once.",
 }
@@ -57,7 +57,7 @@ def _verb(op: Op) -> str:
 def _scattered(op: Op, loop: Loop, stake: float) -> Finding:
     name, obstacle = f"`{op.memory.name}`", op.detail.obstacle
     remedy = _REMEDIES.get(obstacle, f"Give {name} a bundle of its own.")
-    if "consecutive" in obstacle:
+    if "consecutive" in obstacle or ("conditional" in obstacle and _verb(op) == "written"):
         remedy = f"Keep {name} in a local array, and copy that in the order of its addresses."
     message = (
         f"{name} is {_verb(op)} {counted(op.detail.run_bytes, 'byte')} at a time in loop "
