@@ -32,7 +32,7 @@ _GRACE_S = 2.0
 
 # A fork server starts a process in milliseconds, and shares no threads or sockets with the worker.
 _processes = multiprocessing.get_context("forkserver")
-# attnsim imports its stages on first use. Done in the fork server, that is not paid for by each job.
+# attnsim imports its stages on first use. Importing them there spares each job the cost.
 _packages = [
     found.name for found in pkgutil.iter_modules(attnsim.__path__, "attnsim.") if found.ispkg
 ]

@@ -15,7 +15,7 @@ SIZE_NAMES = {
     "ff": "FF",
     "uram": "URAM",
 }
-_TIME_UNITS = {" d": 86_400, " h": 3600, " min": 60, " s": 1}
+_TIME_UNITS: dict[str, float] = {" d": 86_400, " h": 3600, " min": 60, " s": 1}
 
 
 def _is_number(value: object) -> bool:
