@@ -80,7 +80,8 @@ def command(
         replace(design, target=replace(design.target, policy=policy))
         for design in read_designs(paths, patterns)
     ]
-    finishing = measure(designs, jobs=jobs or len(os.sched_getaffinity(0)), time_limit_s=time_limit)
+    detailed, jobs = verbose or len(designs) == 1, jobs or len(os.sched_getaffinity(0))
+    finishing = measure(designs, jobs=jobs, time_limit_s=time_limit, counts_cycles=detailed)
     with click.progressbar(
         finishing,
         len(designs),
@@ -92,7 +93,6 @@ def command(
         by_id = {result.design.id: result for result in shown}
     results = [by_id[design.id] for design in designs]
 
-    detailed = verbose or len(results) == 1
     click.echo(to_json(results) if as_json else to_text(results, detailed=detailed))
     if plot:
         try:

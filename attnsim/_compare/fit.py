@@ -69,6 +69,20 @@ def held_out_errors(samples: Sequence[Sample]) -> list[float]:
     return errors
 
 
+def ratio_bands(results: Sequence[Result]) -> dict[str, list[float]]:
+    """By figure, the 10th and 90th percentiles of Vitis's over ours, with groups weighed as above."""
+    sizes = Counter(result.design.group or result.design.id for result in results)
+    bands = {}
+    for figure in NAMES:
+        known = [each for each in results if each.ours.get(figure) and figure in each.design.vitis]
+        if known:
+            ratios = [each.design.vitis[figure] / each.ours[figure] for each in known]
+            weights = [sizes[each.design.group or each.design.id] ** -0.5 for each in known]
+            ends = np.quantile(ratios, [0.1, 0.9], weights=weights, method="inverted_cdf")
+            bands[figure] = [round(float(end), 2) for end in ends]
+    return bands
+
+
 def write_fit(results: Sequence[Result], path: Path) -> str:
     """Writes a costs file, and says how well it does."""
     weights, lines = {}, []
@@ -88,6 +102,8 @@ def write_fit(results: Sequence[Result], path: Path) -> str:
         }
         medians = (f"{100 * statistics.median(e):.1f} % {how}" for how, e in errors.items() if e)
         lines.append(f"{NAMES[resource]} median error: {', '.join(medians)}.")
+    for figure, (low, high) in ratio_bands(results).items():
+        lines.append(f"{NAMES[figure]}: Vitis gives {low} to {high} times ours in 80 % of designs.")
     bases = Counter(load_device(each.design.part).costs for each in results if each.estimate)
     document = {"version": 1, "base": bases.most_common(1)[0][0], "weights": weights}
     try:

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
@@ -22,9 +23,11 @@ Estimator = Callable[[Design, Path], Estimate]
 _GRACE_S = 2.0
 
 
-def estimate_design(design: Design, work_dir: Path) -> Estimate:
+def estimate_design(design: Design, work_dir: Path, counts_cycles: bool = True) -> Estimate:
+    """Counting real cycles changes no compared figure, but gives the findings and mean trips."""
     from attnsim._compiler import synthesise
     from attnsim._estimate import estimate
+    from attnsim._estimate.assemble import without_counting
     from attnsim._estimate.resources import itemise
     from attnsim._frontend import parse
 
@@ -32,17 +35,26 @@ def estimate_design(design: Design, work_dir: Path) -> Estimate:
     target = replace(design.target, costs=device.costs)
     kernel = parse(design.sources, work_dir)
     scheduled = synthesise(kernel, target)
-    figures: Estimate = estimate(scheduled, device.memory_model(target.clock_ns), work_dir)
+    if counts_cycles:
+        figures = estimate(scheduled, device.memory_model(target.clock_ns), work_dir)
+    else:
+        figures = without_counting(scheduled)
     findings = (*kernel.diagnostics, *scheduled.diagnostics, *figures.diagnostics)
     return replace(figures, diagnostics=tuple(dict.fromkeys(findings)), items=itemise(scheduled))
 
 
 def measure(
-    designs: Sequence[Design], *, jobs: int, time_limit_s: float, estimator: Estimator | None = None
+    designs: Sequence[Design],
+    *,
+    jobs: int,
+    time_limit_s: float,
+    estimator: Estimator | None = None,
+    counts_cycles: bool = True,
 ) -> Iterator[Result]:
     """A result for every design, in the order in which they finish."""
     if estimator is None:
         tool("clang++")  # an install is no part of any design's time
+        estimator = partial(estimate_design, counts_cycles=counts_cycles)
     waiting = list(reversed(designs))
     running: dict[Connection, _Attempt] = {}
     try:
@@ -52,7 +64,7 @@ def measure(
                 if any(each.severity == "error" for each in design.diagnostics):
                     yield Result(design, None, design.diagnostics)
                 else:
-                    attempt = _Attempt(design, estimator or estimate_design)
+                    attempt = _Attempt(design, estimator)
                     running[attempt.answers] = attempt
                 continue
             oldest = max(attempt.seconds for attempt in running.values())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from attnsim._boundary import Call, MemoryModel
@@ -24,20 +24,29 @@ def assemble(
 ) -> Estimate:
     count = count_cycles(design, memory, work_dir, call, earlier)
     profile = profile_of(design, count.finished)
+    return replace(
+        without_counting(design),
+        cycles=profile.cycles if profile.is_counted else None,
+        loops=tuple(loop_rows(profile)),
+        fifos=tuple(fifo_rows(design, count.trace)),
+        diagnostics=(*count.diagnostics, *advise(profile, memory, count.model, count.finished)),
+    )
+
+
+def without_counting(design: Design) -> Estimate:
+    """The figures that csynth also gives, which need no run."""
     least, most = latency_bounds(design)
     clock_ns = estimate_clock(design)
     resources, bram_18k_needed = count_resources(design)
     figures = {"latency_cycles_max": most, "clock_estimated_ns": clock_ns} | asdict(resources)
     return Estimate(
-        cycles=profile.cycles if profile.is_counted else None,
+        cycles=None,
         cycles_min=least,
         cycles_max=most,
         clock_ns=clock_ns,
         resources=resources,
         bram_18k_needed=bram_18k_needed,
         hbm_channels=len(design.interface.bundles),
-        loops=tuple(loop_rows(profile)),
-        fifos=tuple(fifo_rows(design, count.trace)),
+        loops=tuple(loop_rows(profile_of(design, None))),
         bands=error_bands(figures),
-        diagnostics=(*count.diagnostics, *advise(profile, memory, count.model, count.finished)),
     )

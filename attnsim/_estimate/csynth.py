@@ -9,9 +9,9 @@ from typing import NamedTuple
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.logic import excludes
 from attnsim._compiler.ir.ops import Value, bounds
-from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, Task, effects, loops
+from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, Task, effects
 from attnsim._compiler.ir.storage import Memory
-from attnsim._estimate.overlap import Step, in_waves
+from attnsim._estimate.overlap import Step, call_depth, in_waves
 
 #: Past this, a trip count is bounded only by its type, and csynth prints `?`.
 _MOST_TRIPS = (1 << 30) - 1
@@ -112,8 +112,7 @@ class _Path:
         fifos: dict[Memory, _Run] = {}
         latency = interval = 0.0
         for body in bodies:
-            depth = min((len(loop.calls) for loop in loops(body)), default=1)
-            own, used = self.function(body, depth), {op.memory for op in effects(body)}
+            own, used = self.function(body, call_depth(body)), {op.memory for op in effects(body)}
             fill, feeders = self._fill(body, own), [fifos[m] for m in used if m in fifos]
             after = [buffers[memory].end + 1 for memory in used if memory in buffers]
             start = max([0, *after, *(run.start + (run.fill or 0) for run in feeders)])

@@ -56,6 +56,10 @@ class Step:
         )
 
 
+def call_depth(process: Sequence[Node]) -> int:
+    return min((len(loop.calls) for loop in loops(process)), default=1)
+
+
 def in_waves(body: Sequence[Node], depth: int) -> list[list[Step]]:
     """The steps of a body that lies `depth` calls deep, grouped by when they start."""
     waves: list[list[Step]] = []

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.regions import Block, Dataflow, Loop, Node, Task, effects, loops
+from attnsim._compiler.ir.regions import Block, Call, Dataflow, Loop, Node, Task, effects, loops
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.schedule.costs import Unit
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._estimate.figures import Resources
 from attnsim._estimate.memories import adapter_cost, control_cost, fifo_cost, ram_cost
-from attnsim._estimate.overlap import in_waves
+from attnsim._estimate.overlap import call_depth, in_waves
 
 #: What csynth charges for a delay line of any depth from three stages, per 32 bits.
 _SHIFT_REGISTER_LUT, _SHIFT_REGISTER_FF = 32, 64
@@ -48,8 +49,12 @@ class _Census:
         self._users: Counter[Unit] = Counter()
         self._accesses: dict[Memory, Counter[tuple[int, int, str]]] = defaultdict(Counter)
         self._seen: set[Hashable] = set()
+        self._loops_of: dict[Call, list[Loop]] = defaultdict(list)
+        for loop in loops(design.body):
+            for call in loop.calls:
+                self._loops_of[call].append(loop)
         self.uncounted_blocks = 0
-        self._process(design.body)
+        self._process(design.body, 1)
         # A function that is built once may still be called on several arrays.
         declared = {(memory.name, memory.where) for memory in self._accesses}
         for op in effects(design.body):
@@ -67,14 +72,23 @@ class _Census:
     def _add(self, item: str, **amounts: int) -> None:
         self._counts[item].update(amounts)
 
-    def _process(self, body: Sequence[Node]) -> None:
+    def _process(self, body: Sequence[Node], depth: int) -> None:
         """Operators are shared within a process, and never between two."""
-        outer = self._seen, self._users
-        self._seen, self._users = set(), Counter()
+        outer, self._seen = self._seen, set()
         self._add("control", lut=20, ff=3)
-        depth = min((len(loop.calls) for loop in loops(body)), default=1)
-        self._operators(self._demand(body, depth if body is not self._design.body else 1))
-        self._seen, self._users = outer
+        with self._own_operators() as demand:
+            demand.update(self._demand(body, depth))
+        self._seen = outer
+
+    @contextmanager
+    def _own_operators(self) -> Iterator[Counter[Unit]]:
+        demand: Counter[Unit] = Counter()
+        outer, self._users = self._users, Counter()
+        yield demand
+        for unit, count in demand.items():
+            self._add("operators", dsp=count * unit.dsp, lut=count * unit.lut, ff=count * unit.ff)
+            self._add("sharing", lut=2 * count * _mux_lut(-(-self._users[unit] // count)))
+        self._users = outer
 
     def _demand(self, body: Sequence[Node], depth: int) -> Counter[Unit]:
         """Counts a body's own logic, and returns the shared operators that it needs at once."""
@@ -90,24 +104,39 @@ class _Census:
             together: Counter[Unit] = Counter()
             for step in wave:
                 first = step.nodes[0]
-                if len(step.nodes) > 1:
-                    together += self._demand_of_loops(step.nodes, depth + 1)
-                elif isinstance(first, Loop) and self._is_new(first, len(wave)):
-                    bits = sum(self._design.widths[level.counter] for level in first.levels)
-                    self._add("control", lut=20 + 32 * len(first.levels) + 3 * bits, ff=2 * bits)
-                    together += self._demand(first.body, len(first.calls))
-                elif isinstance(first, Dataflow) and self._is_new(first, len(wave)):
-                    for task in first.body:
-                        if isinstance(task, Task):
-                            self._process(task.body)
+                callees = first.calls[depth:] if isinstance(first, Loop) else ()
+                deciding = callees[:1] if len(step.nodes) > 1 else callees
+                if any(call.inline is False for call in deciding):
+                    with self._own_operators() as own:
+                        own.update(self._step(step.nodes, depth, len(wave)))
+                else:
+                    together += self._step(step.nodes, depth, len(wave))
             demand |= together
         return demand
+
+    def _step(self, nodes: Sequence[Node], depth: int, alongside: int) -> Counter[Unit]:
+        if len(nodes) > 1:
+            return self._demand_of_loops(nodes, depth + 1)
+        (node,) = nodes
+        if isinstance(node, Loop) and self._is_new(node, alongside):
+            bits = sum(self._design.widths[level.counter] for level in node.levels)
+            self._add("control", lut=20 + 32 * len(node.levels) + 3 * bits, ff=2 * bits)
+            return self._demand(node.body, len(node.calls))
+        if isinstance(node, Dataflow) and self._is_new(node, alongside):
+            for task in node.body:
+                if isinstance(task, Task):
+                    self._process(task.body, call_depth(task.body))
+        return Counter()
 
     def _is_new(self, node: Loop | Dataflow, alongside: int) -> bool:
         """A function that is called again, later, is not built again."""
         is_kept = isinstance(node, Dataflow) or any(not call.inline for call in node.calls[1:])
-        key = (node.where, node.name, *(loop.constant_trips for loop in loops([node])))
-        is_repeat = is_kept and alongside == 1 and key in self._seen
+        if not is_kept:
+            return True
+        # A template's instances differ in their loops' lengths, somewhere.
+        family = self._loops_of[node.calls[-1]] if isinstance(node, Loop) else loops([node])
+        key = (node.where, node.name, *(loop.constant_trips for loop in family))
+        is_repeat = alongside == 1 and key in self._seen
         self._seen.add(key)
         return not is_repeat
 
@@ -142,11 +171,6 @@ class _Census:
                 words = -(-bits // 32)
                 item = "delays" if schedule.ii == 1 else "slow_delays"
                 self._add(item, lut=_SHIFT_REGISTER_LUT * words, ff=_SHIFT_REGISTER_FF * words)
-
-    def _operators(self, demand: Counter[Unit]) -> None:
-        for unit, count in demand.items():
-            self._add("operators", dsp=count * unit.dsp, lut=count * unit.lut, ff=count * unit.ff)
-            self._add("sharing", lut=2 * count * _mux_lut(-(-self._users[unit] // count)))
 
     def _storage(self, memory: Memory, accesses: Counter[tuple[int, int, str]]) -> None:
         if memory.kind == "stream":

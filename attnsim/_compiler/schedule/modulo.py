@@ -102,6 +102,8 @@ class Scheduler:
             else:
                 ii = failure.ii
         schedule.ii = ii
+        if ii == target and not self._unbounded:
+            schedule.limit = None
 
     def _hurry(self, broken: tuple[Edge, ...], haste: Haste) -> None:
         cycles = self._on_cycles(broken)

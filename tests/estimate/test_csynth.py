@@ -1,0 +1,131 @@
+"""csynth's accounting. The values follow from the rules in docs/accuracy.md."""
+
+import pytest
+from estimate.costed import design_of
+
+from attnsim._compiler.ir.storage import Memory
+from attnsim._estimate.bands import error_bands
+from attnsim._estimate.csynth import latency_bounds
+from attnsim._estimate.figures import Resources
+from attnsim._estimate.memories import fifo_cost, ram_cost
+from attnsim._estimate.resources import count_resources, itemise
+
+ALVEO = {"most_lutram_bits": 4096, "uram_from_words": 2049}
+
+
+def bounds(folder, body, arguments="int a[1000], int b[1000], int n"):
+    return latency_bounds(design_of(folder, f"void top({arguments}) {{\n{body}\n}}", flow="ip"))
+
+
+def test_a_lone_pipeline_takes_its_trips_and_two_more(tmp_path):
+    assert bounds(tmp_path, "for (int i = 0; i < 1000; i++) a[i] = b[i];") == (1002, 1002)
+
+
+def test_a_bound_from_data_is_unknown_until_a_tripcount_states_it(tmp_path):
+    loop = "for (int i = 0; i < n; i++) {{\n{}\na[i] = b[i]; }}"
+    assert bounds(tmp_path, loop.format("")) == (None, None)
+    assert bounds(tmp_path, loop.format("#pragma HLS LOOP_TRIPCOUNT min=10 max=500")) == (12, 502)
+
+
+def test_only_the_longer_of_two_branches_counts(tmp_path):
+    body = """
+        if (n) for (int i = 0; i < 1000; i++) a[i] = 1;
+        else for (int i = 0; i < 400; i++) a[i] = 2;
+    """
+    assert 1000 < bounds(tmp_path, body)[1] < 1010
+
+
+@pytest.mark.parametrize(("second", "loops_in_turn"), [("b", 1), ("a", 2)])
+def test_loops_that_share_nothing_overlap(tmp_path, second, loops_in_turn):
+    body = f"""
+        for (int i = 0; i < 1000; i++) a[i] = i;
+        for (int i = 0; i < 1000; i++) {second}[i] += 2;
+    """
+    assert round(bounds(tmp_path, body)[1] / 1000) == loops_in_turn
+
+
+@pytest.mark.parametrize(("pragma", "in_turn"), [("", 2), ("#pragma HLS STREAM variable=t", 1)])
+def test_a_buffer_orders_two_processes_and_a_fifo_does_not(tmp_path, pragma, in_turn):
+    body = f"""
+        #pragma HLS DATAFLOW
+        int t[1000];
+        {pragma}
+        for (int i = 0; i < 1000; i++) t[i] = a[i];
+        for (int i = 0; i < 1000; i++) b[i] = t[i];
+    """
+    assert round(bounds(tmp_path, body)[1] / 1000) == in_turn
+
+
+def test_a_loop_around_a_region_costs_its_slowest_process_each_time(tmp_path):
+    body = """
+        for (int r = 0; r < 50; r++) {
+            #pragma HLS DATAFLOW
+            int t[1000];
+            for (int i = 0; i < 1000; i++) t[i] = a[i];
+            for (int i = 0; i < 300; i++) b[i] = t[i];
+        }
+    """
+    assert bounds(tmp_path, body)[1] == pytest.approx(50 * 1000 + 300, rel=0.005)
+
+
+@pytest.mark.parametrize(("second", "dsp"), [("a", 3), ("b", 6)])
+def test_loops_share_a_multiplier_unless_they_overlap(tmp_path, second, dsp):
+    source = f"""
+        void top(float a[100], float b[100], float x) {{
+            for (int i = 0; i < 100; i++) a[i] *= x;
+            for (int i = 0; i < 100; i++) {second}[i] *= 3.0f;
+        }}
+    """
+    assert count_resources(design_of(tmp_path, source, flow="ip"))[0].dsp == dsp
+
+
+def test_a_function_called_twice_is_built_once(tmp_path):
+    source = """
+        static void turn(int a[1000]) {
+            #pragma HLS INLINE off
+            int t[1000];
+            for (int i = 0; i < 1000; i++) t[i] = a[i] * a[i];
+            for (int i = 0; i < 1000; i++) a[i] = t[999 - i];
+        }
+        void top(int a[1000]) { turn(a); turn(a); }
+    """
+    counted, _ = count_resources(design_of(tmp_path, source, flow="ip", clock_ns=10))
+    assert (counted.dsp, counted.bram_18k) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("words", "copies", "cost"),
+    [
+        (100, 1, Resources(lut=65, ff=32)),
+        (512, 1, Resources(bram_18k=1)),
+        (512, 2, Resources(bram_18k=2)),
+        (1200, 1, Resources(bram_18k=4)),
+        (4096, 1, Resources(uram=1)),
+        (25_088, 1, Resources(bram_18k=49)),
+    ],
+)
+def test_an_array_goes_where_vitis_puts_it(words, copies, cost):
+    assert ram_cost(Memory("a", "local", (words,), 32, copies=copies), 2, ALVEO) == cost
+
+
+def test_a_deep_fifo_is_counted_as_one_block_and_needs_many():
+    counted, needed = fifo_cost(Memory("s", "stream", (), 32, depth=65_536), 2)
+    assert (counted.bram_18k, needed) == (1, 128)
+
+
+def test_a_costs_file_corrects_the_count_item_by_item(tmp_path):
+    source = "void top(float a[100]) { for (int i = 0; i < 100; i++) a[i] += 1; }"
+    counts = []
+    for factor in (1, 3):
+        costs = tmp_path / f"by_{factor}.yaml"
+        costs.write_text(f"base: alveo\nweights: {{lut: {{operators: {factor}}}}}")
+        design = design_of(tmp_path, source, flow="ip", costs=str(costs))
+        counts.append(count_resources(design)[0].lut)
+    assert counts[1] - counts[0] == 2 * itemise(design)["operators"].lut == 2 * 198
+
+
+def test_a_band_holds_its_figure_and_an_unknown_figure_has_none():
+    bands = error_bands({"lut": 1000, "dsp": 0, "latency_cycles_max": None})
+    assert set(bands) == {"lut", "dsp"}
+    assert 500 < bands["lut"].low < 1000 < bands["lut"].high < 2000
+    assert bands["dsp"].low == 0

@@ -1,0 +1,46 @@
+"""The learned correction recovers planted factors, and its validation holds groups out."""
+
+import random
+
+import pytest
+import yaml
+
+from attnsim._compare.fit import Sample, fit_factors, held_out_errors, write_fit
+from attnsim._compare.model import Design, Result
+from attnsim._diagnostics import UsageError
+from attnsim._estimate.figures import Estimate, Resources
+from attnsim._project import Sources, Target
+
+
+def planted(group, count, logic=2.0):
+    draw = random.Random(group).randrange
+    sizes = [(draw(100, 9000), draw(100, 9000)) for _ in range(count)]
+    return [Sample(group, {"logic": a, "rams": b}, logic * a + 0.5 * b) for a, b in sizes]
+
+
+def test_planted_factors_are_found_despite_an_outlier():
+    samples = [*planted("a", 40), *planted("b", 40), Sample("a", {"logic": 10}, 100_000)]
+    assert fit_factors(samples) == pytest.approx({"logic": 2.0, "rams": 0.5}, rel=0.15)
+
+
+def test_a_group_is_judged_by_the_factors_of_the_others():
+    errors = sorted(held_out_errors([*planted("a", 30), *planted("b", 30, logic=6.0)]))
+    assert len(errors) == 60 and errors[30] > 0.4
+    assert held_out_errors(planted("a", 5)) == []
+
+
+def result_of(sample):
+    items = {item: Resources(lut=n, ff=n) for item, n in sample.items.items()}
+    vitis = dict.fromkeys(("lut", "ff"), sample.vitis)
+    design = Design("d", Sources(()), "u280", Target(), vitis, sample.group)
+    return Result(design, Estimate(None, 1, 1, 1.0, Resources(), 0, 0, items=items))
+
+
+def test_the_fit_is_written_as_a_costs_file(tmp_path):
+    results = [result_of(sample) for sample in planted("a", 30) + planted("b", 30)]
+    assert "with each group left out" in write_fit(results, tmp_path / "ours.yaml")
+    written = yaml.safe_load((tmp_path / "ours.yaml").read_text())
+    assert written["base"] == "alveo"
+    assert written["weights"]["ff"]["logic"] == pytest.approx(2.0, rel=0.1)
+    with pytest.raises(UsageError, match=r"--fit needs 3 designs .* and has 2"):
+        write_fit(results[:2], tmp_path / "few.yaml")
