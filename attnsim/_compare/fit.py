@@ -70,7 +70,7 @@ def held_out_errors(samples: Sequence[Sample]) -> list[float]:
 
 
 def ratio_bands(results: Sequence[Result]) -> dict[str, list[float]]:
-    """By figure, the 10th and 90th percentiles of Vitis's over ours, with groups weighed as above."""
+    """By figure, the 10th and 90th percentiles of Vitis's over ours. Groups weigh as above."""
     sizes = Counter(result.design.group or result.design.id for result in results)
     bands = {}
     for figure in NAMES:

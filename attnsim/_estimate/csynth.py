@@ -12,6 +12,7 @@ from attnsim._compiler.ir.ops import Value, bounds
 from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, Task, effects
 from attnsim._compiler.ir.storage import Memory
 from attnsim._estimate.overlap import Step, call_depth, in_waves
+from attnsim._estimate.split_ports import reported_ii
 
 #: Past this, a trip count is bounded only by its type, and csynth prints `?`.
 _MOST_TRIPS = (1 << 30) - 1
@@ -72,7 +73,8 @@ class _Path:
         if schedule := self._design.pipeline(loop):
             # A flattened nest spends a stage on finding its counters.
             stages = schedule.length + (len(loop.levels) > 1)
-            return (trips - 1) * (schedule.ii or 1) + max(stages, 2) + _WRAPPER_CYCLES
+            ii = reported_ii(schedule)
+            return (trips - 1) * ii + max(stages - (schedule.ii or 1) + ii, 2) + _WRAPPER_CYCLES
         return trips * self.body(loop.body, len(loop.calls))
 
     def _trips(self, loop: Loop) -> float:
@@ -130,4 +132,4 @@ class _Path:
         loop = body[1] if self._is_pipeline(body) and cycles < inf else None
         if not isinstance(loop, Loop) or not (schedule := self._design.pipeline(loop)):
             return None
-        return max(0, cycles - self._trips(loop) * (schedule.ii or 1))
+        return max(0, cycles - self._trips(loop) * reported_ii(schedule))

@@ -16,6 +16,7 @@ from attnsim._compiler.schedule.result import Schedule
 from attnsim._estimate.figures import Resources
 from attnsim._estimate.memories import adapter_cost, control_cost, fifo_cost, ram_cost
 from attnsim._estimate.overlap import call_depth, in_waves
+from attnsim._estimate.split_ports import ports_of, reported_ii
 
 #: What csynth charges for a delay line of any depth from three stages, per 32 bits.
 _SHIFT_REGISTER_LUT, _SHIFT_REGISTER_FF = 32, 64
@@ -63,7 +64,8 @@ class _Census:
         for memory, accesses in self._accesses.items():
             self._storage(memory, accesses)
         for bundle in design.interface.bundles.values():
-            self._add("adapters", **vars(adapter_cost(bundle)))
+            ports, cost = ports_of(bundle, self._accesses), asdict(adapter_cost(bundle))
+            self._add("adapters", **{resource: ports * n for resource, n in cost.items()})
         self._add("adapters", **vars(control_cost(design.interface)))
 
     def items(self) -> dict[str, Resources]:
@@ -160,6 +162,9 @@ class _Census:
         demand: Counter[Unit] = Counter()
         for (unit, _), count in busy.items():
             demand[unit] = max(demand[unit], count)
+        if schedule.ii and (ii := reported_ii(schedule)) < schedule.ii:
+            users = Counter(unit for unit in schedule.units.values() if unit.is_shared)
+            demand |= Counter({unit: -(-count // ii) for unit, count in users.items()})
         return demand
 
     def _registers(self, schedule: Schedule) -> None:

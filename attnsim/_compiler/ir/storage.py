@@ -68,6 +68,8 @@ class Memory:
     element_bytes: int = 0
     #: And of the widest number that the kernel moves, through a cast.
     cast_bytes: int = 0
+    #: Its ARRAY_PARTITIONs, by dimension: the bytes from one part to the next, and how many parts.
+    port_splits: dict[int, tuple[int, int]] = field(default_factory=dict)
     #: The words that a FIFO holds, and the bits of each that are not padding.
     depth: int | None = None
     payload_bits: int = 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from math import prod
 
 from attnsim._compiler.ir.ops import Binding, Op, Value, walk
 from attnsim._compiler.ir.regions import Call, Dataflow, Loop, Waiver
@@ -173,6 +174,8 @@ class Hints:
         dim, name = numbers.get("dim", 1), pragma.name.upper()
         if pragma.is_off or not memory.shape:
             return
+        if memory.kind == "axi" and name == "ARRAY_PARTITION":
+            self._split_port(memory, kind, dim, numbers.get("factor"))
         if memory.kind == "axi" or not all(memory.shape):
             self._frame.notes.append(
                 pragma.warning(f"{name} of the port `{memory.name}` is ignored")
@@ -202,6 +205,16 @@ class Hints:
             raise _invalid(
                 pragma, message, "limit", "Partition only what one iteration reads at once."
             )
+
+    def _split_port(self, memory: Memory, kind: str, dim: int, factor: int | None) -> None:
+        (declared,) = (p for p in self._frame.kernel.parameters if p.name == memory.argument)
+        shape, word = declared.type.unwrap_arrays()
+        for dimension, extent in enumerate(shape):
+            if extent and dim in (0, dimension + 1):
+                parts = min(factor, extent) if factor and kind != "complete" else extent
+                run = -(-extent // parts) if kind == "block" else 1
+                stride = run * prod(shape[dimension + 1 :]) * word.size
+                memory.port_splits[dimension] = (max(1, stride), parts)
 
     def _stream(self, pragma: Pragma, numbers: Mapping[str, int], memory: Memory) -> None:
         depth = numbers.get("depth")

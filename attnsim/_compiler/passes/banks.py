@@ -57,14 +57,16 @@ def partition_for_pipelines(body: list[Node], values: Values) -> None:
         wishes = [_wish(memory, use) for use in crowded]
         dimensions = {frozenset(wish) for wish in wishes if wish}
         asked = [w for w, use in zip(wishes, crowded, strict=True) if use.loop.pragmas.pipeline]
-        # For pipelines of its own making, Vitis splits only rows, and only if they all agree.
-        for wish in wishes if dimensions == {frozenset([len(memory.shape) - 1])} else asked:
+        has_one_writer = all(sum(op.kind == "store" for op in use.ops) <= 1 for use in found)
+        can_copy = has_one_writer and not memory.partitions and not memory.is_constant
+        # For pipelines of its own making, Vitis would rather copy. Else it splits only rows.
+        are_rows = dimensions == {frozenset([len(memory.shape) - 1])}
+        for wish in wishes if are_rows and not can_copy else asked:
             for dimension, factor in wish.items():
                 others = memory.banks // memory.factor(dimension)
                 if memory.factor(dimension) < factor <= _MOST_UNASKED_BANKS // others:
                     memory.partitions[dimension] = Partition("cyclic", factor)
-        has_one_writer = all(sum(op.kind == "store" for op in use.ops) <= 1 for use in found)
-        if crowded and has_one_writer and not memory.partitions and not memory.is_constant:
+        if crowded and can_copy and not memory.partitions:
             memory.read_ports = _MOST_UNASKED_READERS
 
 

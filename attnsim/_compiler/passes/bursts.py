@@ -33,6 +33,8 @@ class Transfer:
     spans: tuple[str, ...] = ()
     #: Why the request stays inside the innermost loop, if there is one.
     obstacle: str | None = None
+    #: The constant part of its address.
+    first_byte: int = 0
 
 
 @dataclass(eq=False)
@@ -154,7 +156,7 @@ def _size_words(run: _Run, obstacle: str | None) -> None:
     bundle.data_bits = max(bundle.data_bits, 8 * beat, 8 * element)
     bundle.reads, bundle.writes = bundle.reads or run.is_read, bundle.writes or not run.is_read
     spans = tuple(loop.name for loop in reversed(run.nest[: run.covered]))
-    run.transfer = Transfer(word, cell * len(run.ops), spans, obstacle)
+    run.transfer = Transfer(word, cell * len(run.ops), spans, obstacle, cell * run.start.constant)
 
 
 class _Requester(Replay):

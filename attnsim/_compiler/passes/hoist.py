@@ -37,6 +37,9 @@ def _fixed_accesses(loop: Loop, early: bool) -> list[Op]:
         stored = any(op.kind == "store" for op in ops)
         if (stored or memory.bundle is not None) != early or (not stored and len(loop.body) > 1):
             continue
+        # Vitis cannot tell apart the buffers behind one bundle.
+        if stored and memory.bundle and sum(o.bundle is memory.bundle for o in accesses) > 1:
+            continue
         # Vitis keeps one cell of a bank in a register, but not several.
         if stored and len({affine(op.args[1]) for op in ops}) > memory.banks:
             continue
