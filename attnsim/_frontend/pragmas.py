@@ -13,7 +13,7 @@ from attnsim._frontend.tokens import words
 #: Options whose value is a constant expression, which the C++ compiler evaluates for us.
 NUMERIC = frozenset(
     {"ii", "factor", "dim", "depth", "min", "max", "avg", "latency", "distance", "limit"}
-    | {"max_read_burst_length", "max_write_burst_length", "max_widen_bitwidth"}
+    | {"max_read_burst_length", "max_write_burst_length", "max_widen_bitwidth", "channel"}
 )
 _SPLIT = "variable type factor dim complete cyclic block off"
 #: Each pragma's options and bare words. Those that change nothing here are listed all the same.
@@ -34,7 +34,7 @@ _MODELLED = {
         "inline": "off recursive region",
         "interface": "mode port bundle offset depth latency name register register_mode "
         "storage_type max_read_burst_length max_write_burst_length max_widen_bitwidth "
-        "num_read_outstanding num_write_outstanding both forward reverse off "
+        "num_read_outstanding num_write_outstanding channel both forward reverse off "
         "m_axi s_axilite axis ap_fifo ap_memory bram "
         "ap_none ap_stable ap_vld ap_ovld ap_hs ap_ack ap_ctrl_hs ap_ctrl_chain ap_ctrl_none",
         "loop_flatten": "off",

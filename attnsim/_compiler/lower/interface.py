@@ -130,6 +130,8 @@ def _bundle(
     options, numbers = (given[0].options, given[1]) if given else ({}, {})
     default = f"gmem{len(interface.bundles)}" if target.m_axi_auto_max_ports else "gmem"
     name, is_kernel = options.get("bundle", default), target.flow == "kernel"
+    if numbers.get("channel"):
+        name += f"_{numbers['channel']}"
     latency = 64 * is_kernel if target.m_axi_latency is None else target.m_axi_latency
     widen = 512 * is_kernel if target.m_axi_max_widen_bits is None else target.m_axi_max_widen_bits
     bundle = interface.bundles.setdefault(name, Bundle(name, latency, widen))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations, pairwise, product
 
@@ -182,6 +182,12 @@ class Dependences:
                 pushes[key] = op
             elif op.kind == "pop" and key in pushes:
                 yield Edge(pushes[key], op, 1)
+        # A FIFO that is used again and again must not run ahead of those in step with it.
+        for kind in ("push", "pop"):
+            moves = [op for op in self._effects if op.kind == kind]
+            uses = Counter((op.memory, op.banks) for op in moves)
+            repeated = [op for op in moves if uses[op.memory, op.banks] > (op.memory.depth or 2)]
+            yield from (Edge(a, b, 0) for a, b in pairwise(repeated))
 
     def _fences(self) -> Iterator[Edge]:
         others = [op for op in self._effects if op.detail != FENCE]
