@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from attnsim._compiler.ir.logic import implies
+from attnsim._compiler.ir.logic import excludes, implies
 from attnsim._compiler.ir.ops import Value, walk
 from attnsim._compiler.ir.regions import (
     Block,
@@ -31,6 +31,8 @@ class Step:
     nodes: list[Node]
     guard: Value
     is_call: bool
+    #: It is a function of the user's, so its guard may be a test inside that function.
+    is_function: bool = False
     reads: set[Hashable] = field(default_factory=set)
     #: What it writes, and the RAMs and ports that it needs to itself.
     holds: set[Hashable] = field(default_factory=set)
@@ -47,6 +49,12 @@ class Step:
             (self.reads if is_shared else self.holds).update((memory, b) for b in op.banks or [0])
             if memory.bundle is not None:
                 self.holds.add((memory.bundle, op.kind.partition("_")[0]))
+
+    def is_beside(self, other: Step) -> bool:
+        """Whether the two are calls in one branch."""
+        are_functions = self.is_function and other.is_function
+        may_meet = are_functions and not excludes(self.guard, other.guard)
+        return self.is_call and (self.guard == other.guard or may_meet)
 
     def follows(self, earlier: Step) -> bool:
         return not (
@@ -74,7 +82,7 @@ def in_waves(body: Sequence[Node], depth: int) -> list[list[Step]]:
         after = [n + (not isinstance(s.nodes[0], Block)) for s, n in placed if step.follows(s)]
         position = max([floor, *after])
         if not is_block:
-            if not (step.is_call and waves and waves[-1][0].guard == step.guard):
+            if not (waves and step.is_beside(waves[-1][0])):
                 position = floor = len(waves)
                 placed = []
             waves += [[]] * (position == len(waves))
@@ -93,7 +101,9 @@ def _steps(body: Sequence[Node], depth: int) -> Iterator[Step]:
         if positions[0] > done:
             yield Step(list(body[done : positions[0]]), 1, False)
         done = positions[-1] + 1
-        yield Step(list(body[positions[0] : done]), _common_guard(nodes), is_call)
+        yield Step(
+            list(body[positions[0] : done]), _common_guard(nodes), is_call, isinstance(owner, Call)
+        )
 
 
 def _common_guard(nodes: Sequence[Node]) -> Value:

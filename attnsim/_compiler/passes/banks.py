@@ -84,7 +84,8 @@ def _wish(memory: Memory, use: _Use) -> dict[int, int]:
     for dimension, extent in enumerate(memory.shape):
         forms = [index[dimension] for index in use.indices]
         offsets = {form.constant for form in forms}
-        is_free = dimension not in memory.partitions
+        is_row = dimension == len(memory.shape) - 1
+        is_free = not memory.partitions or (is_row and dimension not in memory.partitions)
         if is_free and len(offsets) > 1 and len({form.terms for form in forms}) == 1:
             # Both ports of a bank serve, where this dimension alone tells the accesses apart.
             sharing = 2 if len(offsets) == len(use.ops) and forms[0].stride() % 2 == 0 else 1
