@@ -27,6 +27,7 @@ _PRINTING = re.compile(
 )
 _CORE_MATHS = re.compile(r"(exp|log|sqrt|sin|cos|pow|fabs|copysign|fmin|fmax)f?")
 _INTRINSIC_CALL = re.compile(r"@llvm\.([a-z0-9]+)\.(?:i\d+\.)?f(32|64)(?:\.i32)?\(")
+_CONSTNESS_HINT = re.compile(r"^  %\S+ = call ptr @llvm\.invariant\.start.*\n", re.MULTILINE)
 _FLOAT_REMAINDER = re.compile(r"= frem (?:\w+ )*?(float|double) (\S+), ([^\s,]+)")
 
 
@@ -57,6 +58,7 @@ def bodies_of(text: str) -> dict[str, Body]:
 
 
 def link_units(texts: Sequence[str], main_file: str) -> str:
+    texts = [_CONSTNESS_HINT.sub("", text) for text in texts]
     module = llvm.parse_assembly(_name_maths_calls(texts[0]))
     try:
         for text in texts[1:]:

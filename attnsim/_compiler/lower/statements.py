@@ -20,7 +20,7 @@ from attnsim._frontend.markers import ENTER, LEAVE, PRAGMA, TOP
 
 _STREAM = "@__attnsim_stream_"
 _IGNORED = (
-    *("@llvm.lifetime.end", "@llvm.assume", "@llvm.invariant", "@llvm.experimental.noalias"),
+    *("@llvm.lifetime.end", "@llvm.assume", "@llvm.experimental.noalias"),
     *("@llvm.stacksave", "@llvm.stackrestore", "@llvm.prefetch", "@atexit", "@_ZNSt8ios_base"),
     f"@{TOP}",
 )

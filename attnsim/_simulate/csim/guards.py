@@ -153,7 +153,7 @@ class _Checker:
 
     def _call(self, line: Line, callee: str) -> None:
         operands = line.instruction.operands
-        if callee == PIN or callee.startswith(("@llvm.lifetime", "@llvm.invariant")):
+        if callee == PIN or callee.startswith("@llvm.lifetime"):
             line.text = ""
         elif callee.startswith("@llvm.mem"):
             size = "poison" if operands[2].value is None else operands[2].value
