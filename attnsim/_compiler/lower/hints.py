@@ -69,6 +69,11 @@ class Hints:
             self._types[key] = frame.debug.type(fields.get("type"))
         elif isinstance(item, Op):
             item.name = item.name or fields["name"]
+            made = frame.definitions.get(str(name))
+            # LLVM numbers its names, as in `sum46`. A carried value's register takes the real one.
+            is_carried = made is not None and made.opcode == "phi" and item.kind == "load"
+            if is_carried and item.memory.name.rstrip("0123456789") == fields["name"]:
+                item.memory.name = fields["name"]
             self._assigned.setdefault(key, []).append(item)
 
     def note_store(self, store: Instruction, target: Pointer, value: Value) -> None:
