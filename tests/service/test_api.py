@@ -246,6 +246,7 @@ def test_the_list_is_paged_and_filtered(service):
     newest, cursor = listed(run="even", limit=2)
     assert newest == [4, 2]
     assert listed(run="even", limit=2, cursor=cursor) == ([0], None)
+    assert listed(run="even", state="done", origin="attnsim") == ([2], None)
     assert listed(state="done") == listed(status="correct") == ([2], None)
     assert service.http.get("/api/v1/jobs?sate=done").status_code == 400
 

@@ -8,6 +8,9 @@ import sqlalchemy as sa
 from attnsim_service._store.database import Now, Row, upsert
 from attnsim_service._store.schema import UNFINISHED, jobs, runs
 
+#: The columns that a page is filtered by. Nearly every job is `done`, but any other state is rare.
+_NARROWEST_FIRST = ("program_id", "parent_id", "run", "state", "workload", "status", "origin")
+
 
 def add(connection: sa.Connection, **columns: Any) -> Row | None:
     """Insert a job, unless one has its id already."""
@@ -42,7 +45,12 @@ def page(
     limit: int,
 ) -> Sequence[Row]:
     """The newest jobs whose columns have the given values. A value of None matches all."""
-    query = jobs.select().filter_by(**{k: v for k, v in equal.items() if v is not None})
+    given = [key for key in _NARROWEST_FIRST if equal.get(key) is not None]
+    if equal.get("state") == "done":
+        given.sort(key=lambda key: key == "state")
+    # SQLite would take any filter's index. Appending "" hides all but the narrowest from it.
+    columns = {key: jobs.c[key] if key == given[0] else jobs.c[key].concat("") for key in given}
+    query = jobs.select().where(*(column == equal[key] for key, column in columns.items()))
     if before is not None:
         query = query.where(jobs.c.number < before)
     return connection.execute(query.order_by(jobs.c.number.desc()).limit(limit)).all()
