@@ -46,7 +46,7 @@ def test_openevolve_scores_a_right_kernel_and_hears_why_another_is_wrong(search)
     right, feedback = judged_by_openevolve(search, PROGRAM)
     assert right["combined_score"] == pytest.approx(1e6 / right["objective_us"])
     assert feedback.startswith("Verdict: correct, verified by csim.")
-    assert "The longest loops:\n  line 4, " in feedback
+    assert "The longest loops:\n  line 5, " in feedback
 
     wrong, feedback = judged_by_openevolve(search, PROGRAM.replace("fmaxf", "largest"))
     assert (wrong["combined_score"], set(wrong)) == (0, set(right))

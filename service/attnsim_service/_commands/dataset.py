@@ -1,6 +1,5 @@
 """`attnsim import` and `attnsim export`."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -94,8 +93,8 @@ def export_command(
 
         lines = (line.encode(errors="replace") for line in exporting.csv_lines(table()))
         if file is None:
-            sys.stdout.buffer.writelines(lines)
-            sys.stdout.buffer.flush()
+            for line in lines:
+                click.echo(line, nl=False)
             return
         try:
             with file.open("wb") as stream:
