@@ -71,7 +71,8 @@ def link_units(texts: Sequence[str], main_file: str) -> str:
         if missing & set(re.findall(r"^define [^@]*@(\w+)", library, re.MULTILINE)):
             weak = re.sub(r"^define (?!internal)", "define linkonce ", library, flags=re.MULTILINE)
             module.link_in(llvm.parse_assembly(weak))
-    return str(module)
+    # In C, an array whose size is a `const int` is variable in name only.
+    return re.sub(r"= alloca (.+), i\d+ (\d+), align", r"= alloca [\2 x \1], align", str(module))
 
 
 def _name_maths_calls(text: str) -> str:

@@ -145,10 +145,10 @@ class Statements:
             assert not isinstance(source, tuple)
             if self.constructing is not None:
                 self.constructing.update(m for v in target.targets for m in v.memories.values())
-            if isinstance(source, Pointer):
+            if isinstance(source, Pointer) and isinstance(size, int):
                 for one, other in ((source, target), (target, source)):
                     words = (m.bits // 8 for v in other.targets for m in v.memories.values())
-                    _note_width(one, size if size in words and isinstance(size, int) else 0)
+                    _note_width(one, size if size in words else 0)
             copy(frame, target, source, size, "memmove" in callee, when)
         elif not callee.startswith(_IGNORED) and not is_printing(callee):
             raise self._unknown_call(callee)

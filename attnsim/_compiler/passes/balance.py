@@ -23,7 +23,7 @@ def balance(body: list[Node], values: Values, floats: bool) -> list[Node]:
     for op in reversed(order):
         if op not in absorbed and (family := _family(op, floats)):
             leaves, inner = _chain(op, family, uses, floats)
-            if len(leaves) >= _SHORTEST_CHAIN:
+            if len(leaves) >= (_SHORTEST_CHAIN if family == "add" else 3):
                 chains[op] = leaves
                 absorbed.update(inner)
     return _Balancer(values, chains).run(body) if chains else body
@@ -75,6 +75,8 @@ class _Balancer(Replay):
         # A register is likely the running sum. Added last, it keeps the recurrence short.
         # Vitis does not see one behind a condition, and gives it the tree's whole depth.
         carried = [x for x in leaves if any(_is_running_sum(y) for y in _unwrapped(x))][:1]
+        if len(leaves) == 3 and not carried:  # but of three terms, it joins the products first
+            leaves.sort(key=lambda leaf: not (isinstance(leaf, Op) and leaf.kind == "core"))
         for leaf in carried:
             leaves.remove(leaf)
         terms = [self.value(leaf) for leaf in leaves]

@@ -46,7 +46,7 @@ def partition_for_pipelines(body: list[Node], values: Values) -> None:
     for loop in loops(body):
         accesses: dict[Memory, list[Op]] = defaultdict(list)
         for op in block_at(loop.body, 0).effects if loop.target_ii else ():
-            if _is_ours(op.memory) and not op.memory.is_registers:
+            if op.memory.kind in ("local", "static") and not op.memory.is_registers:
                 accesses[op.memory].append(op)
         for memory, ops in accesses.items():
             cells = {affine(op.args[1]): op.args[1] for op in ops}
@@ -58,10 +58,14 @@ def partition_for_pipelines(body: list[Node], values: Values) -> None:
         dimensions = {frozenset(wish) for wish in wishes if wish}
         asked = [w for w, use in zip(wishes, crowded, strict=True) if use.loop.pragmas.pipeline]
         has_one_writer = all(sum(op.kind == "store" for op in use.ops) <= 1 for use in found)
-        can_copy = has_one_writer and not memory.partitions and not memory.is_constant
+        can_copy = (
+            has_one_writer and _is_ours(memory) and not memory.partitions and not memory.is_constant
+        )
         # For pipelines of its own making, Vitis would rather copy. Else it splits only rows.
+        # Where two loops want different dimensions, neither has its way.
         are_rows = dimensions == {frozenset([len(memory.shape) - 1])}
-        for wish in wishes if are_rows and not can_copy else asked:
+        granted = wishes if are_rows and not can_copy else asked
+        for wish in granted if len(dimensions) == 1 else ():
             for dimension, factor in wish.items():
                 others = memory.banks // memory.factor(dimension)
                 if memory.factor(dimension) < factor <= _MOST_UNASKED_BANKS // others:

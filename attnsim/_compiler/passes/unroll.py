@@ -35,23 +35,12 @@ _FULLY = 0
 
 def unroll(body: list[Node], values: Values, threshold: int, notes: list[Diagnostic]) -> list[Node]:
     """`threshold` is Vitis's `pipeline_loops`: how many iterations a pipeline swallows unasked."""
-    for loop in reversed(list(loops(body))):
-        _adopt_pipeline(loop)
     plan = _Plan(threshold, notes)
     plan.follow_pragmas(body, pipelined=False)
     if threshold:
         plan.pipeline_unasked(body)
     plan.size_of(body)
     return _Unroller(values, plan.factors).run(body)
-
-
-def _adopt_pipeline(loop: Loop) -> None:
-    """A pipelined loop of one iteration flattens into the loop around it."""
-    inner = loop.body[1] if len(loop.body) == 3 else None
-    if not isinstance(inner, Loop) or inner.constant_trips != 1 or not inner.pragmas.pipeline:
-        return
-    if loop.pragmas.pipeline is None and loop.pragmas.unroll is None:
-        loop.pragmas.pipeline, loop.pragmas.ii = True, inner.pragmas.ii
 
 
 def _inner_loops(body: Sequence[Node]) -> Iterator[Loop]:
@@ -110,6 +99,8 @@ class _Plan:
                 blocker = next((i for i in varying if not becomes_constant(i, loop, under)), None)
                 if blocker is None:
                     loop.target_ii, inside = asked.ii or 1, True
+                    if loop.constant_trips == 1:  # Vitis drops such a loop, and its pragma with it
+                        self.factors[loop] = _FULLY
                 else:
                     message = (
                         f"loop `{loop.name}` is not pipelined: "

@@ -82,8 +82,8 @@ class Dependences:
 
     def _span(self, op: Op) -> Span:
         if op not in self._spans:
-            place = (op.index, 1) if op.index else (affine(op.args[1]), op.detail.run_bytes)
-            self._spans[op] = Span(*place, pinned(op.predicate))
+            start, length = op.index or affine(op.args[1]), 1 if op.index else op.detail.run_bytes
+            self._spans[op] = Span(start, length, pinned(op.predicate))
         return self._spans[op]
 
     def _between(
@@ -109,7 +109,7 @@ class Dependences:
                 at_second.length,
                 pins,
             )
-            if key not in self._distances or key[0] != key[1]:
+            if key not in self._distances:
                 self._distances[key] = distance(at_first, at_second, self._loop)
             apart = self._distances[key]
             if (

@@ -11,6 +11,7 @@ from attnsim._compiler.ir.ops import Op, Value
 from attnsim._compiler.ir.regions import Loop
 
 _MOST_TRIALS = 200
+_ANY_ROWS = 1 << 64
 
 
 class Span(NamedTuple):
@@ -50,7 +51,15 @@ def distance(a: Span, b: Span, loop: Loop) -> int | None:
     if a.start.terms != b.start.terms:
         (a_lo, a_hi), (b_lo, b_hi) = a.start.bounds(), b.start.bounds()
         apart = Affine(a.start.terms + b.start.terms, a.start.constant - b.start.constant)
-        return 1 if _reaches(apart, a, b, (a_lo - b_hi, a_hi - b_lo)) else None
+        if not _reaches(apart, a, b, (a_lo - b_hi, a_hi - b_lo)):
+            return None
+        # What differs moves by whole rows, so the terms in common must still find the same column.
+        common = tuple(term for term in a.start.terms if term in b.start.terms)
+        row = gcd(*(term[1] for term in apart.terms if term not in common))
+        if row == 1 or not common:
+            return 1
+        rows = Op("counter", (), 0, _ANY_ROWS)
+        a, b = (s._replace(start=Affine((*common, (rows, row)), s.start.constant)) for s in (a, b))
     unknowns = _unknowns(a, b, loop)
     tied = sorted((u for u in unknowns if u.coefficient), key=lambda u: -abs(u.coefficient))
     free = sorted((u for u in unknowns if not u.coefficient), key=lambda u: -u.weight)
