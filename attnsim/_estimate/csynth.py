@@ -112,12 +112,16 @@ class _Path:
         """
         buffers: dict[Memory, _Run] = {}
         fifos: dict[Memory, _Run] = {}
+        started: dict[Memory, float] = {}
         latency = interval = 0.0
         for body in bodies:
             own, used = self.function(body, call_depth(body)), {op.memory for op in effects(body)}
             fill, feeders = self._fill(body, own), [fifos[m] for m in used if m in fifos]
             after = [buffers[memory].end + 1 for memory in used if memory in buffers]
             start = max([0, *after, *(run.start + (run.fill or 0) for run in feeders)])
+            # Two processes that share an array argument are started together, whatever else holds.
+            start = min([start, *(started[memory] for memory in used if memory in started)])
+            started |= {memory: start for memory in used if memory.kind == "array_port"}
             paced = [run.end + fill for run in feeders if fill is not None and run.fill is not None]
             run = _Run(start, max([start + own, *paced]), fill)
             for op in effects(body):

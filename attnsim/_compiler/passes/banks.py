@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from itertools import product
 from math import gcd, prod
 from typing import NamedTuple
@@ -36,7 +37,7 @@ def split_into_registers(body: list[Node], threshold: int) -> None:
 class _Use(NamedTuple):
     loop: Loop
     ops: list[Op]
-    #: For each cell that an iteration touches, its index in every dimension.
+    #: For each of them, its index in every dimension.
     indices: list[list[Affine]]
 
 
@@ -49,34 +50,49 @@ def partition_for_pipelines(body: list[Node], values: Values) -> None:
             if op.memory.kind in ("local", "static") and not op.memory.is_registers:
                 accesses[op.memory].append(op)
         for memory, ops in accesses.items():
-            cells = {affine(op.args[1]): op.args[1] for op in ops}
-            indices = [[*map(affine, indices_of(values, memory, i))] for i in cells.values()]
+            indices = [[*map(affine, indices_of(values, memory, op.args[1]))] for op in ops]
             uses[memory].append(_Use(loop, ops, indices))
     for memory, found in uses.items():
-        crowded = [use for use in found if _is_crowded(memory, use)]
-        wishes = [_wish(memory, use) for use in crowded]
-        dimensions = {frozenset(wish) for wish in wishes if wish}
-        asked = [w for w, use in zip(wishes, crowded, strict=True) if use.loop.pragmas.pipeline]
-        has_one_writer = all(sum(op.kind == "store" for op in use.ops) <= 1 for use in found)
-        can_copy = (
-            has_one_writer and _is_ours(memory) and not memory.partitions and not memory.is_constant
-        )
-        # For pipelines of its own making, Vitis would rather copy. Else it splits only rows.
-        # Where two loops want different dimensions, neither has its way.
-        are_rows = dimensions == {frozenset([len(memory.shape) - 1])}
-        granted = wishes if are_rows and not can_copy else asked
-        for wish in granted if len(dimensions) == 1 else ():
-            for dimension, factor in wish.items():
-                others = memory.banks // memory.factor(dimension)
-                if memory.factor(dimension) < factor <= _MOST_UNASKED_BANKS // others:
-                    memory.partitions[dimension] = Partition("cyclic", factor)
-        if crowded and can_copy and not memory.partitions:
-            memory.read_ports = _MOST_UNASKED_READERS
+        _add_ports(memory, found)
 
 
-def _is_crowded(memory: Memory, use: _Use) -> bool:
-    apart = {tuple(index[d] for d in memory.partitions) for index in use.indices}
-    return len(use.ops) > 2 * len(apart) * (use.loop.target_ii or 1)
+def _add_ports(memory: Memory, uses: list[_Use]) -> None:
+    crowded = [use for use in uses if _busiest(memory, use) > 2 * (use.loop.target_ii or 1)]
+    if not crowded:
+        return
+    has_one_writer = all(_busiest(memory, use, "store") <= 1 for use in uses)
+    is_bound = memory.storage_type or memory.storage_impl
+    can_copy = has_one_writer and not is_bound and not memory.is_constant
+    wishes = [_wish(memory, use) for use in crowded]
+    is_agreed = len(set(map(frozenset, wishes))) == 1
+    is_asked = any(use.loop.pragmas.pipeline for use in crowded)
+    # For pipelines of its own making, Vitis would rather copy, and else splits only rows.
+    are_rows = set(wishes[0]) == {len(memory.shape) - 1}
+    banks = memory.banks
+    for wish in wishes if is_agreed and (is_asked or (are_rows and not can_copy)) else ():
+        for dimension, factor in wish.items():
+            others = memory.banks // memory.factor(dimension)
+            if memory.factor(dimension) < factor <= _MOST_UNASKED_BANKS // others:
+                memory.partitions[dimension] = Partition("cyclic", factor)
+    if can_copy and memory.banks == banks:
+        needs = (-(-_busiest(memory, use, "load") // (use.loop.target_ii or 1)) for use in crowded)
+        memory.read_ports = min(max(needs), _MOST_UNASKED_READERS)
+
+
+def _busiest(memory: Memory, use: _Use, kind: str | None = None) -> int:
+    """How many of an iteration's accesses are sure to meet in one bank."""
+
+    def digit(form: Affine, dimension: int) -> Hashable:
+        if memory.partitions[dimension].kind == "block":
+            return form.terms, form.constant // memory.bank_shape[dimension]
+        return form.terms, form.constant % memory.factor(dimension)
+
+    banks = Counter(
+        tuple(digit(index[dimension], dimension) for dimension in memory.partitions)
+        for op, index in zip(use.ops, use.indices, strict=True)
+        if kind in (None, op.kind)
+    )
+    return max(banks.values(), default=0)
 
 
 def _wish(memory: Memory, use: _Use) -> dict[int, int]:

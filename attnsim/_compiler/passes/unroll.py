@@ -95,7 +95,7 @@ class _Plan:
                 self.factors[loop] = _FULLY if covers_all else asked.unroll
             if asked.pipeline and self.factors.get(loop) != _FULLY:
                 under = list(loops(loop.body))
-                varying = (inner for inner in under if not self._can_unroll(inner))
+                varying = (inner for inner in under if inner.constant_trips is None)
                 blocker = next((i for i in varying if not becomes_constant(i, loop, under)), None)
                 if blocker is None:
                     loop.target_ii, inside = asked.ii or 1, True
