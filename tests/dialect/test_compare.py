@@ -62,7 +62,7 @@ def manifest(tmp_path):
 def compare(monkeypatch):
     """The command, with an estimator whose figures the tests can predict."""
 
-    def estimator(design, _):
+    def estimator(design, _, counts_cycles):
         if design.id == "listed":
             raise KernelError("unsupported", "recursion", file="scale.cpp", line=3)
         loops = (Loop("row", line=3, trip_count=8, depth=72), Loop("j", None, 5, 64, 2, 6, level=1))

@@ -58,7 +58,7 @@ def partition_for_pipelines(body: list[Node], values: Values) -> None:
 
 def _add_ports(memory: Memory, uses: list[_Use]) -> None:
     crowded = [use for use in uses if _busiest(memory, use) > 2 * (use.loop.target_ii or 1)]
-    if not crowded:
+    if not crowded or memory.storage_impl == "uram":
         return
     has_one_writer = all(_busiest(memory, use, "store") <= 1 for use in uses)
     is_bound = memory.storage_type or memory.storage_impl
@@ -75,8 +75,7 @@ def _add_ports(memory: Memory, uses: list[_Use]) -> None:
             if memory.factor(dimension) < factor <= _MOST_UNASKED_BANKS // others:
                 memory.partitions[dimension] = Partition("cyclic", factor)
     if can_copy and memory.banks == banks:
-        needs = (-(-_busiest(memory, use, "load") // (use.loop.target_ii or 1)) for use in crowded)
-        memory.read_ports = min(max(needs), _MOST_UNASKED_READERS)
+        memory.read_ports = _MOST_UNASKED_READERS
 
 
 def _busiest(memory: Memory, use: _Use, kind: str | None = None) -> int:
@@ -112,7 +111,9 @@ def _wish(memory: Memory, use: _Use) -> dict[int, int]:
             least = -(-len(offsets) // sharing)
             for factor in range(least, min(extent, _MOST_UNASKED_BANKS) + 1):
                 if max(Counter(offset % factor for offset in offsets).values()) <= sharing:
-                    factors[dimension] = factor
+                    # With BIND_STORAGE, only if each access then keeps to one bank.
+                    if memory.storage_type is None or forms[0].stride() % factor == 0:
+                        factors[dimension] = factor
                     break
     return factors
 
