@@ -12,7 +12,7 @@ from attnsim._compiler.ir.storage import Memory
 
 
 def becomes_constant(loop: Loop, pipeline: Loop, unrolled: Sequence[Loop]) -> bool:
-    """`unrolled` are all the loops under the pipeline, such as one that halves this one's stride."""
+    """`unrolled` are all the loops under the pipeline; one of them may set this one's stride."""
     counters = {each.levels[0].counter for each in unrolled}
     stores: dict[Memory, list[Value]] = defaultdict(list)
     for op in effects(pipeline.body):
