@@ -38,6 +38,8 @@ class _Settings(RunOptions):
     run: Word | None = None
     priority: int | None = None
     sandbox: bool = True
+    #: The only board that scores, since a program can loosen its tolerance by changing its types.
+    leaderboard: str | None = None
     #: The name that the program is given, whatever the search called its file.
     filename: Word = "kernel.cpp"
 
@@ -81,7 +83,19 @@ class Evaluator:
             if 0 < len(cheap) < len(stages) and report.exit_status == 0 and _fits(report):
                 report = self._judge(kernel, stages)
             feedback = _feedback(report).replace(folder + os.sep, "")
-        return self._result_type(metrics=_metrics(report), artifacts={"feedback": feedback})
+        metrics = _metrics(report)
+        if not self._competes(report):
+            metrics["combined_score"] = 0.0
+            feedback += (
+                f"\nIts argument types put it on the leaderboard {report.leaderboard}, so it "
+                "scores 0. Keep the types, or name that board as `leaderboard` in the settings."
+            )
+        return self._result_type(metrics=metrics, artifacts={"feedback": feedback})
+
+    def _competes(self, report: Report) -> bool:
+        if report.leaderboard is None or self._settings.leaderboard is not None:
+            return report.leaderboard in (None, self._settings.leaderboard)
+        return report.leaderboard.partition("/")[2] in ("", "float32")
 
     def _judge(self, kernel: Path, stages: Sequence[str]) -> Report:
         settings = self._settings

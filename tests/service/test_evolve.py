@@ -1,4 +1,5 @@
 import asyncio
+import re
 import shutil
 import sys
 import types
@@ -51,6 +52,17 @@ def test_openevolve_scores_a_right_kernel_and_hears_why_another_is_wrong(search)
     wrong, feedback = judged_by_openevolve(search, PROGRAM.replace("fmaxf", "largest"))
     assert (wrong["combined_score"], set(wrong)) == (0, set(right))
     assert "error: kernel.cpp:12: " in feedback
+
+
+def test_coarser_argument_types_score_only_where_the_settings_allow(tmp_path):
+    program = tmp_path / "program.cpp"
+    program.write_text(re.sub(r"float(\s*\*?\s*out\b)", r"_Float16\1", KERNEL, count=1))
+    settings = {"workload": "sdpa_tiny", "stages": "estimate,csim", "defines": {"PADDING": "0"}}
+    refused = Evaluator("openevolve", **settings)(program)
+    assert (refused.metrics["is_correct"], refused.metrics["combined_score"]) == (1, 0)
+    board = re.search(r"on the leaderboard (\S+), so it scores 0", refused.artifacts["feedback"])[1]
+    allowed = Evaluator("openevolve", leaderboard=board, **settings)(program)
+    assert allowed.metrics["combined_score"] > 0
 
 
 def test_a_search_may_go_through_the_service(search, tmp_path):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from attnsim._diagnostics import KernelError
+from attnsim._diagnostics import KernelError, UsageError
 from attnsim._paths import data_dir
 from attnsim._toolchain.cache import shared_builds
 from attnsim._toolchain.job import Limits
@@ -81,6 +81,14 @@ def _with_real_paths(paths: Iterable[Path]) -> set[Path]:
 
 
 def _readable_by_all(path: Path, copy: Path, limits: Limits) -> Path:
+    try:
+        return _copy_if_private(path, copy, limits)
+    except OSError as error:  # A shared folder such as /tmp changes while it is read.
+        message = f"{path} cannot be shown to the sandbox: {error.strerror}"
+        raise UsageError("usage", message, hint="Give the kernel a folder of its own.") from None
+
+
+def _copy_if_private(path: Path, copy: Path, limits: Limits) -> Path:
     entries = {"": path.stat()} | (warden.listing(str(path)) if path.is_dir() else {})
     if all(status.st_mode & stat.S_IROTH for status in entries.values()):
         return path

@@ -1,0 +1,1 @@
+workload: sdpa_qwen3_seq128
