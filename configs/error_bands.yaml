@@ -2,9 +2,10 @@
 # as `attnsim compare --fit` prints them.
 version: 1
 ratios:
-  latency_cycles_max: [0.8, 1.03]
-  clock_estimated_ns: [0.98, 1.3]
-  dsp: [0.8, 1.3]
-  bram_18k: [0.3, 1.3]
-  lut: [0.7, 1.6]
-  ff: [0.6, 1.5]
+  latency_cycles_max: [0.84, 1.08]
+  clock_estimated_ns: [0.96, 1.62]
+  dsp: [0.72, 2.03]
+  bram_18k: [0.0, 1.1]
+  lut: [0.62, 1.75]
+  ff: [0.67, 1.75]
+  uram: [0.6, 1.0]

@@ -3,10 +3,12 @@
 import textwrap
 
 import pytest
-from compiler.compiling import design_of, pipelines
+from compiler.compiling import design_of, kernel_of, pipelines
 from compiler.differential import check
 
+from attnsim._compiler import synthesise
 from attnsim._compiler.ir.regions import effects
+from attnsim._project import Target
 
 DOT = """
     void top(float a[512], float b[512], float *out) {{
@@ -113,6 +115,46 @@ def test_a_cast_widens_a_port(tmp_path):
         }
     """
     assert intervals(tmp_path, text) == {"copy": 1}
+
+
+def test_two_rows_meet_only_in_the_same_column(tmp_path):
+    text = """
+        void top(float a[70][80]) {
+            i: for (int i = 0; i < 70; i++)
+                k: for (int k = 0; k < 70; k++)
+                    j: for (int j = 0; j < 80; j++) {
+                        #pragma HLS PIPELINE
+                        a[i][j] += a[69 - k][j];
+                    }
+        }
+    """
+    assert intervals(tmp_path, text) == {"i_k_j": 2}
+
+
+def test_an_array_with_one_writer_is_copied_for_its_readers(tmp_path):
+    text = """
+        void top(int in[100], int out[100]) {
+            int t[100];
+            fill: for (int i = 0; i < 100; i++) t[i] = in[i];
+            gather: for (int i = 0; i < 30; i++) out[i] = t[i] + t[2 * i] + t[3 * i] + t[99 - i];
+        }
+    """
+    assert intervals(tmp_path, text) == {"fill": 1, "gather": 1}
+
+
+def test_a_const_int_sizes_an_array_in_c(tmp_path):
+    text = """
+        const int n = 100;
+        void top(int a[100]) {
+            int t[n];
+            for (int i = 0; i < n; i++) t[i] = a[i];
+            for (int i = 0; i < n; i++) a[i] = t[n - 1 - i];
+        }
+    """
+    design = synthesise(kernel_of(tmp_path, text, "kernel.c"), Target(flow="ip"))
+    assert [op.memory.cells for op in effects(design.body) if not op.memory.is_external] == [
+        100
+    ] * 2
 
 
 def test_forwarding_rotation_and_ranges_keep_full_rate(tmp_path):

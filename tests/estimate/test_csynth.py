@@ -4,6 +4,7 @@ import pytest
 from estimate.costed import design_of
 
 from attnsim._compiler.ir.storage import Memory
+from attnsim._diagnostics import UsageError
 from attnsim._estimate.bands import error_bands
 from attnsim._estimate.csynth import latency_bounds
 from attnsim._estimate.figures import Resources
@@ -122,6 +123,29 @@ def test_a_costs_file_corrects_the_count_item_by_item(tmp_path):
         design = design_of(tmp_path, source, flow="ip", costs=str(costs))
         counts.append(count_resources(design)[0].lut)
     assert counts[1] - counts[0] == 2 * itemise(design)["operators"].lut == 2 * 198
+
+
+def test_a_factor_that_is_no_number_is_refused(tmp_path):
+    (costs := tmp_path / "costs.yaml").write_text("base: alveo\nweights: {lut: {logic: high}}")
+    with pytest.raises(UsageError, match="cannot read the operator costs"):
+        design_of(tmp_path, "void top(int *a) { *a = 1; }", costs=str(costs))
+
+
+def test_a_partitioned_m_axi_argument_counts_a_port_for_each_part(tmp_path):
+    source = """
+        void top(int a[100][8], int out[100]) {
+            #pragma HLS INTERFACE m_axi port=a
+            #pragma HLS ARRAY_PARTITION variable=a cyclic factor=4 dim=2
+            for (int i = 0; i < 100; i++) {
+                int sum = 0;
+                for (int j = 0; j < 8; j++) sum += a[i][j];
+                out[i] = sum;
+            }
+        }
+    """
+    design = design_of(tmp_path, source, flow="ip")
+    assert 200 < latency_bounds(design)[1] < 220
+    assert count_resources(design)[0].bram_18k == 4 * 2
 
 
 def test_a_band_holds_its_figure_and_an_unknown_figure_has_none():

@@ -62,6 +62,10 @@ def _load(name: str) -> dict[str, Any]:
             path.read_text(encoding="utf-8-sig"), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
         )
         base = _load(table["base"]) if table.get("base", name) != name else {}
+        table["weights"] = {
+            resource: {item: float(factor) for item, factor in factors.items()}
+            for resource, factors in table.get("weights", {}).items()
+        }
         return {
             key: base.get(key, {}) | table.get(key, {})
             for key in ("logic_ns", "multipliers", "cores", "memories", "weights")
