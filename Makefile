@@ -19,8 +19,9 @@ install: $(VENV)/.installed
 demo: $(VENV)/.installed
 	$(BIN)/attnsim run $(DEMO_KERNEL) --out build/demo
 
+# Some tests run sim/Makefile, which must not inherit this make's variables.
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+	env -u ARGS -u MAKEFLAGS $(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check

@@ -1,6 +1,7 @@
 """One pyverilator model that holds many banks, each beside its twin."""
 
 import ctypes
+import functools
 import os
 from typing import NamedTuple
 from unittest import mock
@@ -90,7 +91,9 @@ def top_module():
     return f"{text}always_latch case (select_i)\n{cases}default: ;\nendcase\nendmodule\n"
 
 
+@functools.cache
 def load_model():
+    """Once a process: a second model aborts it, and a test runner may come back to a module."""
     twins = "".join(
         (data_dir("hw") / "twins" / f"attnsim_{name}.sv")
         .read_text()

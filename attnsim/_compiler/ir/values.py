@@ -2,35 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from attnsim._compiler.ir.affine import Affine, Trust, affine
 from attnsim._compiler.ir.logic import Logic, is_flag, literals
-from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, range_of
+from attnsim._compiler.ir.ops import Op, Value, bounds, range_of
+from attnsim._compiler.ir.patterns import (
+    commuted,
+    constant_gap,
+    continued,
+    covering,
+    deciding,
+    divide,
+    is_index,
+    of_kind,
+    pieces,
+    with_constant,
+)
 from attnsim._operators import OPERATORS, fold
 
 _WORD_BITS = 32
-
-
-def _divide(a: int, b: int) -> int:
-    return 0 if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
-
-
-def _is(value: Value, kind: str) -> Op | None:
-    return value if isinstance(value, Op) and value.kind == kind else None
-
-
-def _with_constant(value: Value, kind: str) -> tuple[Value, int] | None:
-    op = _is(value, kind)
-    return (op.args[0], op.args[1]) if op and isinstance(op.args[1], int) else None
-
-
-def _commuted(a: Value, b: Value) -> tuple[Value, Value]:
-    """A constant goes last, and otherwise the older operand first."""
-    swap = isinstance(a, int) or (isinstance(b, Op) and b.serial < a.serial)
-    return (b, a) if swap else (a, b)
 
 
 class Values(Logic):
@@ -51,11 +44,11 @@ class Values(Logic):
         return made
 
     def add(self, a: Value, b: Value) -> Value:
-        a, b = _commuted(a, b)
+        a, b = commuted(a, b)
         if isinstance(b, int):
             if b == 0:
                 return a
-            if inner := _with_constant(a, "add"):
+            if inner := with_constant(a, "add"):
                 return self.add(inner[0], inner[1] + b)
         (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
         return self.make("add", (a, b), a_lo + b_lo, a_hi + b_hi)
@@ -63,13 +56,13 @@ class Values(Logic):
     def sub(self, a: Value, b: Value) -> Value:
         if isinstance(b, int):
             return self.add(a, -b)
-        if (gap := _constant_gap(a, b)) is not None:
+        if (gap := constant_gap(a, b)) is not None:
             return gap
         (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
         return self.make("sub", (a, b), a_lo - b_hi, a_hi - b_lo)
 
     def mul(self, a: Value, b: Value) -> Value:
-        a, b = _commuted(a, b)
+        a, b = commuted(a, b)
         if isinstance(b, int) and b > 0 and b & (b - 1) == 0:
             return self.shl(a, b.bit_length() - 1)
         if isinstance(b, int) and b == -1:
@@ -86,7 +79,7 @@ class Values(Logic):
                 rounding = self.select(self.lt(a, 0), b - 1, 0)
                 return self.shr(self.add(a, rounding), b.bit_length() - 1)
         if isinstance(b, int):
-            return self.make("div", (a, b), *sorted((_divide(lo, b), _divide(hi, b))))
+            return self.make("div", (a, b), *sorted((divide(lo, b), divide(hi, b))))
         most = max(-lo, hi)
         return self.make("div", (a, b), 0 if min(lo, b.lo) >= 0 else -most, most)
 
@@ -137,7 +130,7 @@ class Values(Logic):
         if isinstance(b, int):
             if b == 0:
                 return a
-            if inner := _with_constant(a, "shl"):
+            if inner := with_constant(a, "shl"):
                 return self.shl(inner[0], inner[1] + b)
         corners = [x << y for x in bounds(a) for y in bounds(b)]
         return self.make("shl", (a, b), min(corners), max(corners))
@@ -147,16 +140,16 @@ class Values(Logic):
         if isinstance(b, int) and isinstance(a, Op):
             if b == 0:
                 return a
-            if inner := _with_constant(a, "shr"):
+            if inner := with_constant(a, "shr"):
                 return self.shr(inner[0], inner[1] + b)
-            if inner := _with_constant(a, "shl"):
+            if inner := with_constant(a, "shl"):
                 move = inner[1] - b
                 return self.shl(inner[0], move) if move >= 0 else self.shr(inner[0], -move)
-            if (kept := _deciding(a, -1 << b)) is not a:
+            if (kept := deciding(a, -1 << b)) is not a:
                 return self.shr(kept, b)
             if a.kind == "concat":
                 return self.field(a, b, max(1, sum(a.detail) - b))
-            if _is_index(a):
+            if is_index(a):
                 quotient, rest = affine(a, Trust.NONE).divide(1 << b)
                 if rest.bounds()[1] < 1 << b:
                     return self.linear(quotient)
@@ -164,7 +157,7 @@ class Values(Logic):
         return self.make("shr", (a, b), min(corners), max(corners))
 
     def and_(self, a: Value, b: Value) -> Value:
-        a, b = _commuted(a, b)
+        a, b = commuted(a, b)
         if is_flag(a) and is_flag(b):
             return self.both(a, b)
         if isinstance(b, int):
@@ -179,7 +172,7 @@ class Values(Logic):
             if b.bit_length() > _WORD_BITS and b > 0 and (b ^ b << 1).bit_count() <= 4:
                 return self._masked(a, b)
         tops = [hi for lo, hi in (bounds(a), bounds(b)) if lo >= 0]
-        return self.make("and", (a, b), *((0, min(tops)) if tops else _covering(a, b)))
+        return self.make("and", (a, b), *((0, min(tops)) if tops else covering(a, b)))
 
     def _masked(self, value: Value, mask: int) -> Value:
         """Clearing part of a wide word is only wiring."""
@@ -195,7 +188,7 @@ class Values(Logic):
         """So is filling it in again."""
         fields: list[tuple[Value, int]] = []
         end = 0
-        for start, width, part in sorted([*_pieces(a), *_pieces(b)], key=lambda piece: piece[0]):
+        for start, width, part in sorted([*pieces(a), *pieces(b)], key=lambda piece: piece[0]):
             if start < end:
                 return None
             fields += [(0, start - end), (part, width)]
@@ -203,33 +196,33 @@ class Values(Logic):
         return self.concat(fields)
 
     def or_(self, a: Value, b: Value) -> Value:
-        a, b = _commuted(a, b)
+        a, b = commuted(a, b)
         if is_flag(a) and is_flag(b):
             return self.either(a, b)
         if isinstance(b, int) and (isinstance(a, int) or b == 0):
             return a | b if isinstance(a, int) else a
         for high, low in ((a, b), (b, a)):
-            shifted = _with_constant(high, "shl")
+            shifted = with_constant(high, "shl")
             is_below = shifted and bounds(low)[0] >= 0 and bounds(low)[1] >> shifted[1] == 0
-            if shifted and is_below and shifted[1] < _WORD_BITS and _is_index(high):
+            if shifted and is_below and shifted[1] < _WORD_BITS and is_index(high):
                 return self.add(high, low)
         if min(bounds(a)[0], bounds(b)[0]) >= 0 and (merged := self._merged(a, b)) is not None:
             return merged
-        return self.make("or", (a, b), *_covering(a, b))
+        return self.make("or", (a, b), *covering(a, b))
 
     def xor(self, a: Value, b: Value) -> Value:
-        a, b = _commuted(a, b)
+        a, b = commuted(a, b)
         if isinstance(b, int):
             if isinstance(a, int):
                 return a ^ b
             if b == 0:
                 return a
-            if inner := _with_constant(a, "xor"):
+            if inner := with_constant(a, "xor"):
                 return self.xor(inner[0], inner[1] ^ b)
-        return self.make("xor", (a, b), *_covering(a, b))
+        return self.make("xor", (a, b), *covering(a, b))
 
     def eq(self, a: Value, b: Value) -> Value:
-        a, b = _commuted(a, b)
+        a, b = commuted(a, b)
         (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
         if a_hi < b_lo or b_hi < a_lo:
             return 0
@@ -245,18 +238,18 @@ class Values(Logic):
         (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
         if a_hi < b_lo or a_lo >= b_hi or a is b:
             return int(a_hi < b_lo)
-        if (gap := _constant_gap(a, b)) is not None:
+        if (gap := constant_gap(a, b)) is not None:
             return int(gap < 0)
         return self.make("lt", (a, b), 0, 1)
 
     def select(self, condition: Value, a: Value, b: Value) -> Value:
         if isinstance(condition, int):
             return a if condition else b
-        if negated := _with_constant(condition, "xor"):
+        if negated := with_constant(condition, "xor"):
             return self.select(negated[0], b, a)
-        if (inner := _is(a, "select")) and literals(inner.args[0]) <= literals(condition):
+        if (inner := of_kind(a, "select")) and literals(inner.args[0]) <= literals(condition):
             a = inner.args[1]
-        if (inner := _is(b, "select")) and inner.args[0] is condition:
+        if (inner := of_kind(b, "select")) and inner.args[0] is condition:
             b = inner.args[2]
         if a == b:
             return a
@@ -281,13 +274,13 @@ class Values(Logic):
         assert isinstance(value, Op)
         if value.kind == "wrap" and value.detail[0] >= bits:
             return self.wrap(value.args[0], bits, signed, promised and value.detail[2])
-        if (moved := _with_constant(value, "shl")) and moved[1] >= bits:
+        if (moved := with_constant(value, "shl")) and moved[1] >= bits:
             return 0
-        if (kept := _deciding(value, (1 << bits) - 1)) is not value:
+        if (kept := deciding(value, (1 << bits) - 1)) is not value:
             return self.wrap(kept, bits, signed)
         if value.kind == "concat" and sum(value.detail) > bits:
             return self.wrap(self.field(value, 0, bits), bits, signed)
-        if not promised and _is_index(value):
+        if not promised and is_index(value):
             rest = affine(value, Trust.NONE).divide(1 << bits)[1]
             if rest.bounds()[1] <= most:
                 return self.linear(rest)
@@ -304,7 +297,7 @@ class Values(Logic):
 
     def field(self, value: Value, start: int, bits: int) -> Value:
         """`bits` bits from bit `start`, unsigned."""
-        if not (joined := _is(value, "concat")):
+        if not (joined := of_kind(value, "concat")):
             return self.wrap(self.shr(value, start), bits, False)
         pieces, position = [], 0
         for part, width in zip(joined.args, joined.detail, strict=True):
@@ -319,10 +312,10 @@ class Values(Logic):
         widths: list[int] = []
         for value, width in fields:
             value = self.wrap(value, width, False) if width else 0
-            if (inner := _is(value, "concat")) and sum(inner.detail) == width:
+            if (inner := of_kind(value, "concat")) and sum(inner.detail) == width:
                 parts += inner.args
                 widths += inner.detail
-            elif parts and (source := _continued(parts[-1], widths[-1], value, width)):
+            elif parts and (source := continued(parts[-1], widths[-1], value, width)):
                 widths[-1] += width
                 parts[-1] = self.field(*source, widths[-1])
             elif width:
@@ -343,90 +336,5 @@ class Values(Logic):
             patterns: Any = (self.wrap(x, 64, False) for x in operands)
             return fold(name, *patterns)
         if name.endswith(("_add", "_mul")):
-            operands = _commuted(*operands)
+            operands = commuted(*operands)
         return self.make("core", operands, *range_of(operator.result_bits, False), name)
-
-
-def _pieces(value: Value) -> Iterator[tuple[int, int, Value]]:
-    """The start, width and contents of each part that may not be zero. None is negative."""
-    source, start = _with_constant(value, "shl") or (value, 0)
-    joined = _is(source, "concat")
-    for part, width in zip(joined.args, joined.detail, strict=True) if joined else [(source, 0)]:
-        if part != 0:
-            yield start, bits_for(*bounds(part)), part
-        start += width
-
-
-def _slice(value: Value) -> tuple[Value, int, int | None]:
-    """What a field was cut from, at which bit, and how many bits it kept if not all."""
-    bits = None
-    if (cut := _is(value, "wrap")) and not cut.detail[1]:
-        value, bits = cut.args[0], cut.detail[0]
-    source, start = _with_constant(value, "shr") or (value, 0)
-    cut = _is(source, "wrap") if start else None
-    if cut and start + (bits or 1) <= cut.detail[0] and (bits or not cut.detail[1]):
-        return cut.args[0], start, bits or cut.detail[0] - start
-    return source, start, bits
-
-
-def _continued(low: Value, low_bits: int, high: Value, high_bits: int) -> tuple[Value, int] | None:
-    """Where two fields start, if they were neighbours in one value."""
-    (source, start, kept), (other, follows, also_kept) = _slice(low), _slice(high)
-    is_whole = kept == low_bits and also_kept in (None, high_bits) and isinstance(source, Op)
-    return (source, start) if is_whole and other is source and follows == start + low_bits else None
-
-
-def _possible_ones(value: Value, depth: int = 4) -> int:
-    if isinstance(value, int):
-        return value
-    mask = -1 if value.lo < 0 else (1 << value.hi.bit_length()) - 1
-    if depth and value.kind in ("and", "or"):
-        a, b = (_possible_ones(argument, depth - 1) for argument in value.args)
-        return mask & (a & b if value.kind == "and" else a | b)
-    if depth and (shifted := _with_constant(value, "shl")):
-        return mask & _possible_ones(shifted[0], depth - 1) << shifted[1]
-    return mask & _possible_ones(value.args[0], depth - 1) if depth and _is_cut(value) else mask
-
-
-def _is_cut(op: Op) -> bool:
-    return op.kind == "wrap" and not op.detail[1]
-
-
-def _deciding(op: Op, wanted: int) -> Value:
-    """The operand that alone gives the `wanted` bits, as where masks put a field into a word."""
-    if op.kind == "or":
-        for kept, other in (op.args, op.args[::-1]):
-            if _possible_ones(other) & wanted == 0:
-                return kept
-    elif op.kind == "and" and isinstance(mask := op.args[1], int) and mask & wanted in (0, wanted):
-        return op.args[0] if mask & wanted else 0
-    return op
-
-
-def _covering(a: Value, b: Value) -> tuple[int, int]:
-    lo, hi = min(bounds(a)[0], bounds(b)[0]), max(bounds(a)[1], bounds(b)[1])
-    return range_of(bits_for(lo, hi), lo < 0)
-
-
-def _constant_gap(a: Value, b: Value) -> int | None:
-    if a is b:
-        return 0
-    if not (_is_short(a) and _is_short(b)):
-        return None
-    form = affine(a, Trust.NONE).plus(affine(b, Trust.NONE), -1)
-    return None if form.terms else form.constant
-
-
-def _is_short(value: Value, depth: int = 3) -> bool:
-    """A sum of only a few terms, of any kind."""
-    if isinstance(value, int) or value.kind not in ("add", "sub", "mul", "shl") or _is_index(value):
-        return True
-    return depth > 0 and all(_is_short(a, depth - 1) for a in value.args)
-
-
-def _is_index(value: Value, depth: int = 6) -> bool:
-    """A short sum of counters. Data is left alone, since its sums can be thousands long."""
-    if isinstance(value, int) or value.kind == "counter":
-        return True
-    is_linear = value.kind in ("add", "sub", "mul", "shl")
-    return is_linear and depth > 0 and all(_is_index(a, depth - 1) for a in value.args)

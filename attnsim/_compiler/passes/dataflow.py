@@ -136,6 +136,7 @@ class _Former(Replay):
                         self._process(task, wiring[task], None)
                     elif copy := self.empty_copy(around, 1, around.levels):
                         copy.pragmas, copy.locals = LoopPragmas(flatten=False), []
+                        copy.name = f"{task.name}_{around.name}"
                         copy.repeats_region = True
                         with self.builder.inside(copy):
                             self._process(task, wiring[task], around)
