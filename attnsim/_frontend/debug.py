@@ -13,6 +13,8 @@ from attnsim._frontend.llvm import Type, unescape
 from attnsim._frontend.places import Location, Places
 
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
+#: clang names a lambda by its file's whole path, which no report should show.
+_FOLDER_IN_NAME = re.compile(r'(?<=\w at )/[^":]*/(?=[^"/:]*:\d+:\d+\))')
 _AP_TYPE = re.compile(r"ap_u?(int|fixed)(_base)?<")
 _POINTER_TAGS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
 
@@ -101,7 +103,7 @@ class DebugInfo:
         if node is None or node not in self._texts:
             return {}
         if node not in self._fields:
-            found = _FIELD.findall(self._texts[node])
+            found = _FIELD.findall(_FOLDER_IN_NAME.sub("", self._texts[node]))
             self._fields[node] = {key: value.strip('"') for key, value in found}
         return self._fields[node]
 

@@ -85,3 +85,13 @@ def test_the_top_is_the_function_that_nobody_calls(tmp_path):
 def test_two_likely_tops_are_not_guessed_between(tmp_path):
     with pytest.raises(KernelError, match=r"kernel.cpp:1: any of `a`, `b` could be the top"):
         kernel_of(tmp_path, "int a() { return 1; }\nint b() { return 2; }")
+
+
+def test_no_function_is_named_after_the_folder(tmp_path):
+    kernel = kernel_of(
+        tmp_path,
+        """
+        template <typename F> void each(F f) { for (int i = 0; i < 9; i++) f(i); }
+        void top(int a[9]) { each([&](int i) { a[i] = i; }); }""",
+    )
+    assert "each<(lambda at kernel.cpp:2:" in " ".join(kernel.functions)
