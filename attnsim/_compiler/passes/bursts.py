@@ -93,6 +93,22 @@ def infer_bursts(body: list[Node], values: Values) -> list[Node]:
     return _Requester(values, runs).run(body)
 
 
+def _free_to_reorder(ops: Sequence[Op]) -> Iterator[list[Op]]:
+    """Loads may pass loads, but a store keeps its order with any cell that it might be."""
+    for _, alike in groupby(ops, lambda op: op.kind == "load" or affine(op.args[1]).terms):
+        group: list[Op] = []
+        stored: set[int] = set()
+        for op in alike:
+            cell = affine(op.args[1]).constant
+            if cell in stored:
+                yield group
+                group, stored = [], set()
+            group.append(op)
+            if op.kind == "store":
+                stored.add(cell)
+        yield group
+
+
 def _runs(body: Sequence[Node], nest: tuple[Loop, ...]) -> Iterator[_Run]:
     for node in body:
         if not isinstance(node, Block):
@@ -103,10 +119,7 @@ def _runs(body: Sequence[Node], nest: tuple[Loop, ...]) -> Iterator[_Run]:
             if op.memory.bundle is not None:
                 accesses[op.memory].append(op)
         for ops in accesses.values():
-            # Loads may pass loads, but a store keeps its order with any cell that it might be.
-            for _, together in groupby(
-                ops, lambda op: op.kind == "load" or affine(op.args[1]).terms
-            ):
+            for together in _free_to_reorder(ops):
                 alike: dict[tuple[Value, Terms], list[Op]] = defaultdict(list)
                 for op in together:
                     alike[op.predicate, affine(op.args[1]).terms].append(op)

@@ -26,7 +26,17 @@ def build(module: str, folder: Path) -> Path:
     # hoisted, which takes LLVM one round. The second can then vectorise.
     first = ["-O1", "-fno-unroll-loops", "-c", "-emit-llvm", "kernel.ll", "-o", "kernel.bc"]
     level = "-O1" if module.count("\n") > _LARGE_LINES else "-O2"
-    second = [level, "kernel.bc", str(runtime), str(models), "-lm", "-o", "kernel"]
+    # LLVM 22's SLP vectoriser miscompiles `(float)(uint64_t)x` for a negative 32-bit x.
+    second = [
+        level,
+        "-fno-slp-vectorize",
+        "kernel.bc",
+        str(runtime),
+        str(models),
+        "-lm",
+        "-o",
+        "kernel",
+    ]
     for step in (first, second):
         result = run_tool(
             [tool("clang"), "-march=native", "-ffp-contract=off", "-w", *step],
