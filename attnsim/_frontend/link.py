@@ -13,6 +13,7 @@ from attnsim._frontend.clang import maths_library
 from attnsim._frontend.debug import DebugInfo
 from attnsim._frontend.llvm import VARIABLE
 from attnsim._frontend.markers import ENTER, LEAVE, PRAGMA, TOP
+from attnsim._frontend.places import place_of
 from attnsim._frontend.pragmas import Pragma
 
 #: Takes one pointer for each of `Kernel.arguments`, whatever the top's own calling convention.
@@ -140,7 +141,7 @@ def check_calls(top: str, bodies: dict[str, Body], debug: DebugInfo) -> None:
             if callee not in bodies or is_printing(callee):
                 continue
             size = sizes[callee] if callee in sizes else size_of(callee)
-            file, line = debug.location(place or None) or (None, None)
+            file, line = place_of(debug.location(place or None))
             if size is None:
                 shown = debug.fields(bodies[callee].subprogram).get("name", callee)
                 hint = "Write it as a loop, or as a template whose depth is a constant."

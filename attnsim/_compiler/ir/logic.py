@@ -6,7 +6,7 @@ from typing import Any
 
 from attnsim._compiler.ir.ops import Op, Value, bounds, walk
 from attnsim._diagnostics import KernelError
-from attnsim._frontend.places import Location
+from attnsim._frontend.places import Location, place_of
 
 MAX_OPERATIONS = 1_500_000
 
@@ -93,7 +93,7 @@ class Logic:
         if op is None:
             op = self._made[key] = Op(kind, args, lo, hi, detail=detail, where=self.where)
             if len(self._made) > MAX_OPERATIONS:
-                file, line = self.where or (None, None)
+                file, line = place_of(self.where)
                 message = f"the design grows past {MAX_OPERATIONS:,} operations here"
                 raise KernelError("limit", message, file=file, line=line, hint="Unroll less.")
         return op

@@ -154,3 +154,8 @@ def control_values(node: Node) -> list[Value]:
     if isinstance(node, Loop):
         return [node.guard, *(level.trips for level in node.levels if level.trips is not None)]
     return [node.guard] if isinstance(node, Dataflow) else []
+
+
+def decisions(node: Node) -> list[Value]:
+    """Those, and whether a loop goes on."""
+    return control_values(node) + ([node.again] if isinstance(node, Loop) else [])

@@ -15,7 +15,7 @@ from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 from attnsim._diagnostics import KernelError
 from attnsim._frontend.debug import CType
-from attnsim._frontend.places import Location
+from attnsim._frontend.places import Location, place_of
 
 #: The offsets of the struct members on the way to a number.
 Path = tuple[int, ...]
@@ -24,7 +24,7 @@ _identities = count(1)
 
 
 def unsupported(message: str, where: Location | None, hint: str | None = None) -> KernelError:
-    file, line = where or (None, None)
+    file, line = place_of(where)
     return KernelError("unsupported", message, file=file, line=line, hint=hint)
 
 

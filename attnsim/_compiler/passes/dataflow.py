@@ -20,7 +20,7 @@ from attnsim._compiler.ir.regions import (
     Node,
     Task,
     block_at,
-    control_values,
+    decisions,
     effects,
     nodes,
 )
@@ -53,7 +53,7 @@ def _tasks_of(region: Dataflow) -> list[Task]:
 def _atoms_used(task: Task) -> Iterator[Op]:
     roots: list[Value] = [argument for op in effects(task.body) for argument in op.args]
     for node in nodes(task.body):
-        roots += control_values(node) + ([node.again] if isinstance(node, Loop) else [])
+        roots += decisions(node)
     return (op for op in walk(roots) if op.target is not None)
 
 

@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 
 from attnsim._compiler.ir.ops import Op, Value
-from attnsim._compiler.ir.regions import Block, Loop, Node, control_values, effects, nodes
+from attnsim._compiler.ir.regions import (
+    Block,
+    Loop,
+    Node,
+    decisions,
+    effects,
+    nodes,
+)
 from attnsim._compiler.ir.storage import Memory
 
 _READS = ("load", "get", "read")
@@ -37,9 +44,7 @@ def _live_effects(body: list[Node]) -> set[Op]:
     pending: list[Value] = []
     writers: dict[Memory, dict[int | None, list[Op]]] = defaultdict(lambda: defaultdict(list))
     for node in nodes(body):
-        pending += control_values(node)
-        if isinstance(node, Loop):
-            pending.append(node.again)
+        pending += decisions(node)
     for op in effects(body):
         if op.kind in _WRITES and not (op.memory.is_external or op.memory.is_kept):
             writers[op.memory][_place(op)].append(op)

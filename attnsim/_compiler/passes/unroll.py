@@ -159,7 +159,7 @@ class _Plan:
                 )
                 grown = copies * max(1, self.size_of(node.body))
                 if copies > MAX_COPIES or grown > MAX_OPERATIONS // 3:
-                    file, line = node.where or (None, None)
+                    file, line = place_of(node.where)
                     message = (
                         f"unrolling loop `{node.name}` {copies:,} times would make {grown:,} "
                         f"operations; the limits are {MAX_COPIES:,} copies and "

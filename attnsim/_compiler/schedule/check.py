@@ -10,6 +10,7 @@ from attnsim._compiler.ir.logic import excludes
 from attnsim._compiler.ir.ops import Op, in_other_banks
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._diagnostics import InternalError
+from attnsim._frontend.places import place_of
 
 _MOVES = (
     "pop",
@@ -24,7 +25,7 @@ _MOVES = (
 
 def check(schedule: Schedule) -> None:
     for op, problem in _problems(schedule):
-        file, line = op.where or (None, None)
+        file, line = place_of(op.where)
         raise InternalError(
             "internal", f"invalid schedule: `{op.kind}` {problem}", file=file, line=line
         )

@@ -6,7 +6,15 @@ from collections import ChainMap
 from collections.abc import Sequence
 
 from attnsim._compiler.ir.ops import FENCE, Op, Value, is_pure, is_wiring, sources, walk
-from attnsim._compiler.ir.regions import Block, Loop, Node, control_values, effects, nodes
+from attnsim._compiler.ir.regions import (
+    Block,
+    Loop,
+    Node,
+    control_values,
+    decisions,
+    effects,
+    nodes,
+)
 from attnsim._compiler.schedule.result import Schedule
 
 
@@ -68,6 +76,6 @@ class _Placer:
 def _invariants(loop: Loop) -> list[Op]:
     roots: list[Value] = [argument for op in effects(loop.body) for argument in op.args]
     for node in nodes([loop]):
-        roots += control_values(node) + ([node.again] if isinstance(node, Loop) else [])
+        roots += decisions(node)
     found = walk(roots, enter=lambda op: is_pure(op) and not loop.is_invariant(op))
     return [op for op in found if is_pure(op) and loop.is_invariant(op)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, walk
-from attnsim._compiler.ir.regions import Loop, Node, control_values, effects, nodes
+from attnsim._compiler.ir.regions import Node, decisions, effects, nodes
 
 _ALL = 1 << 30
 #: The low bits of their result depend only on the low bits of their operands.
@@ -16,7 +16,7 @@ class Widths:
     def __init__(self, body: list[Node]) -> None:
         roots: list[Value] = list(effects(body))
         for node in nodes(body):
-            roots += control_values(node) + ([node.again] if isinstance(node, Loop) else [])
+            roots += decisions(node)
         wanted = {root: _ALL for root in roots if isinstance(root, Op)}
         self._bits: dict[Op, int] = {}
         for op in reversed(list(walk(roots, enter=lambda _: True))):

@@ -9,7 +9,14 @@ from attnsim._compiler.design import Design
 from attnsim._compiler.ir.affine import Affine, affine
 from attnsim._compiler.ir.logic import is_flag
 from attnsim._compiler.ir.ops import Op, Value, bounds, walk
-from attnsim._compiler.ir.regions import Loop, Node, control_values, effects, loops, nodes
+from attnsim._compiler.ir.regions import (
+    Loop,
+    Node,
+    decisions,
+    effects,
+    loops,
+    nodes,
+)
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 
@@ -23,10 +30,6 @@ MOST_GUESSED_TRIPS = 1 << 16
 
 def is_channel(op: Op) -> bool:
     return op.target is not None and op.target.kind in ("stream", "axi")
-
-
-def decisions(node: Node) -> list[Value]:
-    return control_values(node) + ([node.again] if isinstance(node, Loop) else [])
 
 
 class Slice:

@@ -4,6 +4,7 @@ import re
 
 from attnsim._diagnostics import KernelError
 from attnsim._frontend.debug import DebugInfo
+from attnsim._frontend.places import place_of
 from attnsim._simulate.csim import maths, processes
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE
 from attnsim._simulate.csim.text import CALL, DEFINITION, NAME, debug_node
@@ -41,7 +42,7 @@ def refuse_unsupported(text: str, debug: DebugInfo) -> None:
         if refused:
             # The heap comes first: a container's other calls follow from it.
             place, (message, hint) = min(refused, key=lambda r: (not r[0], r[1][1] != _FIXED_SIZE))
-            file, number = place or (None, None)
+            file, number = place_of(place)
             raise KernelError("unsupported", message, file=file, line=number, hint=hint)
 
 
