@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, repeat
 
 from attnsim._compiler.ir.logic import excludes, implies
 from attnsim._compiler.ir.ops import Value, walk
@@ -46,7 +46,8 @@ class Step:
         for op in accesses:
             memory = op.memory
             is_shared = op.kind == "get" or memory.is_constant
-            (self.reads if is_shared else self.holds).update((memory, b) for b in op.banks or [0])
+            places = zip(repeat(memory), op.banks_of_all_lanes())
+            (self.reads if is_shared else self.holds).update(places)
             if memory.bundle is not None:
                 self.holds.add((memory.bundle, op.kind.partition("_")[0]))
 

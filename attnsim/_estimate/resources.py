@@ -71,8 +71,10 @@ class _Census:
     def items(self) -> dict[str, Resources]:
         return {item: Resources(**counts) for item, counts in self._counts.items()}
 
-    def _add(self, item: str, **amounts: int) -> None:
-        self._counts[item].update(amounts)
+    def _add(self, item: str, times: int = 1, /, **amounts: int) -> None:
+        counts = self._counts[item]
+        for resource, amount in amounts.items():
+            counts[resource] += times * amount
 
     def _process(self, body: Sequence[Node], depth: int) -> None:
         """Operators are shared within a process, and never between two."""
@@ -146,16 +148,16 @@ class _Census:
         busy: Counter[tuple[Unit, int]] = Counter()
         for op, unit in schedule.units.items():
             if unit.is_shared:
-                busy[unit, schedule.slot(op)] += 1
-                self._users[unit] += 1
+                busy[unit, schedule.slot(op)] += op.lanes
+                self._users[unit] += op.lanes
             elif op.target is not None:
-                self._add("bank_muxes", lut=unit.lut)
-                for bank in op.banks or (0,):
-                    self._accesses[op.memory][bank, schedule.port.get(op, 0), op.kind] += 1
+                self._add("bank_muxes", op.lanes, lut=unit.lut)
+                use = (schedule.port.get(op, 0), op.kind)
+                self._accesses[op.memory].update((bank, *use) for bank in op.banks_of_all_lanes())
             elif _is_address_product(op, unit, schedule):
                 self._add("logic", dsp=1)
             else:
-                self._add("logic", dsp=unit.dsp, lut=unit.lut, ff=unit.ff)
+                self._add("logic", op.lanes, dsp=unit.dsp, lut=unit.lut, ff=unit.ff)
         states = schedule.ii or schedule.length
         self._add("control", lut=5 * states, ff=states + 2 * (schedule.length // states))
         self._registers(schedule)
@@ -163,7 +165,9 @@ class _Census:
         for (unit, _), count in busy.items():
             demand[unit] = max(demand[unit], count)
         if schedule.ii and (ii := reported_ii(schedule)) < schedule.ii:
-            users = Counter(unit for unit in schedule.units.values() if unit.is_shared)
+            users: Counter[Unit] = Counter()
+            for (unit, _), count in busy.items():
+                users[unit] += count
             demand |= Counter({unit: -(-count // ii) for unit, count in users.items()})
         return demand
 
@@ -171,9 +175,9 @@ class _Census:
         for op, stages in _lifetimes(schedule):
             bits = self._design.widths[op]
             copies = -(-stages // (schedule.ii or stages))
-            self._add("registers", ff=bits * (copies if copies < 3 else 1))
+            self._add("registers", op.lanes, ff=bits * (copies if copies < 3 else 1))
             if copies >= 3:
-                words = -(-bits // 32)
+                words = op.lanes * -(-bits // 32)
                 item = "delays" if schedule.ii == 1 else "slow_delays"
                 self._add(item, lut=_SHIFT_REGISTER_LUT * words, ff=_SHIFT_REGISTER_FF * words)
 

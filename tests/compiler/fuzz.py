@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 from compiler.differential import STAGES, Disagreement, check
-from compiler.programs import generate
+from compiler.programs import generate, generate_wide
 
 from attnsim._diagnostics import AttnsimError
 
@@ -79,11 +79,11 @@ def shrink(name, text, failure, until, seconds):
     return "\n".join([*lines, ""]), failure
 
 
-def programs(subjects, sections):
+def programs(subjects, generator, sections):
     for subject in subjects:
         if found := re.fullmatch(r"(\d+)(?:-(\d+))?", subject):
             seeds = range(int(found[1]), int(found[2] or found[1]) + 1)
-            yield from (generate(seed, sections) for seed in seeds)
+            yield from (generator(seed, sections) for seed in seeds)
         else:
             yield Path(subject).name, Path(subject).read_text()
 
@@ -94,9 +94,10 @@ def programs(subjects, sections):
 @click.option("--until", type=click.Choice(STAGES), default=STAGES[-1], help="The last stage.")
 @click.option("--sections", default=6, help="How long each program is.")
 @click.option("--shrink", "seconds", default=0, help="Seconds to spend shrinking each failure.")
-def main(subjects, out, until, sections, seconds):
+@click.option("--wide", is_flag=True, help="Make programs of unrolled loops over banks.")
+def main(subjects, out, until, sections, seconds, wide):
     passed = failed = 0
-    for name, text in programs(subjects, sections):
+    for name, text in programs(subjects, generate_wide if wide else generate, sections):
         failure = attempt(name, text, until)
         passed, failed = passed + (not failure), failed + bool(failure)
         if failure:

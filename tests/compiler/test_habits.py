@@ -161,7 +161,7 @@ def test_forwarding_rotation_and_ranges_keep_full_rate(tmp_path):
     design = design_of(tmp_path, AT_FULL_RATE, flow="ip", clock_ns=10)
     found = pipelines(design)
     assert [found[name].ii for name in ("histogram", "window", "unpack", "pack")] == [1] * 4
-    assert any(op.lane for op in effects(design.body))
+    assert any(op.rotation for op in effects(design.body))
     assert not [op for op in found["pack"].ops if op.kind in ("and", "or", "shl", "shr")]
     assert len(found["unpack"].ops) < 10
 

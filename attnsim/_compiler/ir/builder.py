@@ -13,7 +13,7 @@ from typing import Any
 
 from attnsim._compiler.ir.affine import Affine, Terms, affine
 from attnsim._compiler.ir.logic import excludes, implies
-from attnsim._compiler.ir.ops import Op, Value, range_of
+from attnsim._compiler.ir.ops import Op, Value, lanes_of, range_of
 from attnsim._compiler.ir.regions import Block, Dataflow, Loop, Node, Task
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
@@ -62,6 +62,8 @@ class Builder:
             return self.values.wrap(
                 memory.initial.get(form.constant, 0), memory.bits, memory.signed
             )
+        if lanes_of(when) > lanes_of(index):  # one read serves all the lanes, whichever want it
+            when = 1
         self._flush(memory, but=form.terms)
         cell = self._cell(memory, form, index)
         if implies(when, cell.last_when):

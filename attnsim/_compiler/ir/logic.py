@@ -98,6 +98,10 @@ class Logic:
                 raise KernelError("limit", message, file=file, line=line, hint="Unroll less.")
         return op
 
+    def lane(self, lanes: int) -> Value:
+        """The number of each of so many lanes."""
+        return self.make("lane", (), 0, lanes - 1, lanes)
+
     def not_(self, flag: Value) -> Value:
         if isinstance(flag, int):
             return 1 - flag

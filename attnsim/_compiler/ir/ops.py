@@ -11,7 +11,7 @@ Pure operations float free of any block, and equal ones are one object. Nothing 
 | within | one, promised to lie in the range | the range |
 | concat | fields, lowest first | their widths |
 | core | bit patterns | the operator's name |
-| counter, input | none | for an input, the argument's name |
+| counter, lane, input | none | for an input, the argument's name |
 
 Effects stand in a block, in program order. Each has a `target`, and first a predicate.
 
@@ -28,7 +28,7 @@ Effects stand in a block, in program order. Each has a `target`, and first a pre
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 
 #: The `detail` of a token's pop or push, which no other effect in its block may pass.
 FENCE = "fence"
+#: When a lane's number is born: before even the inputs, since each lane has it as a constant.
+LANE_BORN = -2
 _serials = count()
 
 
@@ -52,8 +54,8 @@ class Binding(NamedTuple):
 
 class Op:
     __slots__ = (
-        *("args", "banks", "binding", "born", "detail", "forms", "hi", "index", "kind", "literals"),
-        *("lane", "lo", "name", "serial", "target", "where"),
+        *("args", "bank_step", "banks", "binding", "born", "detail", "forms", "hi", "index"),
+        *("kind", "lanes", "literals", "lo", "name", "rotation", "serial", "target", "where"),
     )
 
     def __init__(
@@ -70,20 +72,30 @@ class Op:
         self.kind, self.args, self.lo, self.hi = kind, args, lo, hi
         self.detail, self.target, self.where = detail, target, where
         self.serial = next(_serials)
+        born, lanes = LANE_BORN, hi + 1 if kind == "lane" else 1
+        for argument in args:
+            if isinstance(argument, Op):
+                if argument.born > born:
+                    born = argument.born
+                if argument.lanes > lanes:
+                    lanes = argument.lanes
+        if lanes == 1 and born == LANE_BORN:
+            born = -1
         #: The serial of the newest counter or effect that this depends on. A loop's counter is
         #: older than all of its body, so a value born before the counter is invariant in the loop.
-        self.born = self.serial
-        if target is None and kind != "counter":
-            self.born = max([a.born for a in args if isinstance(a, Op)], default=-1)
+        self.born: int = born if target is None and kind != "counter" else self.serial
+        #: How many like operations it stands for: see `passes/lanes.py`.
+        self.lanes: int = lanes
         #: The C++ variable that holds it, if known.
         self.name: str | None = None
         self.binding: Binding | None = None
-        #: For an access, the cell's index before banking.
+        #: For an access, the cell's index before banking. This and the banks are the first lane's.
         self.index: Affine | None = None
-        #: After banking, the banks that it may reach.
+        #: After banking, the banks that it may reach, and how far on the next lane's are.
         self.banks: tuple[int, ...] = ()
+        self.bank_step = 0
         #: Where cyclic banks rotate under it: by dimension, a shared bank and its offset from that.
-        self.lane: tuple[tuple[Value, int], ...] = ()
+        self.rotation: tuple[tuple[Value, int], ...] = ()
         self.forms: dict[int, Affine] | None = None
         self.literals: frozenset[Op] | None = None
 
@@ -95,6 +107,11 @@ class Op:
     @property
     def predicate(self) -> Value:
         return self.args[0]
+
+    def banks_of_all_lanes(self) -> Sequence[int]:
+        if self.lanes == 1:
+            return self.banks or (0,)
+        return [bank + lane * self.bank_step for lane in range(self.lanes) for bank in self.banks]
 
     def __repr__(self) -> str:
         return f"{self.kind}{self.serial}"
@@ -124,7 +141,17 @@ def born(value: Value) -> int:
 
 def in_other_banks(a: Op, b: Op) -> bool:
     """Whether two accesses of one iteration always miss each other, wherever the banks rotate."""
-    return any(x[0] == y[0] and x[1] != y[1] for x, y in zip(a.lane, b.lane, strict=False))
+    pairs = zip(a.rotation, b.rotation, strict=False)
+    return any(x[0] == y[0] and x[1] != y[1] for x, y in pairs)
+
+
+def lanes_of(value: Value) -> int:
+    return 1 if isinstance(value, int) else value.lanes
+
+
+def is_lane_number(value: Value) -> bool:
+    """In each lane it is a constant."""
+    return isinstance(value, Op) and value.born == LANE_BORN
 
 
 def is_pure(op: Op) -> bool:
@@ -133,6 +160,8 @@ def is_pure(op: Op) -> bool:
 
 def is_wiring(op: Op) -> bool:
     """At most inverters, so it is never scheduled or registered: each reader repeats it."""
+    if op.born == LANE_BORN:
+        return True
     if op.kind in ("shl", "shr", "xor"):
         return isinstance(op.args[1], int)
     return op.kind in ("wrap", "within", "concat")

@@ -108,7 +108,7 @@ def _is_short(value: Value, depth: int = 3) -> bool:
 
 def is_index(value: Value, depth: int = 6) -> bool:
     """A short sum of counters. Data is left alone, since its sums can be thousands long."""
-    if isinstance(value, int) or value.kind == "counter":
+    if isinstance(value, int) or value.kind in ("counter", "lane"):
         return True
     is_linear = value.kind in ("add", "sub", "mul", "shl")
     return is_linear and depth > 0 and all(is_index(a, depth - 1) for a in value.args)

@@ -116,3 +116,11 @@ class Memory:
 
     def __repr__(self) -> str:
         return self.name
+
+
+def register(name: str, bits: int, signed: bool, where: Location | None, lanes: int) -> Memory:
+    """A cell for each lane."""
+    made = Memory(name, "local", (lanes,) if lanes > 1 else (), bits, where, signed)
+    if lanes > 1:
+        made.partition_completely(0)
+    return made

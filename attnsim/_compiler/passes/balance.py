@@ -17,7 +17,11 @@ _SHORTEST_CHAIN = 4
 def balance(body: list[Node], values: Values, floats: bool) -> list[Node]:
     roots = [argument for op in effects(body) for argument in op.args]
     order = list(walk(roots))
-    uses = Counter(a for op in order if is_pure(op) for a in op.args) + Counter(roots)
+    uses: Counter[Value] = Counter()
+    for op in (*filter(is_pure, order), *effects(body)):
+        for argument in op.args:
+            if isinstance(argument, Op):
+                uses[argument] += op.lanes // argument.lanes
     chains: dict[Op, list[Value]] = {}
     absorbed: set[Op] = set()
     for op in reversed(order):
@@ -69,8 +73,9 @@ class _Balancer(Replay):
         if op not in self._chains:
             return super().rebuild(op, args)
         values = self.values
+        # Oldest first, so that what the copies of a loop have in common is joined once.
         leaves = sorted(
-            self._chains[op], key=lambda leaf: 0 if isinstance(leaf, int) else leaf.serial
+            self._chains[op], key=lambda x: (0, 0) if isinstance(x, int) else (x.lanes, x.serial)
         )
         # A register is likely the running sum. Added last, it keeps the recurrence short.
         # Vitis does not see one behind a condition, and gives it the tree's whole depth.

@@ -9,8 +9,9 @@ from math import gcd, prod
 from typing import NamedTuple
 
 from attnsim._compiler.ir.affine import Affine, affine
-from attnsim._compiler.ir.ops import Op, Value, bounds, walk
+from attnsim._compiler.ir.ops import Op, Value, bounds, is_lane_number, walk
 from attnsim._compiler.ir.regions import Loop, Node, block_at, effects, loops
+from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Memory, Partition
 from attnsim._compiler.ir.values import Values
 
@@ -26,7 +27,11 @@ def _is_ours(memory: Memory) -> bool:
 def split_into_registers(body: list[Node], threshold: int) -> None:
     """Small arrays, and those that only constants index."""
     accesses = [op for op in effects(body) if op.kind in ("load", "store")]
-    indexed = {op.memory for op in accesses if not isinstance(op.args[1], int)}
+    indexed = {
+        op.memory
+        for op in accesses
+        if not (isinstance(op.args[1], int) or is_lane_number(op.args[1]))
+    }
     for memory in dict.fromkeys(op.memory for op in accesses):
         is_small = memory.cells <= threshold and not memory.is_constant
         if _is_ours(memory) and (is_small or memory not in indexed):
@@ -107,7 +112,8 @@ def _wish(memory: Memory, use: _Use) -> dict[int, int]:
         is_free = not memory.partitions or (is_row and dimension not in memory.partitions)
         if is_free and len(offsets) > 1 and len({form.terms for form in forms}) == 1:
             # Both ports of a bank serve, where this dimension alone tells the accesses apart.
-            sharing = 2 if len(offsets) == len(use.ops) and forms[0].stride() % 2 == 0 else 1
+            tells_apart = len(offsets) == sum(op.lanes for op in use.ops)
+            sharing = 2 if tells_apart and forms[0].stride() % 2 == 0 else 1
             least = -(-len(offsets) // sharing)
             for factor in range(least, min(extent, _MOST_UNASKED_BANKS) + 1):
                 if max(Counter(offset % factor for offset in offsets).values()) <= sharing:
@@ -127,12 +133,20 @@ def indices_of(values: Values, memory: Memory, index: Value) -> list[Value]:
 
 
 def assign_banks(body: list[Node], values: Values) -> None:
+    first_lane = Replay(values)
     for op in effects(body):
         if op.kind not in ("load", "store", *_STREAM_KINDS):
             continue
         memory, (when, index, *value) = op.memory, op.args
+        lane = values.lane(op.lanes)
+        if isinstance(lane, Op):
+            op.bank_step = _bank_step(memory, affine(index).coefficient(lane))
+            first_lane.assign(lane, 0)
+            index = first_lane.value(index)
         values.where, op.index = op.where, affine(index)
-        bank, address, op.banks, op.lane = locate(values, memory, index, not value)
+        bank, address, op.banks, op.rotation = locate(values, memory, index, not value)
+        if op.bank_step:
+            bank = values.add(bank, values.mul(lane, op.bank_step))
         if op.kind in _STREAM_KINDS:
             op.args = (when, bank, *value)
         elif memory.is_registers:
@@ -149,12 +163,22 @@ def assign_banks(body: list[Node], values: Values) -> None:
             )
 
 
+def _bank_step(memory: Memory, cells: int) -> int:
+    """From a bank to that of the cell so many on, along one cyclic dimension."""
+    banks = 1
+    for dimension in reversed(range(len(memory.shape))):
+        if cells < memory.shape[dimension]:
+            break
+        cells, banks = cells // memory.shape[dimension], banks * memory.factor(dimension)
+    return cells * banks
+
+
 class Place(NamedTuple):
     bank: Value
     address: Value
     #: As in `Op`.
     banks: tuple[int, ...]
-    lane: tuple[tuple[Value, int], ...] = ()
+    rotation: tuple[tuple[Value, int], ...] = ()
 
 
 def locate(values: Values, memory: Memory, index: Value, is_guess: bool = True) -> Place:
@@ -166,7 +190,7 @@ def locate(values: Values, memory: Memory, index: Value, is_guess: bool = True) 
     bank: Value = 0
     address: Value = 0
     row: Value
-    choices, lane, only_rotates = [], [], True
+    choices, rotation, only_rotates = [], [], True
     for dimension, position in enumerate(indices_of(values, memory, index)):
         factor, depth = memory.factor(dimension), memory.bank_shape[dimension]
         is_cyclic = factor > 1 and memory.partitions[dimension].kind == "cyclic"
@@ -183,7 +207,7 @@ def locate(values: Values, memory: Memory, index: Value, is_guess: bool = True) 
             row, digit = values.split(position, factor)
         lo, hi = bounds(digit := values.within(digit, 0, factor - 1))
         fixed: tuple[Value, int] = (-1, lo) if lo == hi else (digit, 0)
-        lane.append((shared, form.constant % factor) if rotates else fixed)
+        rotation.append((shared, form.constant % factor) if rotates else fixed)
         only_rotates &= rotates or lo == hi
         weight = prod(memory.factor(inner) for inner in range(dimension + 1, len(memory.shape)))
         digits = range(max(lo, 0), min(hi, factor - 1) + 1)
@@ -194,7 +218,7 @@ def locate(values: Values, memory: Memory, index: Value, is_guess: bool = True) 
     address = values.within(values.linear(affine(address)), 0, last_word)
     if len(banks) == 1:
         return Place(banks[0], address, banks)
-    return Place(bank, address, banks, tuple(lane) if only_rotates or not is_guess else ())
+    return Place(bank, address, banks, tuple(rotation) if only_rotates or not is_guess else ())
 
 
 def _rotated(values: Values, form: Affine, factor: int) -> tuple[Value, Value, Value]:

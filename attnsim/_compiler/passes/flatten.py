@@ -12,7 +12,7 @@ from dataclasses import replace
 from attnsim._compiler.ir.ops import FENCE, Op, Value, bits_for, walk
 from attnsim._compiler.ir.regions import Loop, Node, block_at, effects, loops
 from attnsim._compiler.ir.replay import Replay
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.storage import register
 from attnsim._compiler.ir.values import Values
 
 _MOST_CORES = 1
@@ -55,7 +55,8 @@ def _merges(outer: Loop, nest: Sequence[Loop]) -> bool:
     between = [*before, *after]
     if any(op.detail == FENCE for op in between):
         return False
-    if sum(op.kind == "core" for op in walk(a for op in between for a in op.args)) > _MOST_CORES:
+    computed = walk(argument for op in between for argument in op.args)
+    if sum(op.lanes for op in computed if op.kind == "core") > _MOST_CORES:
         return False
     requests = {(op.memory, op.kind) for op in effects(outer.body) if op.kind.endswith("request")}
     if len(requests) > len({memory for memory, _ in requests}):
@@ -66,7 +67,12 @@ def _merges(outer: Loop, nest: Sequence[Loop]) -> bool:
     )
     if any(channels[op.memory.bundle, op.kind] > 1 for op in between):
         return False
-    uses = Counter((op.memory, op.kind) for op in between if not op.memory.is_registers)
+    uses = Counter(
+        (op.memory, op.kind)
+        for op in between
+        if not op.memory.is_registers
+        for _ in range(op.lanes)
+    )
     return all(count <= max(2, memory.banks) for (memory, _), count in uses.items())
 
 
@@ -108,6 +114,7 @@ class _Flattener(Replay):
         """What is loaded before the inner loop must last through all of its iterations."""
         self.effect(op, first)
         if op.kind in ("load", "pop"):
-            held = Memory(op.memory.name, "local", (), bits_for(op.lo, op.hi), op.where, op.lo < 0)
-            self.builder.store(held, 0, self.value(op), first)
-            self.assign(op, self.builder.load(held, 0, 1))
+            held = register(op.memory.name, bits_for(op.lo, op.hi), op.lo < 0, op.where, op.lanes)
+            lane = self.values.lane(op.lanes)
+            self.builder.store(held, lane, self.value(op), first)
+            self.assign(op, self.builder.load(held, lane, 1))

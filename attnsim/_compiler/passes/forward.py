@@ -32,7 +32,8 @@ def _updated_back_to_back(loop: Loop) -> Iterator[Memory]:
             accesses[op.memory].append(op)
     waived = {waiver.memory for waiver in loop.pragmas.waivers}
     for memory, ops in accesses.items():
-        if [op.kind for op in ops] != ["load", "store"] or memory in waived or not memory.cells:
+        is_update = [(op.kind, op.lanes) for op in ops] == [("load", 1), ("store", 1)]
+        if not is_update or memory in waived or not memory.cells:
             continue
         load, store = (Span(affine(op.args[1]), 1, pinned(op.predicate)) for op in ops)
         if distance(store, load, loop) == 1 and ops[0] in walk(ops[1].args):

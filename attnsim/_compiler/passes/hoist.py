@@ -9,7 +9,7 @@ from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.ops import Op, Value
 from attnsim._compiler.ir.regions import Loop, Node, effects, loops
 from attnsim._compiler.ir.replay import Replay
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.storage import Memory, register
 from attnsim._compiler.ir.values import Values
 
 
@@ -41,7 +41,7 @@ def _fixed_accesses(loop: Loop, early: bool) -> list[Op]:
         if stored and memory.bundle and sum(o.bundle is memory.bundle for o in accesses) > 1:
             continue
         # Vitis keeps one cell of a bank in a register, but not several.
-        if stored and len({affine(op.args[1]) for op in ops}) > memory.banks:
+        if stored and sum({affine(op.args[1]): op.lanes for op in ops}.values()) > memory.banks:
             continue
         # What has a side effect moves only if every iteration would have done it.
         may_guess = not stored and not memory.is_external
@@ -94,22 +94,26 @@ class _Hoister(Replay):
                 continue
             key = (memory, affine(op.args[1]).constant)
             if key not in cells:
-                register = Memory(memory.name, "local", (), memory.bits, op.where, memory.signed)
+                held = register(memory.name, memory.bits, memory.signed, op.where, op.lanes)
                 if op.kind == "load":
                     memory.is_kept = True
-                    builder.store(register, 0, builder.load(memory, index, runs), runs)
-                cells[key] = (register, index, False)
+                    builder.store(
+                        held, values.lane(op.lanes), builder.load(memory, index, runs), runs
+                    )
+                cells[key] = (held, index, False)
             self._registers[op] = cells[key][0]
             cells[key] = (*cells[key][:2], cells[key][2] or op.kind == "store")
         super().loop(loop, when)
-        for (memory, _), (register, index, is_stored) in cells.items():
+        for (memory, _), (held, index, is_stored) in cells.items():
             if is_stored:
-                values.where = register.where
-                builder.store(memory, index, builder.load(register, 0, runs), runs)
+                values.where = held.where
+                builder.store(
+                    memory, index, builder.load(held, values.lane(held.cells), runs), runs
+                )
 
     def access(self, op: Op, memory: Memory, args: list[Value], when: Value) -> Value:
         if op in self._loaded:
             return self._loaded[op]
         if op in self._registers:
-            memory, args[0] = self._registers[op], 0
+            memory, args[0] = self._registers[op], self.values.lane(op.lanes)
         return super().access(op, memory, args, when)

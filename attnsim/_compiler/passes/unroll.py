@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -20,8 +21,10 @@ from attnsim._compiler.ir.regions import (
     nodes,
 )
 from attnsim._compiler.ir.replay import Replay
+from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.passes.constancy import becomes_constant
+from attnsim._compiler.passes.lanes import LEAST_LANES, are_lanes
 from attnsim._diagnostics import Diagnostic, KernelError
 from attnsim._frontend.places import place_of
 
@@ -33,14 +36,27 @@ _FEW_COPIES = 4
 _FULLY = 0
 
 
-def unroll(body: list[Node], values: Values, threshold: int, notes: list[Diagnostic]) -> list[Node]:
-    """`threshold` is Vitis's `pipeline_loops`: how many iterations a pipeline swallows unasked."""
+def unroll(
+    body: list[Node],
+    values: Values,
+    threshold: int,
+    notes: list[Diagnostic],
+    may_be_wide: Callable[[Op], bool],
+) -> list[Node]:
+    """`threshold` is Vitis's `pipeline_loops`: how many iterations a pipeline swallows unasked.
+
+    A loop becomes lanes only if all of its accesses `may_be_wide`.
+    """
     plan = _Plan(threshold, notes)
     plan.follow_pragmas(body, pipelined=False)
     if threshold:
         plan.pipeline_unasked(body)
     plan.size_of(body)
-    return _Unroller(values, plan.factors).run(body)
+    return _Unroller(values, plan.factors, _loads_in(body), may_be_wide).run(body)
+
+
+def _loads_in(body: Sequence[Node]) -> Counter[Memory]:
+    return Counter(op.memory for op in effects(body) if op.kind == "load")
 
 
 def _inner_loops(body: Sequence[Node]) -> Iterator[Loop]:
@@ -202,9 +218,15 @@ def _fills_registers(loop: Loop) -> bool:
 class _Unroller(Replay):
     """Also dissolves the tasks and dataflow regions that turn out not to be processes."""
 
-    def __init__(self, values: Values, factors: dict[Loop, int]) -> None:
+    def __init__(
+        self,
+        values: Values,
+        factors: dict[Loop, int],
+        loads: Counter[Memory],
+        may_be_wide: Callable[[Op], bool],
+    ) -> None:
         super().__init__(values)
-        self._factors = factors
+        self._factors, self._loads, self._may_be_wide = factors, loads, may_be_wide
         #: The innermost node that is kept: a dataflow region, a task, or a loop.
         self._holder: Node | None = None
 
@@ -238,6 +260,10 @@ class _Unroller(Replay):
             when = self.values.both(when, self.value(loop.guard))
             if self._in_pipeline and isinstance(trips, int) and trips > _FEW_COPIES:
                 loop = self._with_inside_unrolled(loop)
+            if isinstance(trips, int) and (together := self._copies_in_a_lane(loop, trips)):
+                first = self.values.mul(self.values.lane(trips // together), together)
+                self._copies_of(loop, first, together, trips, when)
+                return
             most = _MAX_UNFORESEEN_COPIES if trips is None else bounds(trips)[1]
             if most > MAX_COPIES or (self._copies_of(loop, 0, most, trips, when) and trips is None):
                 file, line = place_of(loop.where)
@@ -267,18 +293,36 @@ class _Unroller(Replay):
                     copy.again = self._copies_of(loop, first, factor, trips, 1)
             self._holder = outer
 
+    def _copies_in_a_lane(self, loop: Loop, trips: int) -> int:
+        """As many as take turns on one operator; or 0 if the loop cannot be lanes."""
+        turns = (isinstance(self._holder, Loop) and self._holder.target_ii) or 1
+        is_wide = (
+            trips % turns == 0
+            and trips // turns >= LEAST_LANES
+            and not isinstance(self._holder, Dataflow)
+            and all(map(self._may_be_wide, effects(loop.body)))
+            and are_lanes(loop, trips, self.value)
+        )
+        return turns if is_wide else 0
+
     def _with_inside_unrolled(self, loop: Loop) -> Loop:
         """Fold the inner loops once, where no copy of this one would fold them differently."""
         under = list(loops(loop.body))
         if not under or not all(becomes_constant(inner, loop, under) for inner in under):
             return loop
         flat = replace(loop, locals=[*loop.locals], pragmas=replace(loop.pragmas), target_ii=1)
-        inside = _Unroller(self.values, self._factors)
+        inside = _Unroller(self.values, self._factors, self._loads, may_be_wide=lambda _: False)
         inside._holder = flat
         flat.body = inside.run(loop.body)
         flat.again = inside.value(loop.again)
         block = block_at(flat.body, 0)
-        unread = set(flat.locals) - {op.memory for op in block.effects if op.kind != "store"}
+        scratch = {
+            memory
+            for memory, loads in _loads_in(loop.body).items()
+            if loads == self._loads[memory] and not memory.is_external
+        }
+        read = {op.memory for op in block.effects if op.kind != "store"}
+        unread = {*flat.locals, *scratch} - read
         block.effects = [op for op in block.effects if op.memory not in unread]
         flat.locals = [memory for memory in flat.locals if memory not in unread]
         return flat

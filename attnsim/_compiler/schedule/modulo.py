@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from attnsim._compiler.ir.ops import Op, walk
 from attnsim._compiler.lower.hints import vitis_names
-from attnsim._compiler.schedule.costs import Costs, Haste
+from attnsim._compiler.schedule.costs import Costs, Haste, Unit
 from attnsim._compiler.schedule.dependences import channels, response_states
 from attnsim._compiler.schedule.ports import Reservations, port_demand
 from attnsim._compiler.schedule.result import Edge, Limit, Schedule
@@ -29,6 +29,11 @@ class _Failure:
     #: The next II worth trying.
     ii: int
     broken: tuple[Edge, ...] = ()
+
+
+def _pool(op: Op, unit: Unit) -> str:
+    """The operators that may serve an operation. A lane shares only its own."""
+    return unit.name if op.lanes == 1 else f"{unit.name} in {op.lanes} lanes"
 
 
 class Scheduler:
@@ -132,12 +137,13 @@ class Scheduler:
 
     def _attempt(self, ii: int) -> _Failure | None:
         """Share operators as far as the II allows, unless that costs the II itself."""
-        counts = Counter(unit.name for unit in self._schedule.units.values() if unit.is_shared)
+        units = self._schedule.units
+        counts = Counter(_pool(op, unit) for op, unit in units.items() if unit.is_shared)
         fewest = {name: -(-count // ii) for name, count in counts.items() if count > 1 and ii > 1}
         while fewest:
             if (failure := self._settle(ii, fewest | self._allocation)) is None:
                 return None
-            blamed = {self._schedule.units[op].name for op in failure.limit.ops} & set(fewest)
+            blamed = {_pool(op, units[op]) for op in failure.limit.ops} & set(fewest)
             fewest = {name: n for name, n in fewest.items() if blamed and name not in blamed}
         return self._settle(ii, self._allocation)
 
@@ -201,7 +207,7 @@ class Scheduler:
             if lead and unit.ns and lead + unit.ns > allowed:
                 stage, ns = stage + 1, 0.0
             first = stage
-            while not reservations.take(op, unit.name, stage):
+            while not reservations.take(op, _pool(op, unit), stage):
                 stage, ns = stage + 1, 0.0
                 if ii and stage >= first + ii:
                     return op
@@ -232,7 +238,7 @@ class Scheduler:
 
     def _move(self, op: Op, latest: int) -> None:
         schedule, reservations = self._schedule, self._reservations
-        name, old = schedule.units[op].name, schedule.start[op]
+        name, old = _pool(op, schedule.units[op]), schedule.start[op]
         reservations.release(op, name, old)
         stages = [*range(latest, max(old, latest - (schedule.ii or 1)), -1), old]
         schedule.start[op] = next(stage for stage in stages if reservations.take(op, name, stage))

@@ -36,7 +36,7 @@ def port_demand(ops: Sequence[Op]) -> tuple[int, tuple[Op, ...]]:
     for op in ops:
         for bank in op.banks if op.kind in ("read", "write") else ():
             others = users[op.memory, bank]
-            is_alternative = (op.predicate != 1 or op.lane) and any(
+            is_alternative = (op.predicate != 1 or op.rotation) and any(
                 o.kind == op.kind and (in_other_banks(o, op) or excludes(o.predicate, op.predicate))
                 for o in others.values()
             )

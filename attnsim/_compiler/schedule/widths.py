@@ -31,6 +31,9 @@ class Widths:
     def __getitem__(self, value: Value) -> int:
         return (isinstance(value, Op) and self._bits.get(value)) or bits_for(*bounds(value))
 
+    def __setitem__(self, op: Op, bits: int) -> None:
+        self._bits[op] = bits
+
 
 def _needs(op: Op, bits: int) -> Iterator[int]:
     last = op.args[-1] if op.args else 0

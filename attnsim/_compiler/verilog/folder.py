@@ -22,6 +22,7 @@ Each process has a state for each block of straight-line code, and a valid bit f
 
 @without_collection()
 def write_verilog(design: Design, folder: Path) -> Rtl:
+    design.spread_lanes()
     top = identifier(design.kernel.top)
     heading = _HEADING.format(
         file=ascii(design.kernel.location.file)[1:-1], clock=design.target.clock_ns

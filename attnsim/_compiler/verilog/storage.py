@@ -83,7 +83,7 @@ class Ram:
         slots = [port * self.addresses + bank for bank in (op.banks if self.addresses > 1 else [0])]
         made = [Assign(self.address.lane(slot, self.address_bits), address, "=") for slot in slots]
         bank = values.index(op.args[1])
-        if op.lane and self.addresses > 1:  # its neighbours use this port of the other banks
+        if op.rotation and self.addresses > 1:  # its neighbours use this port of the other banks
             row = self.address.lane(port, lanes * self.address_bits)
             made = [Assign(row.lane(bank, self.address_bits), address, "=")]
         if op.kind == "write":

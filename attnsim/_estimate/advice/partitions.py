@@ -30,9 +30,9 @@ def partition_pragmas(accesses: Sequence[Op], ii: int) -> list[str]:
         trial = replace(memory, partitions=memory.partitions | change)
         moved = []
         for op, cell in zip(accesses, cells, strict=True):
-            bank, address, banks, lane = locate(values, trial, cell)
+            bank, address, banks, rotation = locate(values, trial, cell)
             moved.append(Op(op.kind, (op.predicate, bank, address), target=trial))
-            moved[-1].banks, moved[-1].lane = banks, lane
+            moved[-1].banks, moved[-1].rotation = banks, rotation
         if trial.is_registers or port_demand(moved)[0] <= ii:
             return [_pragma(memory, d, partition) for d, partition in change.items()]
     return []

@@ -75,6 +75,9 @@ class Model:
     ) -> None:
         """The `earlier` calls are run first, if they leave anything that control reads."""
         self.slice = Slice(design, has_data=call is not None)
+        if any(op.lanes > 1 for op in self.slice.ops):
+            design.spread_lanes()
+            self.slice = Slice(design, has_data=call is not None)
         self._design, self._memory, self._folder = design, memory, folder
         self._calls = [*earlier, call]
         self._lasting = self.slice.lasting_memories() if earlier and call else []

@@ -51,7 +51,7 @@ def generate(seed, sections=6):
     headers += [] if program.is_c else ["algorithm", *sorted(program.includes)]
     lines = [f"// seed {seed}", *(f"#include <{header}>" for header in headers), *PRELUDE]
     name = f"seed_{seed}.{'c' if program.is_c else 'cpp'}"
-    return name, _indent([*lines, *program.definitions, *function])
+    return name, indent([*lines, *program.definitions, *function])
 
 
 def _pure_function(scope):
@@ -206,7 +206,7 @@ class _Top:
         return [f"{result} top({', '.join(self.parameters)}) {{", *self.pragmas, *self.body, ending]
 
 
-def _indent(lines):
+def indent(lines):
     depth, text = 0, ""
     for line in lines:
         margin = 0 if line.startswith("#") else depth - line.startswith("}")

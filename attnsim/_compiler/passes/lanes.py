@@ -1,0 +1,102 @@
+"""Compile once the copies of an unrolled loop that are alike and never meet.
+
+Such a loop becomes one copy, whose counter is a `lane`. What depends on it stands for an operation
+in every lane, so the passes and the schedule see the first lane alone. `schedule/spread.py` makes
+the others when they are needed. Lanes are only a short cut: where they would not give the hardware
+that copies do, the loop is copied.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from math import prod
+
+from attnsim._compiler.ir.affine import Affine, affine
+from attnsim._compiler.ir.ops import Op, Value, bounds, is_pure, walk
+from attnsim._compiler.ir.regions import Block, Loop, Node, block_at, effects, nodes
+from attnsim._compiler.ir.storage import Memory
+
+LEAST_LANES = 8
+
+
+def are_lanes(loop: Loop, count: int, copy_of: Callable[[Value], Value]) -> bool:
+    """Whether each of `count` iterations has banks of its own, and does the same with them.
+
+    `copy_of` gives what a value from outside the loop has become by now.
+    """
+    accesses, counter = block_at(loop.body, 0).effects, loop.levels[0].counter
+    if len(loop.body) > 1 or loop.again != 1 or not accesses:
+        return False
+    varying, own = {counter}, set(accesses)
+    for op in walk(accesses, enter=lambda op: is_pure(op) or op in own):
+        if not varying.isdisjoint(op.args[1:2] if op in own else op.args):
+            varying.add(op)
+
+    dimensions: dict[Memory, int | None] = {}
+    for op in accesses:
+        if op.kind not in ("load", "store") or op.memory in loop.locals:
+            return False
+        dimension = _dimension_of_lanes(op, counter, count, varying) if op in varying else None
+        is_guess = op.predicate in varying
+        is_broadcast = op.kind == "load" and not (is_guess and op.memory.is_external)
+        if dimension is None and (op in varying or not is_broadcast):
+            return False
+        if dimensions.setdefault(op.memory, dimension) != dimension:
+            return False
+
+    # As a constant, the counter would fold into anything but a test that can go either way.
+    data = [value for op in accesses for value in (op.predicate, *op.args[2:])]
+    for op in walk(data):
+        if is_pure(op) and counter in op.args:
+            if op.kind not in ("lt", "eq"):
+                return False
+            other = op.args[op.args[0] is counter]
+            lo, hi = bounds(copy_of(other) if loop.is_invariant(other) else other)
+            if lo > 0 or hi < count - 1:
+                return False
+    return counter not in data
+
+
+def _dimension_of_lanes(access: Op, counter: Op, count: int, varying: set[Op]) -> int | None:
+    """The one whose bank is the counter, modulo `count`, whatever else the index holds."""
+    memory, form = access.memory, affine(access.args[1])
+    rest = Affine(tuple(term for term in form.terms if term[0] is not counter), form.constant)
+    if memory.is_external or memory.is_constant or any(x in varying for x, _ in rest.terms):
+        return None
+    for dimension, partition in memory.partitions.items():
+        stride = prod(memory.shape[dimension + 1 :])
+        if (
+            form.coefficient(counter) == stride
+            and partition.kind == "cyclic"
+            and partition.factor % count == memory.shape[dimension] % count == 0
+            and rest.divide(stride * count)[1].bounds()[1] < stride
+        ):
+            return dimension
+    return None
+
+
+def uneven_accesses(body: Sequence[Node]) -> Iterator[Op]:
+    """After banking: the accesses for which the first lane does not speak for the others."""
+    for node in nodes(body):
+        if isinstance(node, Block):
+            layouts: dict[Memory, set[tuple[int, int]]] = defaultdict(set)
+            for op in node.effects:
+                layouts[op.memory].add((op.lanes, op.bank_step))
+            yield from (op for op in node.effects if op.lanes > 1 and len(layouts[op.memory]) > 1)
+    yield from _half_read(list(effects(body)))
+
+
+def _half_read(accesses: Sequence[Op]) -> Iterator[Op]:
+    """Pruning would drop the copies that fill a bank which nothing reads."""
+    users: dict[Memory, list[Op]] = {op.memory: [] for op in accesses if op.lanes > 1}
+    for op in accesses:
+        if op.memory in users and not op.memory.is_kept:
+            users[op.memory].append(op)
+    for ops in users.values():
+        read, written = (
+            {bank for op in ops if op.kind in kinds for bank in op.banks_of_all_lanes()}
+            for kinds in (("get", "read"), ("set", "write"))
+        )
+        if written - read:
+            yield from (op for op in ops if op.lanes > 1)

@@ -1,0 +1,124 @@
+"""Like copies of an unrolled loop are compiled once, and cost what the copies would."""
+
+import pytest
+from compiler.compiling import kernel_of
+from compiler.differential import check
+from compiler.programs import generate_wide
+
+from attnsim._compiler import synthesise
+from attnsim._compiler.ir.regions import loops
+from attnsim._estimate.assemble import without_counting
+from attnsim._project import Target
+
+TEMPLATE = """
+    void top(const {type} in[64], unsigned char arg, {type} out[4 * N + 1]) {{
+      {type} a[4][N], b[4][N], square[N][N], row[N], shared[4], total = 0;
+    #pragma HLS array_partition variable=a complete dim=2
+    #pragma HLS array_partition variable=b {split} dim=2
+    #pragma HLS array_partition variable=square complete dim=0
+    #pragma HLS array_partition variable=row complete
+      for (int n = 0; n < N * N; n++) square[n / N][n % N] = in[n % 59];
+      for (int n = 0; n < 4 * N; n++) {{
+        a[n / N][n % N] = in[n % 61];
+        b[n / N][n % N] = row[n % N] = shared[n % 4] = in[n % 61] + 1;
+      }}
+      for (int i = 0; i < 4; i++) {{
+      wide:
+        for (int j = 0; j < 4; j++) {{
+    #pragma HLS pipeline II={ii}
+          for (int t = 0; t < N; t++) {{ {body} }}
+        }}
+        {after}
+      }}
+      for (int n = 0; n < 4 * N; n++) out[n] = b[n / N][n % N] + square[n / N][n % N] + row[n % N];
+      out[4 * N] = total;
+    }}
+"""
+
+
+def source(body, lanes=16, type="unsigned", ii=1, split="complete", after=""):
+    text = TEMPLATE.format(body=body, type=type, ii=ii, split=split, after=after)
+    return f"    #define N {lanes}{text}"
+
+
+def pipeline_of(design):
+    return next(design.pipeline(loop) for loop in loops(design.body) if "wide" in loop.name)
+
+
+def lanes_of(design):
+    return max(op.lanes for op in pipeline_of(design).ops)
+
+
+ALIKE = {
+    "broadcast": ("b[j][t] = a[j][t] * shared[j];", {}),
+    "guarded": ("if (t < arg) b[j][t] = a[i][t] + shared[j];", {}),
+    "registers": ("row[t] += a[j][t];", {}),
+    "hoisted sum": ("b[i][t] += a[j][t];", {}),
+    "scratch array": (
+        "unsigned p[2]; for (int k = 0; k < 2; k++) p[k] = a[k][t] * a[j][t]; "
+        "b[j][t] = p[0] ^ p[1];",
+        {},
+    ),
+    "shared operators": ("b[j][t] = a[j][t] * a[j][t] + shared[j];", {"type": "float", "ii": 2}),
+    "decides a trip count": (
+        "row[t] += a[j][t];",
+        {"after": "for (int n = row[3] % 32; n > 0; n--) total = total * 3 + n;"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("body", "options"), ALIKE.values(), ids=ALIKE)
+def test_lanes_cost_what_copies_do_and_compute_the_same(tmp_path, body, options):
+    kernel = kernel_of(tmp_path, source(body, **options))
+    wide, copied = (synthesise(kernel, Target(), lanes=lanes) for lanes in (True, False))
+    assert (lanes_of(wide), lanes_of(copied)) == (16 // options.get("ii", 1), 1)
+
+    ours, theirs = without_counting(wide), without_counting(copied)
+    assert (ours.cycles_max, ours.clock_ns) == (theirs.cycles_max, theirs.clock_ns)
+    assert vars(ours.resources) == pytest.approx(vars(theirs.resources), rel=0.03)
+    wide.spread_lanes()
+    assert lanes_of(wide) == 1
+    assert without_counting(wide) == ours
+    check(tmp_path / "kernel.cpp", tmp_path / "run")
+
+
+UNLIKE = {
+    "a sum across them": ("total += a[j][t];", {}),
+    "a chain through them": ("b[j][t] = a[j][t]; total = total * 3 + 1;", {}),
+    "a neighbour": ("b[j][t] = b[j][(t + 1) % N];", {}),
+    "the first lane's cell": ("b[j][t] += b[j][0];", {}),
+    "a transpose": ("square[t][j] = square[j][t] + 1;", {}),
+    "a gather": ("b[j][t] = a[j][row[t] % N];", {}),
+    "the counter as data": ("b[j][t] = a[j][t] * t;", {}),
+    "a test that folds": ("if (t < 3) b[j][t] = a[j][t];", {}),
+    "an early exit": ("b[j][t] = a[j][t]; if (a[j][t] == 7) break;", {}),
+    "shared banks": ("b[j][t] = a[j][t];", {"split": "cyclic factor=8"}),
+    "a missed II": ("row[t] += a[j][t];", {"type": "float"}),
+    "one cell alone in the same pipeline": ("row[t] += a[j][t];", {"after": "total += row[3];"}),
+}
+
+
+@pytest.mark.parametrize(("body", "options"), UNLIKE.values(), ids=UNLIKE)
+def test_copies_that_differ_or_meet_stay_copies(tmp_path, body, options):
+    assert lanes_of(synthesise(kernel_of(tmp_path, source(body, **options)), Target())) == 1
+
+
+def test_the_work_does_not_grow_with_the_lanes(tmp_path):
+    def operations(lanes):
+        kernel = kernel_of(tmp_path, source("b[j][t] = a[j][t] * shared[j];", lanes))
+        return len(pipeline_of(synthesise(kernel, Target())).ops)
+
+    assert operations(8) == operations(64)
+
+
+def test_unsafe_math_multiplies_shared_factors_once(tmp_path):
+    body = "b[j][t] = shared[0] * a[j][t] * shared[j];"
+    design = synthesise(kernel_of(tmp_path, source(body, type="float")), Target(unsafe_math=True))
+    assert sorted(op.lanes for op in pipeline_of(design).ops if op.kind == "core") == [1, 16]
+
+
+@pytest.mark.parametrize("seed", [8, 23, 44, 71])
+def test_random_lanes_agree_with_csim_and_with_the_estimate(tmp_path, seed):
+    name, text = generate_wide(seed, sections=4)
+    (tmp_path / name).write_text(text)
+    check(tmp_path / name, tmp_path)
