@@ -112,7 +112,7 @@ def test_the_work_does_not_grow_with_the_lanes(tmp_path):
 
 
 def test_unsafe_math_multiplies_shared_factors_once(tmp_path):
-    body = "b[j][t] = shared[0] * a[j][t] * shared[j];"
+    body = "b[j][t] = in[0] * a[j][t] * in[j];"
     design = synthesise(kernel_of(tmp_path, source(body, type="float")), Target(unsafe_math=True))
     assert sorted(op.lanes for op in pipeline_of(design).ops if op.kind == "core") == [1, 16]
 
