@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, repeat
+from itertools import groupby
 
 from attnsim._compiler.ir.logic import excludes, implies
 from attnsim._compiler.ir.ops import Value, walk
@@ -33,23 +33,23 @@ class Step:
     is_call: bool
     #: It is a function of the user's, so its guard may be a test inside that function.
     is_function: bool = False
-    reads: set[Hashable] = field(default_factory=set)
+    #: Values, channels and memories. Of a memory, a bit for each bank.
+    reads: dict[Hashable, int] = field(default_factory=dict)
     #: What it writes, and the RAMs and ports that it needs to itself.
-    holds: set[Hashable] = field(default_factory=set)
+    holds: dict[Hashable, int] = field(default_factory=dict)
 
     def use(self, nodes: Sequence[Node]) -> None:
         accesses = list(effects(nodes))
         roots = [value for node in nodes for value in control_values(node)]
         roots += [value for op in accesses for value in op.args]
-        self.reads.update(op for op in walk(roots) if op.target is not None)
-        self.holds.update(accesses)
+        self.reads = {op: 1 for op in walk(roots) if op.target is not None}
+        self.holds = dict.fromkeys(accesses, 1)
         for op in accesses:
             memory = op.memory
-            is_shared = op.kind == "get" or memory.is_constant
-            places = zip(repeat(memory), op.banks_of_all_lanes())
-            (self.reads if is_shared else self.holds).update(places)
+            used = self.reads if op.kind == "get" or memory.is_constant else self.holds
+            used[memory] = used.get(memory, 0) | op.bank_mask
             if memory.bundle is not None:
-                self.holds.add((memory.bundle, op.kind.partition("_")[0]))
+                self.holds[memory.bundle, op.kind.partition("_")[0]] = 1
 
     def is_beside(self, other: Step) -> bool:
         """Whether the two are calls in one branch."""
@@ -58,11 +58,12 @@ class Step:
         return self.is_call and (self.guard == other.guard or may_meet)
 
     def follows(self, earlier: Step) -> bool:
-        return not (
-            self.holds.isdisjoint(earlier.holds)
-            and self.holds.isdisjoint(earlier.reads)
-            and self.reads.isdisjoint(earlier.holds)
+        pairs = (
+            (self.holds, earlier.holds),
+            (self.holds, earlier.reads),
+            (self.reads, earlier.holds),
         )
+        return any(a[key] & b[key] for a, b in pairs for key in a.keys() & b.keys())
 
 
 def call_depth(process: Sequence[Node]) -> int:

@@ -21,6 +21,9 @@ from attnsim._estimate.split_ports import ports_of, reported_ii
 #: What csynth charges for a delay line of any depth from three stages, per 32 bits.
 _SHIFT_REGISTER_LUT, _SHIFT_REGISTER_FF = 32, 64
 
+#: By port and kind of access: a bank, each time that it is used so.
+_Uses = dict[tuple[int, str], list[int]]
+
 
 def count_resources(design: Design) -> tuple[Resources, int]:
     """As csynth counts, and the 18 Kb blocks that the memories really need."""
@@ -48,7 +51,7 @@ class _Census:
         self._design = design
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
         self._users: Counter[Unit] = Counter()
-        self._accesses: dict[Memory, Counter[tuple[int, int, str]]] = defaultdict(Counter)
+        self._accesses: dict[Memory, _Uses] = defaultdict(dict)
         self._seen: set[Hashable] = set()
         self._loops_of: dict[Call, list[Loop]] = defaultdict(list)
         for loop in loops(design.body):
@@ -60,7 +63,7 @@ class _Census:
         declared = {(memory.name, memory.where) for memory in self._accesses}
         for op in effects(design.body):
             if (op.memory.name, op.memory.where) not in declared:
-                self._accesses.setdefault(op.memory, Counter())
+                self._accesses.setdefault(op.memory, {})
         for memory, accesses in self._accesses.items():
             self._storage(memory, accesses)
         for bundle in design.interface.bundles.values():
@@ -152,8 +155,12 @@ class _Census:
                 self._users[unit] += op.lanes
             elif op.target is not None:
                 self._add("bank_muxes", op.lanes, lut=unit.lut)
-                use = (schedule.port.get(op, 0), op.kind)
-                self._accesses[op.memory].update((bank, *use) for bank in op.banks_of_all_lanes())
+                banks = self._accesses[op.memory].setdefault(
+                    (schedule.port.get(op, 0), op.kind), []
+                )
+                step = op.bank_step or 1
+                for bank in op.banks or (0,):
+                    banks += range(bank, bank + op.lanes * step, step)
             elif _is_address_product(op, unit, schedule):
                 self._add("logic", dsp=1)
             else:
@@ -181,23 +188,24 @@ class _Census:
                 item = "delays" if schedule.ii == 1 else "slow_delays"
                 self._add(item, lut=_SHIFT_REGISTER_LUT * words, ff=_SHIFT_REGISTER_FF * words)
 
-    def _storage(self, memory: Memory, accesses: Counter[tuple[int, int, str]]) -> None:
+    def _storage(self, memory: Memory, accesses: _Uses) -> None:
         if memory.kind == "stream":
-            self._add("port_muxes", lut=9 * len(accesses))
+            self._add("port_muxes", lut=9 * sum(len(set(banks)) for banks in accesses.values()))
             if not memory.is_external and not memory.is_token:
                 cost, needed = fifo_cost(memory, self._design.target.fifo_depth)
                 self._add("fifos", **vars(cost))
                 self.uncounted_blocks += needed - cost.bram_18k
         elif memory.is_registers:
-            writers = [count for (_, _, kind), count in accesses.items() if kind == "set"]
+            writers = Counter(accesses.get((0, "set"), ())).values()
             self._add("variables", lut=sum(map(_mux_lut, writers)), ff=memory.bits * len(writers))
         else:
-            ports: Counter[tuple[int, int]] = Counter()
-            for (bank, port, _), count in accesses.items():
-                ports[bank, port] += count
-            self._add("port_muxes", lut=2 * sum(map(_mux_lut, ports.values())))
+            ports: dict[int, Counter[int]] = defaultdict(Counter)
+            for (port, _), banks in accesses.items():
+                ports[port].update(banks)
+            for users in ports.values():
+                self._add("port_muxes", lut=2 * sum(map(_mux_lut, users.values())))
             if not memory.is_external:
-                readers = len({port for _, port, kind in accesses if kind == "read"})
+                readers = len({port for port, kind in accesses if kind == "read"})
                 self._add("rams", **vars(ram_cost(memory, readers, self._design.costs.memories)))
 
 

@@ -40,6 +40,8 @@ def implies(a: Value, b: Value) -> bool:
 
 def excludes(a: Value, b: Value, depth: int = 4) -> bool:
     """Whether two predicates can be seen never to hold together."""
+    if isinstance(a, int) or isinstance(b, int):
+        return False
     for one, other, whole in ((literals(a), literals(b), b), (literals(b), literals(a), a)):
         for literal in one:
             if (

@@ -28,7 +28,8 @@ Effects stand in a block, in program order. Each has a `target`, and first a pre
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator
+from functools import lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -108,16 +109,21 @@ class Op:
     def predicate(self) -> Value:
         return self.args[0]
 
-    def banks_of_all_lanes(self) -> Sequence[int]:
-        if self.lanes == 1:
-            return self.banks or (0,)
-        return [bank + lane * self.bank_step for lane in range(self.lanes) for bank in self.banks]
+    @property
+    def bank_mask(self) -> int:
+        """A bit for each bank that any lane may reach."""
+        return _mask(self.banks or (0,), self.lanes, self.bank_step)
 
     def __repr__(self) -> str:
         return f"{self.kind}{self.serial}"
 
 
 Value = Op | int
+
+
+@lru_cache(maxsize=4096)
+def _mask(banks: tuple[int, ...], lanes: int, step: int) -> int:
+    return sum(1 << bank for bank in banks) * sum(1 << lane * step for lane in range(lanes))
 
 
 def bounds(value: Value) -> tuple[int, int]:
@@ -169,7 +175,15 @@ def is_wiring(op: Op) -> bool:
 
 def sources(values: Iterable[Value]) -> list[Op]:
     """The operations that values are wired to."""
-    return [op for op in walk(values, enter=is_wiring) if not is_wiring(op)]
+    found: dict[Op, None] = {}
+    for value in values:
+        if isinstance(value, int):
+            continue
+        if is_wiring(value):
+            found |= {op: None for op in walk([value], enter=is_wiring) if not is_wiring(op)}
+        else:
+            found[value] = None
+    return list(found)
 
 
 def walk(
@@ -177,16 +191,23 @@ def walk(
 ) -> Iterator[Op]:
     """Operations not yet `known`, each after its arguments. Unrolled chains forbid recursion."""
     seen: set[Op] = set()
+    stack: list[tuple[Op, Iterator[Value]]] = []
     for root in roots:
         if isinstance(root, int) or root in seen or root in known:
             continue
         seen.add(root)
-        stack = [(root, iter(root.args if enter(root) else ()))]
-        while stack:
-            for argument in stack[-1][1]:
+        op, arguments = root, iter(root.args if enter(root) else ())
+        while True:
+            for argument in arguments:
                 if isinstance(argument, Op) and argument not in seen and argument not in known:
                     seen.add(argument)
-                    stack.append((argument, iter(argument.args if enter(argument) else ())))
-                    break
+                    if enter(argument):
+                        stack.append((op, arguments))
+                        op, arguments = argument, iter(argument.args)
+                        break
+                    yield argument
             else:
-                yield stack.pop()[0]
+                yield op
+                if not stack:
+                    break
+                op, arguments = stack.pop()

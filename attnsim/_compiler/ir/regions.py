@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from attnsim._compiler.ir.ops import Op, Value
@@ -134,9 +135,7 @@ def nodes(body: Sequence[Node]) -> Iterator[Node]:
 
 
 def effects(body: Sequence[Node]) -> Iterator[Op]:
-    for node in nodes(body):
-        if isinstance(node, Block):
-            yield from node.effects
+    return chain.from_iterable(node.effects for node in nodes(body) if isinstance(node, Block))
 
 
 def loops(body: Sequence[Node]) -> Iterator[Loop]:

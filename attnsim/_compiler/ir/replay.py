@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -33,7 +32,7 @@ class Replay:
         self._copies: dict[Op, Value] = {}
         #: For each open iteration, the copies that it replaced.
         self._replaced: list[dict[Op, Value]] = [{}]
-        self._memories: ChainMap[Memory, Memory] = ChainMap()
+        self._memories: dict[Memory, Memory] = {}
 
     def run(self, body: Sequence[Node]) -> list[Node]:
         self.body(body, 1)
@@ -45,8 +44,11 @@ class Replay:
         copies = self._copies
         if value not in copies:
             for op in walk([value], copies):
-                args = [a if isinstance(a, int) else copies[a] for a in op.args * is_pure(op)]
-                copies[op] = self.rebuild(op, args) if args else op
+                if is_pure(op):
+                    args = [a if isinstance(a, int) else copies[a] for a in op.args]
+                    copies[op] = self.rebuild(op, args)
+                else:
+                    copies[op] = op
         return copies[value]
 
     def rebuild(self, op: Op, args: list[Value]) -> Value:
@@ -76,9 +78,9 @@ class Replay:
     @contextmanager
     def own_copies_of(self, memories: Sequence[Memory]) -> Iterator[list[Memory]]:
         copies = {m: replace(m, partitions=dict(m.partitions)) for m in memories}
-        self._memories = self._memories.new_child(copies)
+        outer, self._memories = self._memories, self._memories | copies
         yield list(copies.values())
-        self._memories = self._memories.parents
+        self._memories = outer
 
     def body(self, body: Sequence[Node], when: Value) -> None:
         for node in body:

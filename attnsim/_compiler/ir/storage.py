@@ -100,7 +100,10 @@ class Memory:
 
     @property
     def bank_shape(self) -> tuple[int, ...]:
-        return tuple(-(-extent // self.factor(d)) for d, extent in enumerate(self.shape))
+        shape = list(self.shape)
+        for dimension, partition in self.partitions.items():
+            shape[dimension] = -(-shape[dimension] // partition.factor)
+        return tuple(shape)
 
     @property
     def bank_words(self) -> int:

@@ -31,12 +31,12 @@ class Values(Logic):
         """The same operation on other arguments."""
         self.where = op.where
         made: Value
-        if op.kind in ("wrap", "within"):
+        if op.kind == "core":
+            made = self.core(op.detail, *args)
+        elif op.kind in ("wrap", "within"):
             made = getattr(self, op.kind)(args[0], *op.detail)
         elif op.kind == "concat":
             made = self.concat(list(zip(args, op.detail, strict=True)))
-        elif op.kind == "core":
-            made = self.core(op.detail, *args)
         else:
             made = getattr(self, op.kind + "_" * (op.kind in ("and", "or")))(*args)
         if isinstance(made, Op) and made.kind == op.kind:
@@ -46,8 +46,8 @@ class Values(Logic):
     def add(self, a: Value, b: Value) -> Value:
         a, b = commuted(a, b)
         if isinstance(b, int):
-            if b == 0:
-                return a
+            if isinstance(a, int) or b == 0:
+                return a + b if isinstance(a, int) else a
             if inner := with_constant(a, "add"):
                 return self.add(inner[0], inner[1] + b)
         (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
@@ -63,6 +63,8 @@ class Values(Logic):
 
     def mul(self, a: Value, b: Value) -> Value:
         a, b = commuted(a, b)
+        if isinstance(a, int) and isinstance(b, int):
+            return a * b
         if isinstance(b, int) and b > 0 and b & (b - 1) == 0:
             return self.shl(a, b.bit_length() - 1)
         if isinstance(b, int) and b == -1:
@@ -269,7 +271,9 @@ class Values(Logic):
     def wrap(self, value: Value, bits: int, signed: bool, promised: bool = False) -> Value:
         least, most = range_of(bits, signed)
         lo, hi = bounds(value)
-        if (lo - least) >> bits == (hi - least) >> bits and (lo == hi or least <= lo <= most):
+        if least <= lo and hi <= most:
+            return value
+        if lo == hi:
             return self.add(value, -((lo - least) >> bits << bits))
         assert isinstance(value, Op)
         if value.kind == "wrap" and value.detail[0] >= bits:
@@ -332,7 +336,7 @@ class Values(Logic):
 
     def core(self, name: str, *operands: Value) -> Value:
         operator = OPERATORS[name]
-        if all(isinstance(operand, int) for operand in operands):
+        if isinstance(operands[0], int) and isinstance(operands[-1], int):
             patterns: Any = (self.wrap(x, 64, False) for x in operands)
             return fold(name, *patterns)
         if name.endswith(("_add", "_mul")):

@@ -15,8 +15,15 @@ _SHORTEST_CHAIN = 4
 
 
 def balance(body: list[Node], values: Values, floats: bool) -> list[Node]:
-    roots = [argument for op in effects(body) for argument in op.args]
-    order = list(walk(roots))
+    order = list(walk(argument for op in effects(body) for argument in op.args))
+    #: All that is computed from a float or from an access. The rest is addresses.
+    data: set[Value] = set()
+    for op in order:
+        if op.kind == "core" or op.target is not None or not data.isdisjoint(op.args):
+            data.add(op)
+    roots = [op for op in reversed(order) if op in data and _family(op, floats)]
+    if not roots:
+        return body
     uses: Counter[Value] = Counter()
     for op in (*filter(is_pure, order), *effects(body)):
         for argument in op.args:
@@ -24,7 +31,7 @@ def balance(body: list[Node], values: Values, floats: bool) -> list[Node]:
                 uses[argument] += op.lanes // argument.lanes
     chains: dict[Op, list[Value]] = {}
     absorbed: set[Op] = set()
-    for op in reversed(order):
+    for op in roots:
         if op not in absorbed and (family := _family(op, floats)):
             leaves, inner = _chain(op, family, uses, floats)
             if len(leaves) >= (_SHORTEST_CHAIN if family == "add" else 3):
@@ -60,8 +67,7 @@ def _chain(
             pending += value.args
         else:
             leaves.append(value)
-    is_address = all(op.kind != "core" and op.target is None for op in walk(leaves))
-    return ([], []) if is_address else (leaves, inner)
+    return leaves, inner
 
 
 class _Balancer(Replay):

@@ -84,19 +84,15 @@ def uneven_accesses(body: Sequence[Node]) -> Iterator[Op]:
             for op in node.effects:
                 layouts[op.memory].add((op.lanes, op.bank_step))
             yield from (op for op in node.effects if op.lanes > 1 and len(layouts[op.memory]) > 1)
-    yield from _half_read(list(effects(body)))
+    yield from _partly_read(list(effects(body)))
 
 
-def _half_read(accesses: Sequence[Op]) -> Iterator[Op]:
+def _partly_read(accesses: Sequence[Op]) -> Iterator[Op]:
     """Pruning would drop the copies that fill a bank which nothing reads."""
-    users: dict[Memory, list[Op]] = {op.memory: [] for op in accesses if op.lanes > 1}
+    read: dict[Memory, int] = defaultdict(int)
+    written: dict[Memory, int] = defaultdict(int)
+    wide = {op.memory for op in accesses if op.lanes > 1 and not op.memory.is_kept}
     for op in accesses:
-        if op.memory in users and not op.memory.is_kept:
-            users[op.memory].append(op)
-    for ops in users.values():
-        read, written = (
-            {bank for op in ops if op.kind in kinds for bank in op.banks_of_all_lanes()}
-            for kinds in (("get", "read"), ("set", "write"))
-        )
-        if written - read:
-            yield from (op for op in ops if op.lanes > 1)
+        if op.memory in wide:
+            (read if op.kind in ("get", "read") else written)[op.memory] |= op.bank_mask
+    return (op for op in accesses if op.lanes > 1 and written[op.memory] & ~read[op.memory])

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -25,8 +24,7 @@ _DSP_INPUT_BITS = (27, 18)
 _LARGEST_FABRIC_PRODUCT = 90
 
 
-@dataclass(frozen=True, slots=True)
-class Unit:
+class Unit(NamedTuple):
     """It takes its operands in one stage and answers `latency` stages later, `ns` into each."""
 
     name: str
@@ -108,9 +106,9 @@ class Costs:
             return self._cores[key]
         unit = self._effect(op) if op.target is not None else self._integer(op)
         if op.kind == "set" and haste <= Haste.FED_BACK and _is_core(op.args[-1]):
-            return replace(unit, ns=0.0)  # the register is the operator's own last one
+            return unit._replace(ns=0.0)  # the register is the operator's own last one
         if haste >= Haste.PAST_CLOCK and op.kind == "mul":
-            return replace(unit, latency=0, ns=unit.ns * (unit.latency + 1))
+            return unit._replace(latency=0, ns=unit.ns * (unit.latency + 1))
         return unit
 
     def _core(self, op: Op, haste: Haste) -> Unit:
@@ -125,25 +123,25 @@ class Costs:
         )
         rows = [_variants(kinds[k]) for k in chosen]
         variants = sorted(
-            (replace(Unit(op.detail, *row), is_shared=True) for r in rows for row in r),
+            (Unit(op.detail, *row)._replace(is_shared=True) for r in rows for row in r),
             key=lambda u: u.latency,
         )
         if latency is not None:
             near = min(variants, key=lambda unit: abs(unit.latency - latency))
             stages = (near.latency + 1) / (latency + 1)
-            return replace(near, latency=latency, ns=near.ns * max(1.0, stages))
+            return near._replace(latency=latency, ns=near.ns * max(1.0, stages))
         if haste >= Haste.PAST_CLOCK:
             short = next(unit for unit in variants if unit.latency)
             return (
                 short
                 if haste == Haste.PAST_CLOCK
-                else replace(short, latency=0, ns=short.ns * (short.latency + 1))
+                else short._replace(latency=0, ns=short.ns * (short.latency + 1))
             )
         unit = next((unit for unit in variants if unit.ns <= self.budget_ns), variants[-1])
         if haste == Haste.FED_BACK and unit.ns + self.logic_ns("register") > self.budget_ns:
             return unit
         # The register that holds the running value stands in for the operator's first.
-        return replace(unit, latency=max(0, unit.latency - 1)) if haste else unit
+        return unit._replace(latency=max(0, unit.latency - 1)) if haste else unit
 
     def _integer(self, op: Op) -> Unit:
         bits = self._widths[op]
@@ -159,7 +157,7 @@ class Costs:
                 # Vitis keeps a second counter that wraps.
                 return Unit("add", 0, self.logic_ns("add", a), lut=3 * a + 14, ff=a)
             if isinstance(divisor, int) and op.kind == "div":
-                return replace(self._multiplier(op, 2 * a + 1, a + 1, a), name="div")
+                return self._multiplier(op, 2 * a + 1, a + 1, a)._replace(name="div")
             return Unit(
                 op.kind,
                 a + 3,

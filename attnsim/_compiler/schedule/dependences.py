@@ -10,10 +10,10 @@ from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.logic import excludes, pinned
 from attnsim._compiler.ir.ops import FENCE, Op
 from attnsim._compiler.ir.regions import Loop, Waiver
-from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.passes.bursts import Transfer
 from attnsim._compiler.schedule.costs import READ_REQUEST_STATES, WRITE_RESPONSE_STATES
 from attnsim._compiler.schedule.distance import Span, distance, overlap
+from attnsim._compiler.schedule.ports import users_of_banks
 from attnsim._compiler.schedule.result import Edge, Schedule
 
 _TESTS = {"can_pop": "pop", "level": "pop", "can_push": "push"}
@@ -64,12 +64,10 @@ class Dependences:
             *self._across_streams(),
             *self._fences(),
         ]
-        by_bank: dict[tuple[Memory, int], list[Op]] = defaultdict(list)
-        for op in self._effects:
-            for bank in op.banks if op.kind in _CELL_ACCESSES else ():
-                by_bank[op.memory, bank].append(op)
         pairs: dict[tuple[Op, Op], None] = {}
-        for ops in {tuple(ops): None for ops in by_bank.values()}:
+        stored = {op.target for op in self._effects if op.kind in _STORES}
+        shared = (op for op in self._effects if op.kind in _CELL_ACCESSES and op.target in stored)
+        for ops in users_of_banks(shared):
             for store in (op for op in ops if op.kind in _STORES):
                 is_earlier = self._position[store].__gt__
                 pairs.update(

@@ -22,6 +22,11 @@ from attnsim._toolchain import check_cancelled
 _TOLERANCE_NS = 1e-6
 _MOST_ROUNDS = 72
 
+#: A stage, and how many ns into it.
+_Time = tuple[int, float]
+#: Operations in one stage, and their delay.
+_Chain = tuple[float, tuple[Op, ...]]
+
 
 @dataclass
 class _Failure:
@@ -50,6 +55,9 @@ class Scheduler:
             if not edge.distance:
                 self._into[edge.after].append(edge)
         self._carried = [edge for edge in schedule.edges if edge.distance]
+        self._floors = {
+            op: response_states(op) - 1 for op in schedule.ops if op.kind == "write_response"
+        }
         self._allocation = {
             schedule.units[op].name: allocation[name]
             for op in (schedule.ops if allocation else ())
@@ -65,7 +73,7 @@ class Scheduler:
     def run(self, keeps_ii: bool) -> None:
         schedule = self._schedule
         if schedule.loop is None:
-            self._place({}, None, self._allocation)
+            self._place(self._floors, None, self._allocation)
         else:
             self._find_ii(keeps_ii)
             self._sink()
@@ -150,7 +158,7 @@ class Scheduler:
     def _settle(self, ii: int, unit_limits: Mapping[str, int]) -> _Failure | None:
         schedule = self._schedule
         start = schedule.start
-        floors: dict[Op, int] = {}
+        floors = dict(self._floors)
         history: list[dict[Edge, int]] = [{}, {}]
         next_ii = ii + max(1, ii // 8)
         for _ in range(min(_MOST_ROUNDS, 6 + len(self._carried))):
@@ -190,30 +198,40 @@ class Scheduler:
     ) -> Op | None:
         """Returns an operation for which no slot is free, if there is one."""
         start, units = self._schedule.start, self._schedule.units
+        inputs, into, hurried = self._inputs, self._into, self._hurried
         budget = self._costs.budget_ns + _TOLERANCE_NS
         reservations = self._reservations = Reservations(ii, unit_limits)
-        finish: dict[Op, tuple[int, float]] = {}
+        finish: dict[Op, _Time] = {}
         for op in self._schedule.ops:
-            unit = units[op]
-            floor = floors.get(op, response_states(op) - 1 if op.kind == "write_response" else 0)
-            for edge in self._into.get(op, ()):
-                floor = max(floor, start[edge.before] + edge.gap)
-            stage, ns = max([(floor, 0.0), *(finish[source] for source in self._inputs[op])])
-            lead = ns
-            if op in self._unbounded:
-                others = [finish[s] for s in self._inputs[op] if s not in self._unbounded]
-                lead = max((arrives for when, arrives in others if when == stage), default=0.0)
-            allowed = self._costs.recurrence_budget_ns if op in self._hurried else budget
+            arrival = (floors[op], 0.0) if op in floors else (0, 0.0)
+            for edge in into.get(op, ()):
+                if start[edge.before] + edge.gap > arrival[0]:
+                    arrival = (start[edge.before] + edge.gap, 0.0)
+            for source in inputs[op]:
+                if finish[source] > arrival:
+                    arrival = finish[source]
+            unit, (stage, ns) = units[op], arrival
+            lead, allowed = ns, budget
+            if op in hurried:
+                lead, allowed = self._lead(op, arrival, finish), self._costs.recurrence_budget_ns
             if lead and unit.ns and lead + unit.ns > allowed:
                 stage, ns = stage + 1, 0.0
-            first = stage
-            while not reservations.take(op, _pool(op, unit), stage):
-                stage, ns = stage + 1, 0.0
-                if ii and stage >= first + ii:
-                    return op
+            if op.target is not None or unit_limits:
+                first, pool = stage, _pool(op, unit)
+                while not reservations.take(op, pool, stage):
+                    stage, ns = stage + 1, 0.0
+                    if ii and stage >= first + ii:
+                        return op
             start[op] = stage
             finish[op] = (stage + unit.latency, unit.ns if unit.latency else ns + unit.ns)
         return None
+
+    def _lead(self, op: Op, arrival: _Time, finish: Mapping[Op, _Time]) -> float:
+        """The logic before an operation in its stage, less that which it chains with anyway."""
+        if op not in self._unbounded:
+            return arrival[1]
+        others = [finish[source] for source in self._inputs[op] if source not in self._unbounded]
+        return max((ns for stage, ns in others if stage == arrival[0]), default=0.0)
 
     def _sink(self) -> None:
         """Move what only computes or reads down to its first use, to save registers."""
@@ -233,8 +251,10 @@ class Scheduler:
                     self._move(op, latest)
             stage, slack = needed.get(op, (-1, 0.0))
             tail = unit.ns - (slack if stage == start[op] else 0.0)
+            need = (start[op], -tail)
             for source in self._inputs[op]:
-                needed[source] = min(needed.get(source, (start[op], -tail)), (start[op], -tail))
+                if source not in needed or need < needed[source]:
+                    needed[source] = need
 
     def _move(self, op: Op, latest: int) -> None:
         schedule, reservations = self._schedule, self._reservations
@@ -245,12 +265,14 @@ class Scheduler:
 
     def _find_critical_path(self) -> None:
         schedule = self._schedule
-        chains: dict[Op, tuple[float, tuple[Op, ...]]] = {}
+        chains: dict[Op, _Chain] = {}
+        unchained: _Chain = (0.0, ())
         for op in schedule.ops:
-            chained = [
-                chains[s] for s in self._inputs[op] if schedule.ready(s) == schedule.start[op]
-            ]
-            before_ns, before = max(chained, key=lambda chain: chain[0], default=(0.0, ()))
+            before_ns, before = unchained
+            for source in self._inputs[op]:
+                is_chained = schedule.ready(source) == schedule.start[op]
+                if is_chained and (not before or chains[source][0] > before_ns):
+                    before_ns, before = chains[source]
             unit = schedule.units[op]
             chain = (before_ns + unit.ns, (*before, op))
             if chain[0] > schedule.critical_ns:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf
 
 from attnsim._compiler.ir.logic import excludes
 from attnsim._compiler.ir.ops import Op, Value, in_other_banks
@@ -30,28 +31,41 @@ def ports_for(op: Op) -> Sequence[int]:
     return (0, 1)
 
 
-def port_demand(ops: Sequence[Op]) -> tuple[int, tuple[Op, ...]]:
+def users_of_banks(accesses: Iterable[Op]) -> Iterable[tuple[Op, ...]]:
+    """The accesses that may reach each bank, once for all the banks that have the same."""
+    users: dict[tuple[Memory | None, int], list[Op]] = defaultdict(list)
+    for op in accesses:
+        for bank in op.banks:
+            users[op.target, bank].append(op)
+    return dict.fromkeys(map(tuple, users.values()))
+
+
+def port_demand(ops: Sequence[Op], stop_past: float = inf) -> tuple[int, tuple[Op, ...]]:
     """The least II that the RAMs' ports allow, and the accesses to the busiest bank."""
-    users: dict[tuple[Memory, int], dict[tuple[str, Value], Op]] = defaultdict(dict)
-    for op in ops:
-        for bank in op.banks if op.kind in ("read", "write") else ():
-            others = users[op.memory, bank]
-            is_alternative = (op.predicate != 1 or op.rotation) and any(
-                o.kind == op.kind and (in_other_banks(o, op) or excludes(o.predicate, op.predicate))
-                for o in others.values()
-            )
-            if not is_alternative:
-                others.setdefault((op.kind, op.args[2]), op)
     least, busiest = 1, tuple[Op, ...]()
-    for accesses in users.values():
-        reads, writes = (
-            [op for op in accesses.values() if op.kind == k] for k in ("read", "write")
-        )
+    for users in users_of_banks(op for op in ops if op.kind in ("read", "write")):
+        accesses = _needing_a_port(users)
+        reads, writes = ([op for op in accesses if op.kind == kind] for kind in ("read", "write"))
         for group in filter(None, (reads, writes, reads + writes)):
             need = -(-len(group) // len({*ports_for(group[0]), *ports_for(group[-1])}))
             if need > least:
-                least, busiest = need, tuple(accesses.values())
+                least, busiest = need, accesses
+        if least > stop_past:
+            break
     return least, busiest
+
+
+def _needing_a_port(users: Sequence[Op]) -> tuple[Op, ...]:
+    """Less those that repeat another, or are never in the bank when another is."""
+    found: dict[tuple[str, Value], Op] = {}
+    for op in users:
+        is_alternative = (op.predicate != 1 or op.rotation) and any(
+            o.kind == op.kind and (in_other_banks(o, op) or excludes(o.predicate, op.predicate))
+            for o in found.values()
+        )
+        if not is_alternative:
+            found.setdefault((op.kind, op.args[2]), op)
+    return tuple(found.values())
 
 
 class Reservations:
@@ -82,7 +96,10 @@ class Reservations:
         slot = self._slot(stage)
         if op in self.port:
             port = self.port.pop(op)
-            self._addresses[op.memory, slot, port] -= Counter([(op.args[2], stage)])
+            in_use, address = self._addresses[op.memory, slot, port], (op.args[2], stage)
+            in_use[address] -= 1
+            if not in_use[address]:
+                del in_use[address]
             for bank in op.banks:
                 self._holders[op.memory, bank, slot, port].remove((op, stage))
         elif unit in self._unit_limits:

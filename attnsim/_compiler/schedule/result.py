@@ -9,15 +9,14 @@ an AXI channel, and then none of its effects happen.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Block, Loop
 from attnsim._compiler.schedule.costs import Unit
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
+class Edge(NamedTuple):
     """`after`, `distance` iterations later, starts at least `gap` stages after `before` does."""
 
     before: Op

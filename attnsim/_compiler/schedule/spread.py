@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from attnsim._compiler.ir.ops import Op, Value, is_lane_number, sources, walk
@@ -46,7 +45,7 @@ class _Spreader:
         schedule.exports = set(self._all(schedule.exports))
         schedule.critical_path = tuple(self._all([op])[0] for op in schedule.critical_path)
         schedule.edges = [
-            replace(edge, before=self._in_lane(edge.before, n), after=self._in_lane(edge.after, n))
+            edge._replace(before=self._in_lane(edge.before, n), after=self._in_lane(edge.after, n))
             for edge in schedule.edges
             for n in range(max(edge.before.lanes, edge.after.lanes))
         ]

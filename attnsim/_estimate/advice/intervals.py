@@ -163,7 +163,7 @@ def _ports(schedule: Schedule, limit: Limit, target: int) -> Cause:
 
 
 def _more_ports(accesses: dict[Memory, list[Op]], busiest: Memory, target: int) -> str:
-    crowded = [ops for ops in accesses.values() if port_demand(ops)[0] > target]
+    crowded = [ops for ops in accesses.values() if port_demand(ops, target)[0] > target]
     cures = {ops[0].memory: partition_pragmas(ops, target) for ops in crowded} or {busiest: []}
     pragmas = dict.fromkeys(pragma for cure in cures.values() for pragma in cure)
     sentences = []

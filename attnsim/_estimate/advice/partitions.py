@@ -33,7 +33,7 @@ def partition_pragmas(accesses: Sequence[Op], ii: int) -> list[str]:
             bank, address, banks, rotation = locate(values, trial, cell)
             moved.append(Op(op.kind, (op.predicate, bank, address), target=trial))
             moved[-1].banks, moved[-1].rotation = banks, rotation
-        if trial.is_registers or port_demand(moved)[0] <= ii:
+        if trial.is_registers or port_demand(moved, stop_past=ii)[0] <= ii:
             return [_pragma(memory, d, partition) for d, partition in change.items()]
     return []
 
