@@ -159,6 +159,25 @@ def test_control_that_reads_no_argument_needs_no_data(tmp_path):
     assert loop.trip_count == 111
 
 
+def test_control_may_need_wide_division_and_maths(tmp_path):
+    source = """
+        #include <cmath>
+        void top(int out[128]) {
+            unsigned __int128 n = (unsigned __int128)1 << 100;
+            int steps = 0;
+            shrink: do {
+                n /= steps + 2;
+                out[steps++] = n;
+            } while (n > 1000 && std::sqrt(float(steps)) < 9);
+        }
+    """
+    n, steps = 1 << 100, 0
+    while n > 1000:
+        n, steps = n // (steps + 2), steps + 1
+    [loop] = estimate_of(tmp_path, source, flow="ip").loops
+    assert loop.trip_count == steps
+
+
 def test_the_loops_table_has_real_trips(tmp_path):
     source = """
         static void row(int i, int out[100]) {

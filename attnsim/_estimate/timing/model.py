@@ -14,21 +14,16 @@ from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Node, Task
 from attnsim._compiler.ir.storage import Memory
-from attnsim._diagnostics import InternalError, KernelError
+from attnsim._estimate.timing import native
 from attnsim._estimate.timing.program import Program, Totals
 from attnsim._estimate.timing.slice import Slice
 from attnsim._estimate.timing.state import State
-from attnsim._operators.library import MODELS, model_library
-from attnsim._toolchain import cached_build, run_tool, tool
 
 #: Counted, not timed, so that a result never depends on the machine. About ten seconds.
 WORK_LIMIT = 10_000_000_000
 #: Optimising a line takes as long as this much work does without it.
 _WORK_A_LINE = 150_000
 _MOST_OPTIMISED_LINES = 20_000
-_TIMEOUT_S = 600
-_ENGINE = Path(__file__).with_name("engine")
-_FLAGS = ("-std=gnu23", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off")
 
 #: One FIFO: a stream, and which of its banks.
 Bank = tuple[Memory, int]
@@ -127,31 +122,14 @@ class _Executable:
 
     def _build(self, optimised: bool) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        (self._folder / "timing.c").write_text(self._program.source, encoding="utf-8")
         for name, contents in self._state.files.items():
             (self._folder / name).write_bytes(contents)
-        libraries = [
-            _engine_object(),
-            *([model_library()] if self._program.operations.cores else []),
-        ]
-        options = ["-O1" if optimised else "-O0", "-w", f"-I{_ENGINE}", f"-I{MODELS}", "timing.c"]
-        self._call(
-            [tool("clang"), *_FLAGS, *options, *libraries, "-lm", "-o", "timing"],
-            [_ENGINE, MODELS, *(library.parent for library in libraries)],
-        )
+        source, cores = self._program.source, self._program.operations.cores
+        native.build(self._folder, source, optimised=optimised, uses_operators=bool(cores))
         self._is_optimised = optimised
 
-    def _call(self, command: list[str | Path], readable: list[Path]) -> str:
-        result = run_tool(command, cwd=self._folder, timeout_s=_TIMEOUT_S, readable=readable)
-        if result.exceeded:
-            raise KernelError("limit", f"counting the cycles passed the {result.exceeded} limit")
-        if result.returncode:
-            reason = result.stderr[:1000] or f"exit status {result.returncode}"
-            raise InternalError("internal", f"the timing model failed: {reason}")
-        return result.stdout
-
     def _execute(self, work_limit: int, options: list[str]) -> Trace:
-        found: dict[str, Any] = json.loads(self._call(["./timing", str(work_limit), *options], []))
+        found: dict[str, Any] = json.loads(native.run(self._folder, [str(work_limit), *options]))
         program, linear, fifos = self._program, found["linear"], self._state.fifos
         stall_words, banks = program.operations.stall_words, list(fifos)
         waiting = {word: op for op, word in stall_words.items()}
@@ -173,16 +151,3 @@ class _Executable:
                 if word
             ),
         )
-
-
-def _engine_object() -> Path:
-    def build(folder: Path) -> None:
-        flags = [*_FLAGS, "-O2", "-Wall", "-Wextra", "-fPIE", "-r", "-nostdlib"]
-        sources = sorted(_ENGINE.glob("*.c"))
-        result = run_tool(
-            [tool("clang"), *flags, *sources, "-o", "engine.o"], cwd=folder, timeout_s=_TIMEOUT_S
-        )
-        if result.returncode:
-            raise InternalError("internal", f"the timing engine does not build: {result.stderr}")
-
-    return cached_build("timing", [_FLAGS, *sorted(_ENGINE.iterdir())], build) / "engine.o"
