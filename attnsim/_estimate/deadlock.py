@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from attnsim._compiler.design import Design
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.storage import OUTSTANDING, Memory
 from attnsim._diagnostics import Diagnostic
 from attnsim._estimate.advice.wording import counted, fifo_name, listed, stream_pragma
 from attnsim._estimate.timing import Model, Stall, Trace
 from attnsim._estimate.timing.model import WORK_LIMIT
-from attnsim._estimate.timing.state import OUTSTANDING
 from attnsim._frontend.places import place_of
 
 _MOST_STALLS_SHOWN = 8

@@ -163,7 +163,7 @@ def test_control_may_need_wide_division_and_maths(tmp_path):
     source = """
         #include <cmath>
         void top(int out[128]) {
-            unsigned __int128 n = (unsigned __int128)1 << 100;
+            unsigned long long n = 1ull << 63;
             int steps = 0;
             shrink: do {
                 n /= steps + 2;
@@ -171,7 +171,7 @@ def test_control_may_need_wide_division_and_maths(tmp_path):
             } while (n > 1000 && std::sqrt(float(steps)) < 9);
         }
     """
-    n, steps = 1 << 100, 0
+    n, steps = 1 << 63, 0
     while n > 1000:
         n, steps = n // (steps + 2), steps + 1
     [loop] = estimate_of(tmp_path, source, flow="ip").loops

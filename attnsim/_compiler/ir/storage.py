@@ -8,6 +8,11 @@ from typing import Literal
 
 from attnsim._frontend.places import Location
 
+#: The requests that a bundle holds in each direction.
+OUTSTANDING = 128
+#: The words that wait inside an axis port.
+AXIS_DEPTH = 2
+
 
 @dataclass(frozen=True)
 class Partition:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from attnsim._compiler.ir.storage import Bundle
+from attnsim._compiler.ir.storage import OUTSTANDING, Bundle
 from attnsim._compiler.verilog.syntax import Assign, Instance, Module, Signal, constant
 
 
@@ -119,7 +119,7 @@ def build_bundle(module: Module, bundle: Bundle, name: str) -> dict[str, Channel
             channels["write_response"] = Channel(net("resp_valid_o"), net("resp_ready_i"))
         connections |= {f"m_{r.lower()}_{'o' if is_output[r] else 'i'}": pins[r] for r in roles}
         adapter = "attnsim_axi_reader" if side == "read" else "attnsim_axi_writer"
-        parameters = {"DATA_WIDTH": bits, "MAX_BURST": longest}
+        parameters = {"DATA_WIDTH": bits, "MAX_BURST": longest, "OUTSTANDING": OUTSTANDING}
         module.instances.append(
             Instance(adapter, module.unique(f"{name}_{side}"), parameters, connections)
         )

@@ -10,7 +10,7 @@ from attnsim._boundary import Port as BoundaryPort
 from attnsim._compiler.design import Design, own_nodes
 from attnsim._compiler.ir.ops import Op, bits_for
 from attnsim._compiler.ir.regions import Block
-from attnsim._compiler.ir.storage import Bundle, Memory
+from attnsim._compiler.ir.storage import AXIS_DEPTH, Bundle, Memory
 from attnsim._compiler.lower.interface import Port
 from attnsim._compiler.lower.variables import unsupported
 from attnsim._compiler.verilog.channels import Channel, build_bundle, build_fifo, fifo_end
@@ -128,7 +128,7 @@ class Fabric:
             self.levels[memory, 0] = can
             return StreamPort(name, "ap_fifo")
 
-        nets = build_fifo(module, name, memory.bits, 2)
+        nets = build_fifo(module, name, memory.bits, AXIS_DEPTH)
         self.channels[memory, 0, kind] = fifo_end(module, nets, kind, is_internal=False)
         self.levels[memory, 0] = nets["count_o"]
         names = [member.name for member in argument.fields]

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from attnsim._compiler.ir.ops import Op, Value, bits_for
+from attnsim._compiler.ir.storage import AXIS_DEPTH
 from attnsim._estimate.timing.expressions import Scope, type_of, width_of, wrapped
 from attnsim._estimate.timing.slice import REQUESTS, TESTS, Slice, is_channel
 from attnsim._estimate.timing.state import State
 
 #: An axis port passes through a FIFO of this depth.
-_AXIS_DEPTH = 2
 _FIRST_CYCLE = 1
 SPELT_OUT = {"add": "+", "mul": "*"}
 
@@ -99,7 +99,7 @@ class Operations:
             return "1"
         test = f"{op.kind}({self._fifo(op, scope, process)})"
         if mode == "axis":
-            return f"now > {_FIRST_CYCLE} ? least({test}, {_AXIS_DEPTH}) : 0"
+            return f"now > {_FIRST_CYCLE} ? least({test}, {AXIS_DEPTH}) : 0"
         return test if mode is None else f"{test} > 0"
 
     def _wait(self, op: Op, scope: Scope, process: int, polls: bool) -> list[str]:

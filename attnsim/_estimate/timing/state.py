@@ -9,13 +9,11 @@ from math import ceil
 from attnsim._boundary import Call, MemoryModel
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.storage import Bundle, Memory
+from attnsim._compiler.ir.storage import OUTSTANDING, Bundle, Memory
 
 #: How far a sum moves for a step of each linear word, by the word's index.
 Drift = tuple[tuple[int, int], ...]
 
-#: The requests that an AXI adapter holds: the default of OUTSTANDING in hw/axi.
-OUTSTANDING = 128
 _PACE_UNITS = 1 << 16
 
 
