@@ -82,6 +82,13 @@ def test_lanes_cost_what_copies_do_and_compute_the_same(tmp_path, body, options)
     check(tmp_path / "kernel.cpp", tmp_path / "run")
 
 
+def test_a_bound_may_become_a_constant_only_once_the_lanes_are_made(tmp_path):
+    body = "if (t < shared[1]) row[t] += a[j][t]; else b[j][t] = t == shared[1] ? 1 : a[i][t];"
+    text = source(body).replace("for (int t", "shared[1] = 5; for (int t")
+    assert lanes_of(synthesise(kernel_of(tmp_path, text), Target())) == 16
+    check(tmp_path / "kernel.cpp", tmp_path / "run")
+
+
 UNLIKE = {
     "a sum across them": ("total += a[j][t];", {}),
     "a chain through them": ("b[j][t] = a[j][t]; total = total * 3 + 1;", {}),

@@ -83,7 +83,8 @@ def uneven_accesses(body: Sequence[Node]) -> Iterator[Op]:
             layouts: dict[Memory, set[tuple[int, int]]] = defaultdict(set)
             for op in node.effects:
                 layouts[op.memory].add((op.lanes, op.bank_step))
-            yield from (op for op in node.effects if op.lanes > 1 and len(layouts[op.memory]) > 1)
+            wide = (op for op in node.effects if op.lanes > 1)
+            yield from (op for op in wide if len(layouts[op.memory]) > 1 or not op.bank_step)
     yield from _partly_read(list(effects(body)))
 
 
