@@ -64,6 +64,17 @@ def test_a_design_that_counts_for_ever_ends_soon(design):
     assert found.code == "timeout" and "not done 10,00" in found.message
 
 
+def test_a_long_shift_register_moves_one_place_a_cycle(design):
+    trail = """int sent_q;
+  logic [16*200-1:0] trail_q;
+  always_ff @(posedge clk_i)
+    if (busy_o) for (int i = 0; i < 199; i++) trail_q[16*i+16+:16] <= trail_q[16*i+:16];
+    else trail_q <= 'h400;"""
+    edit(design / "first_value.sv", "int sent_q;", trail)
+    edit(design / "first_value.sv", "+ OFFSET", "+ trail_q[16*199+:16]")
+    assert attnsim.evaluate(design).status == "correct"
+
+
 def test_a_define_turns_a_parameter(design):
     report = attnsim.evaluate(design, defines=["OFFSET=0x400"])
     assert (report.status, report.diagnostics[0].code) == ("incorrect", "mismatch")

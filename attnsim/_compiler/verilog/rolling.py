@@ -15,6 +15,7 @@ from attnsim._compiler.verilog.syntax import Rolled, Statement, render
 #: Fewer statements than this stay as they are.
 LEAST_LANES = 8
 _NUMBER = re.compile(r"\[(\d+)(?::(\d+))?\]|\b(\d+)'d(\d+)")
+_CLOCKED_TARGET = re.compile(r"^ *(\w+)(\[.*?\]) <= ", re.MULTILINE)
 
 
 class _Run(NamedTuple):
@@ -30,10 +31,14 @@ def roll(statements: Sequence[Statement]) -> list[Statement]:
     if len(statements) < LEAST_LANES:
         return list(statements)
     alike: dict[str, list[_Run]] = {}
-    for statement in statements:
-        pattern, numbers = _pattern("\n".join(render([statement])))
-        alike.setdefault(pattern, []).append(_Run(numbers, (), [statement]))
     rolled: list[Statement] = []
+    for statement in statements:
+        text = "\n".join(render([statement]))
+        if _reads_a_neighbour(text):
+            rolled.append(statement)
+        else:
+            pattern, numbers = _pattern(text)
+            alike.setdefault(pattern, []).append(_Run(numbers, (), [statement]))
     for pattern, runs in alike.items():
         runs.sort(key=lambda run: run.first)
         while len(merged := list(_merge(runs))) < len(runs):
@@ -41,6 +46,14 @@ def roll(statements: Sequence[Statement]) -> list[Statement]:
         for run in runs:
             rolled += [_loops(pattern, run)] if len(run.members) >= LEAST_LANES else run.members
     return rolled
+
+
+def _reads_a_neighbour(text: str) -> bool:
+    """As a shift register does. In a loop, Verilator would give it the neighbour's new value."""
+    return any(
+        text.count(name) > 1 and re.search(rf"\b{name}\b(?!{re.escape(part)})", text)
+        for name, part in _CLOCKED_TARGET.findall(text)
+    )
 
 
 def _pattern(text: str) -> tuple[str, tuple[int, ...]]:

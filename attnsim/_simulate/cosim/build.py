@@ -38,6 +38,10 @@ def model_options(rtl: Rtl, source: Source) -> list[str]:
     if rtl.generated:
         # Keep the guards that make idle stages free, and keep wide moves as loops.
         options += ["-fno-dfg", "--expand-limit", "8"]
+    else:
+        # This pass of Verilator 5.052 lets a loop read what it has just assigned with `<=`.
+        # It doubles the speed, so stays for our own Verilog, which has no such loop.
+        options.append("-fno-life-post")
     if len(source.text) > _LARGE_DESIGN_BYTES:
         options += ["-fno-dfg", "-fno-reorder", "-fno-split"]
     return options
