@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from attnsim._diagnostics import Diagnostic, KernelError, UsageError
+from attnsim._frontend.headers import Split, split_headers, vocabulary
 from attnsim._frontend.places import Places
+from attnsim._frontend.tokens import Unit
 from attnsim._paths import data_dir
 from attnsim._project import Sources
-from attnsim._toolchain import cached_build, run_tool, tool
+from attnsim._toolchain import cached_build, current_job, run_tool, tool
 
 MAX_SOURCE_BYTES = 16 << 20
 MAX_OUTPUT_BYTES = 128 << 20
@@ -55,10 +58,46 @@ def preprocess(file: Path, sources: Sources, work_dir: Path, places: Places) -> 
     return _run([*arguments, str(file.absolute())], is_c(file), work_dir, places, tuple(folders))
 
 
-def compile_to_llvm(text: str, in_c: bool, work_dir: Path, places: Places) -> str:
+def compile_to_llvm(unit: Unit, text: str, work_dir: Path, places: Places) -> str:
+    """`text` is the unit's own, or a rewriting of it."""
+    # Shared builds are made outside the sandbox, and a kernel can pass its text off as a header's.
+    may_share = not unit.is_c and not current_job().sandbox
+    if may_share and (split := split_headers(text, unit.user_files)):
+        try:
+            if header := _precompiled(split, places):
+                return _compile(split.rest, False, work_dir, places, ["-include-pch", str(header)])
+        except OSError:
+            pass
+        except KernelError as error:
+            # The whole text says whether the fault is the kernel's or the cache's.
+            if error.diagnostics[0].code != "compile":
+                raise
+    return _compile(text, unit.is_c, work_dir, places)
+
+
+def _compile(
+    text: str, in_c: bool, work_dir: Path, places: Places, flags: Sequence[str] = ()
+) -> str:
     marked = work_dir / "marked.src"
     marked.write_text(text, encoding="utf-8", errors="surrogateescape")
-    return _run([*_CODE, "-x", "c" if in_c else "c++", marked.name], in_c, work_dir, places, ())
+    arguments = [*_CODE, *flags, "-x", "c" if in_c else "c++", marked.name]
+    return _run(arguments, in_c, work_dir, places, ())
+
+
+def _precompiled(split: Split, places: Places) -> Path | None:
+    """The headers, kept by their text. None if one of the user's macros could touch them."""
+    text = split.headers.encode(errors="surrogateescape")
+
+    def build(folder: Path) -> None:
+        source = folder / "headers.h"
+        source.write_bytes(text)
+        flags = ["-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp", "-x", "c++-header"]
+        _clang([*_CODE, *flags, str(source)], False, folder, places, ()).rename(folder / "pch")
+        (folder / "words").write_text(vocabulary(split.headers), encoding="utf-8")
+
+    folder = cached_build("headers", [text, _DIALECT, _CXX, _CODE], build, private=True)
+    words = (folder / "words").read_text(encoding="utf-8")
+    return None if any(f" {name} " in words for name in split.macros) else folder / "pch"
 
 
 def maths_library() -> str:
@@ -96,6 +135,15 @@ def _check_is_text(file: Path, places: Places) -> None:
 def _run(
     arguments: list[str], in_c: bool, work_dir: Path, places: Places, readable: tuple[Path, ...]
 ) -> str:
+    output = _clang(arguments, in_c, work_dir, places, readable)
+    text = output.read_text(encoding="utf-8", errors="surrogateescape")
+    output.unlink()
+    return text
+
+
+def _clang(
+    arguments: list[str], in_c: bool, work_dir: Path, places: Places, readable: tuple[Path, ...]
+) -> Path:
     output = work_dir / "clang.out"
     argv = [str(tool("clang++")), *_DIALECT, *(_C if in_c else _CXX), *arguments, "-o", output.name]
     result = run_tool(argv, cwd=work_dir, timeout_s=TIME_LIMIT_S, readable=readable)
@@ -110,9 +158,7 @@ def _run(
     if output.stat().st_size > MAX_OUTPUT_BYTES:
         message = f"the source expands to more than {MAX_OUTPUT_BYTES >> 20} MB"
         raise KernelError("limit", message, file=places.main)
-    text = output.read_text(encoding="utf-8", errors="surrogateescape")
-    output.unlink()
-    return text
+    return output
 
 
 def _errors(stderr: str, places: Places) -> list[Diagnostic]:

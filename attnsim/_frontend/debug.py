@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -93,7 +93,7 @@ class DebugInfo:
     """The metadata of one printed module, parsed as it is asked for."""
 
     def __init__(self, text: str, places: Places) -> None:
-        self._texts: dict[str, str] = dict(re.findall(r"^(!\d+) = (.*)$", text, re.MULTILINE))
+        self._texts: dict[str, str] = dict(re.findall(r"\n(!\d+) = (.*)", text))
         self._places = places
         self._fields: dict[str, dict[str, str]] = {}
         self._locations: dict[str, Location | None] = {}
@@ -113,8 +113,7 @@ class DebugInfo:
 
     def file(self, node: str | None) -> str:
         entry = self.fields(self.fields(node).get("file"))
-        path = str(Path(entry.get("directory", ""), entry.get("filename", "")))
-        return unescape(path).decode(errors="surrogateescape")
+        return _path(entry.get("directory", ""), entry.get("filename", ""))
 
     def is_users(self, node: str | None) -> bool:
         return self._places.is_users(self.file(node))
@@ -198,6 +197,11 @@ class DebugInfo:
         if in_hls and name.startswith("vector<") and members[0].type.size == size:
             return replace(members[0].type, is_vector=True)
         return CType("struct", size, members=tuple(members))
+
+
+@lru_cache(maxsize=1024)
+def _path(folder: str, name: str) -> str:
+    return unescape(str(Path(folder, name))).decode(errors="surrogateescape")
 
 
 def _basic_type(fields: dict[str, str], size: int) -> CType:

@@ -66,12 +66,12 @@ def parse(sources: Sources, work_dir: Path) -> Kernel:
     except KernelError:
         # A syntax error can hide the top, and is then the better thing to report.
         for unit in units:
-            clang.compile_to_llvm(unit.text, unit.is_c, work_dir, places)
+            clang.compile_to_llvm(unit, unit.text, work_dir, places)
         raise
 
     marker = Marker(top, sources.directives, places, notes)
     texts = [
-        clang.compile_to_llvm(marker.rewrite(unit, outline), unit.is_c, work_dir, places)
+        clang.compile_to_llvm(unit, marker.rewrite(unit, outline), work_dir, places)
         for unit, outline in zip(units, outlines, strict=True)
     ]
     marker.warn_of_unplaced_directives()
@@ -81,7 +81,7 @@ def parse(sources: Sources, work_dir: Path) -> Kernel:
     top_name = link.find_top(bodies)
     link.check_calls(top_name, bodies, debug)
     parameters = read_parameters(bodies[top_name], debug)
-    text, functions = link.mark_functions(text, debug, marker.pragmas)
+    text, functions = link.mark_functions(text, bodies, debug, marker.pragmas)
     labels: dict[Location, list[str]] = {}
     for function in everything:
         for label, index in function.labelled_loops():

@@ -6,12 +6,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import llvmlite.binding as llvm
-
 from attnsim._diagnostics import KernelError
 from attnsim._frontend.clang import maths_library
 from attnsim._frontend.debug import DebugInfo
-from attnsim._frontend.llvm import VARIABLE
+from attnsim._frontend.llvm import BODY, VARIABLE
 from attnsim._frontend.markers import ENTER, LEAVE, PRAGMA, TOP
 from attnsim._frontend.places import place_of
 from attnsim._frontend.pragmas import Pragma
@@ -21,14 +19,16 @@ ENTRY = "__attnsim_entry"
 MAX_INLINED_INSTRUCTIONS = 3_000_000
 
 _NAME = r'@(?:"[^"]*"|[-\w.$]+)'
-_DEFINITION = re.compile(rf"^(define [^\n]*?({_NAME})\([^\n]*\n)((?s:.*?))^}}", re.MULTILINE)
-_CALL = re.compile(rf"\bcall [^\n@]*({_NAME})\([^\n]*?(?:!dbg (!\d+)[^\n]*)?$", re.MULTILINE)
+# These start with plain text, which is searched for, where `^` is tried at every character.
+DEFINITION = re.compile(rf"(define (?<![^\n]define )[^\n]*?({_NAME})\(.*\n)({BODY})}}")
+_DECLARED = re.compile(r"\ndeclare [^@\n]*@(\S+?)\(")
+_CALL = re.compile(rf" call [^\n@]*({_NAME})\((?:.*!dbg (!\d+))?.*")
 _PRINTING = re.compile(
     r"@(f?printf|f?puts|putchar|fflush|fputc|_ZNSo.*|_ZSt\w*ostream.*|_ZStls.*)$"
 )
 _CORE_MATHS = re.compile(r"(exp|log|sqrt|sin|cos|pow|fabs|copysign|fmin|fmax)f?")
 _INTRINSIC_CALL = re.compile(r"@llvm\.([a-z0-9]+)\.(?:i\d+\.)?f(32|64)(?:\.i32)?\(")
-_CONSTNESS_HINT = re.compile(r"^  %\S+ = call ptr @llvm\.invariant\.start.*\n", re.MULTILINE)
+_CONSTNESS_HINT = re.compile(r"\n  %\S+ = call ptr @llvm\.invariant\.start.*")
 _FLOAT_REMAINDER = re.compile(r"= frem (?:\w+ )*?(float|double) (\S+), ([^\s,]+)")
 
 
@@ -54,26 +54,34 @@ def is_printing(callee: str) -> bool:
 def bodies_of(text: str) -> dict[str, Body]:
     return {
         name: Body(header, body, _CALL.findall(body))
-        for header, name, body in _DEFINITION.findall(text)
+        for header, name, body in DEFINITION.findall(text)
     }
 
 
 def link_units(texts: Sequence[str], main_file: str) -> str:
-    texts = [_CONSTNESS_HINT.sub("", text) for text in texts]
-    module = llvm.parse_assembly(_name_maths_calls(texts[0]))
     try:
-        for text in texts[1:]:
-            module.link_in(llvm.parse_assembly(_name_maths_calls(text)))
+        text = _link([_name_maths_calls(_CONSTNESS_HINT.sub("", text)) for text in texts])
     except RuntimeError as error:
         raise KernelError("compile", f"the sources do not link: {error}", file=main_file) from None
-    missing = {f.name for f in module.functions if f.is_declaration}
+    missing = set(_DECLARED.findall(text))
     if any(not name.startswith(("llvm.", "__attnsim")) for name in missing):
         library = maths_library()
         if missing & set(re.findall(r"^define [^@]*@(\w+)", library, re.MULTILINE)):
             weak = re.sub(r"^define (?!internal)", "define linkonce ", library, flags=re.MULTILINE)
-            module.link_in(llvm.parse_assembly(weak))
+            text = _link([text, weak])
     # In C, an array whose size is a `const int` is variable in name only.
-    return re.sub(r"= alloca (.+), i\d+ (\d+), align", r"= alloca [\2 x \1], align", str(module))
+    return re.sub(r"= alloca (.+), i\d+ (\d+), align", r"= alloca [\2 x \1], align", text)
+
+
+def _link(texts: Sequence[str]) -> str:
+    if len(texts) == 1:
+        return texts[0]
+    import llvmlite.binding as llvm
+
+    module, *others = map(llvm.parse_assembly, texts)
+    for other in others:
+        module.link_in(other)
+    return str(module)
 
 
 def _name_maths_calls(text: str) -> str:
@@ -82,6 +90,8 @@ def _name_maths_calls(text: str) -> str:
 
     def rename(found: re.Match[str]) -> str:
         base = {"roundeven": "rint"}.get(found[1], found[1])
+        if found.string.startswith("declare", found.string.rfind("\n", 0, found.start()) + 1):
+            return found[0]
         if _CORE_MATHS.fullmatch(base) or base in ("minnum", "maxnum"):
             return found[0]
         if base in ("minimum", "maximum", "minimumnum", "maximumnum", "canonicalize", "powi"):
@@ -98,11 +108,7 @@ def _name_maths_calls(text: str) -> str:
         declarations[name] = f"declare void @{name}()\n"
         return f"= call {type_} @{name}({type_} {found[2]}, {type_} {found[3]})"
 
-    lines = (
-        line if line.startswith("declare") else _INTRINSIC_CALL.sub(rename, line)
-        for line in _FLOAT_REMAINDER.sub(remainder, text).split("\n")
-    )
-    text = "\n".join(lines)
+    text = _INTRINSIC_CALL.sub(rename, _FLOAT_REMAINDER.sub(remainder, text))
     for name, declaration in declarations.items():
         if not re.search(rf"^(declare|define) [^\n]*@{name}\(", text, re.MULTILINE):
             text += declaration
@@ -157,9 +163,10 @@ def check_calls(top: str, bodies: dict[str, Body], debug: DebugInfo) -> None:
     size_of(top)
 
 
-def mark_functions(text: str, debug: DebugInfo, pragmas: Sequence[Pragma]) -> tuple[str, list[str]]:
+def mark_functions(
+    text: str, bodies: dict[str, Body], debug: DebugInfo, pragmas: Sequence[Pragma]
+) -> tuple[str, list[str]]:
     """Bracket the functions whose extent matters after inlining. Returns their names too."""
-    bodies = bodies_of(text)
     users = {name: body for name, body in bodies.items() if debug.is_users(body.subprogram)}
     marked = set()
     for name, body in users.items():
@@ -185,7 +192,7 @@ def mark_functions(text: str, debug: DebugInfo, pragmas: Sequence[Pragma]) -> tu
         return f"{header}{label}\n{allocas[0]}{enter}{body[allocas.end() :]}}}"
 
     declarations = f"\ndeclare void @{ENTER}(i32)\ndeclare void @{LEAVE}(i32)\n"
-    return _DEFINITION.sub(bracket, text) + declarations, names
+    return DEFINITION.sub(bracket, text) + declarations, names
 
 
 def inline_into_entry(text: str) -> str:
@@ -202,14 +209,12 @@ def inline_into_entry(text: str) -> str:
         )
         return f"{re.sub(r' #[0-9]+', ' alwaysinline', header)}{_name_allocas(body)}}}"
 
-    text = re.sub(
-        r"^@llvm\.((compiler\.)?used|global_[cd]tors) = .*$", "", text, flags=re.MULTILINE
-    )
-    text = re.sub(r"\b(noinline|optnone) ", "", _DEFINITION.sub(force, text))
+    text = re.sub(r"\n@llvm\.((compiler\.)?used|global_[cd]tors) = .*", "\n", text)
+    text = DEFINITION.sub(force, text).replace(" noinline ", " ").replace(" optnone ", " ")
     # Calls through constant pointers only become direct once SROA has run, hence two rounds.
     passes = ["global_dead_code_eliminate", "sroa", *["always_inliner", "sroa", "simplify_cfg"] * 2]
     passes += ["sroa", "dead_code_elimination", "global_dead_code_eliminate"]
-    return _run_passes(text, [*passes, "loop_simplify", "lcssa"])
+    return run_passes(text, [*passes, "loop_simplify", "lcssa"])
 
 
 def _name_allocas(body: str) -> str:
@@ -219,12 +224,14 @@ def _name_allocas(body: str) -> str:
     def attach(found: re.Match[str]) -> str:
         return f"{found[0]}, {VARIABLE} {declared[found[1]]}" if found[1] in declared else found[0]
 
-    return re.sub(r"^  (%\S+) = alloca .*$", attach, body, flags=re.MULTILINE) if declared else body
+    return re.sub(r"\n  (%\S+) = alloca .*", attach, body) if declared else body
 
 
-def _run_passes(text: str, passes: Sequence[str]) -> str:
+def run_passes(text: str, passes: Sequence[str]) -> str:
+    import llvmlite.binding as llvm
+
     llvm.initialize_native_target()
-    module = llvm.parse_assembly(text)
+    module = llvm.parse_assembly(text, llvm.create_context())
     machine = llvm.Target.from_default_triple().create_target_machine()
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(0))
     manager = llvm.create_new_module_pass_manager()

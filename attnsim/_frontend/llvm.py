@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 _TOKEN = re.compile(r'[%@!#$]?"[^"]*"|c"[^"]*"|[%@!#$]?[-\w.$+]+|\S')
+#: The lines of a function, up to its closing brace.
+BODY = r"(?:(?!}).*\n)*"
 #: The metadata that names an alloca's variable.
 VARIABLE = "!attnsim.variable"
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 128, "fp128": 128}
@@ -109,8 +111,8 @@ class Function:
 class Module:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._type_texts = dict(re.findall(r'^(%(?:"[^"]*"|\S+)) = type (.*)$', text, re.MULTILINE))
-        self._global_texts = dict(re.findall(r'^(@(?:"[^"]*"|\S+)) = (.*)$', text, re.MULTILINE))
+        self._type_texts = dict(re.findall(r'\n(%(?:"[^"]*"|\S+)) = type (.*)', text))
+        self._global_texts = dict(re.findall(r'\n(@(?:"[^"]*"|\S+)) = (.*)', text))
         self._types: dict[str, Type] = {"void": VOID, "ptr": POINTER}
 
     def named_type(self, name: str) -> Type | None:
@@ -139,7 +141,7 @@ class Module:
         return Global(type_, initial, word == "constant", line.attachment("!dbg"))
 
     def function(self, name: str) -> Function:
-        found = re.search(rf"^define [^\n]*@{name}\((.*)\n((?s:.*?))^}}", self._text, re.MULTILINE)
+        found = re.search(rf"\ndefine [^\n]*@{name}\((.*)\n({BODY})}}", self._text)
         assert found is not None
         blocks: dict[str, list[Instruction]] = {}
         current: list[Instruction] = []

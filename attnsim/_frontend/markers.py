@@ -44,9 +44,8 @@ class Marker:
         if self.top.unit is unit:
             edits += self._top_edits()
         linkage = "" if unit.is_c else 'extern "C" '
-        first_line_end = unit.text.index("\n") + 1
         declarations = f"{linkage}int {PRAGMA}(int, ...); {linkage}int {TOP}(int, ...);\n"
-        edits.append((first_line_end, first_line_end, declarations))
+        edits.append((0, 0, f'# 1 "<attnsim>" 3\n{declarations}'))
         pieces, position = [], 0
         for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
             pieces += [unit.text[position:start], text]

@@ -24,6 +24,7 @@ class Places:
         self.main = main.name
         self._folder = main.absolute().parent
         self._user_files: set[str] = set()
+        self._shown: dict[str, str] = {}
 
     def add_user_files(self, files: Iterable[str]) -> None:
         self._user_files.update(os.path.normpath(file) for file in files)
@@ -32,7 +33,8 @@ class Places:
         return os.path.normpath(file) in self._user_files
 
     def show(self, file: str) -> str:
-        path = Path(os.path.normpath(file))
-        return (
-            str(path.relative_to(self._folder)) if path.is_relative_to(self._folder) else path.name
-        )
+        if file not in self._shown:
+            path = Path(os.path.normpath(file))
+            is_inside = path.is_relative_to(self._folder)
+            self._shown[file] = str(path.relative_to(self._folder)) if is_inside else path.name
+        return self._shown[file]

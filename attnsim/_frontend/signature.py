@@ -134,7 +134,7 @@ def entry_point(top_name: str, top: Body, parameters: list[Parameter], module_te
 
 def _construct_globals(module_text: str) -> list[str]:
     """Run the global constructors in the first call."""
-    listed = re.search(r"^@llvm\.global_ctors = .*$", module_text, re.MULTILINE)
+    listed = re.search(r"\n@llvm\.global_ctors = .*", module_text)
     names = re.findall(r'i32 \d+, ptr (@(?:"[^"]*"|[-\w.$]+))', listed[0]) if listed else []
     if not names:
         return []

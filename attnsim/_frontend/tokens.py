@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-_LINE_MARKER = re.compile(r'^# (\d+) "((?:[^"\\]|\\.)*)"([ \d]*)\n', re.MULTILINE)
+#: As `^#`, which is tried at every character of a megabyte of headers where this is searched for.
+_DIRECTIVE = r"#(?<![^\n]#)"
+_LINE_MARKER = re.compile(_DIRECTIVE + r' (\d+) "([^"\\]*(?:\\.[^"\\]*)*)"([ \d]*)\n')
 _TOKEN = re.compile(
     r"""^\#[^\n]* | \n
       | (?:u8|[uUL])?R"([^(\s]*)\((?s:.*?)\)\1"
@@ -15,7 +18,7 @@ _TOKEN = re.compile(
       | \.?\d(?:[eEpP][+-]|[\w.'])* | [\w$]+ | :: | -> | \S""",
     re.MULTILINE | re.VERBOSE,
 )
-HLS_PRAGMA = re.compile(r"^#[ \t]*pragma[ \t]+hls\b(.*)$", re.MULTILINE | re.IGNORECASE)
+HLS_PRAGMA = re.compile(_DIRECTIVE + r"[ \t]*(?i:pragma[ \t]+hls)\b(.*)")
 _OBJECT_MACRO = re.compile(r"#define (\w+) (.*)")
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 
@@ -46,15 +49,35 @@ class Unit:
     predefined: list[tuple[int, int]] = field(default_factory=list)
 
 
-def tokenise(text: str, is_c: bool) -> Unit:
-    unit = Unit(text, is_c)
+class Segment(NamedTuple):
+    """The text between one line marker and the next."""
+
+    marker: re.Match[str]
+    file: str
+    is_system: bool
+    start: int
+    end: int
+
+    def flat_marker(self) -> str:
+        """The marker, without saying that it enters or leaves an included file."""
+        line, file, flags = self.marker.groups()
+        return f'# {line} "{file}"{flags.removeprefix(" 1").removeprefix(" 2")}\n'
+
+
+def segments(text: str) -> Iterator[Segment]:
     markers = list(_LINE_MARKER.finditer(text))
     ends = [marker.start() for marker in markers[1:]] + [len(text)]
     for marker, end in zip(markers, ends, strict=False):
-        line, file, start = int(marker[1]), _unescape(marker[2]), marker.end()
+        yield Segment(marker, _unescape(marker[2]), "3" in marker[3], marker.end(), end)
+
+
+def tokenise(text: str, is_c: bool) -> Unit:
+    unit = Unit(text, is_c)
+    for marker, file, is_system, start, end in segments(text):
+        line = int(marker[1])
         if file == "<built-in>":
             unit.predefined.append((start, end))
-        elif "3" in marker[3]:
+        elif is_system:
             for found in HLS_PRAGMA.finditer(text, start, end):
                 unit.library_pragmas.append(Token(found[0], found.start(), file, line))
             # A macro of a system header, expanded in the user's file, carries the flag too.
@@ -77,6 +100,7 @@ def _scan(unit: Unit, start: int, end: int, file: str, line: int) -> None:
         line += text.count("\n")
 
 
+@functools.lru_cache(maxsize=1024)
 def _unescape(name: str) -> str:
     raw = name.encode(errors="surrogateescape").decode("unicode_escape").encode("latin-1")
     return raw.decode(errors="surrogateescape")

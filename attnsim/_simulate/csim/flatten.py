@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterator
 
-import llvmlite.binding as llvm
-
 from attnsim._frontend import Kernel
 from attnsim._frontend.debug import DebugInfo
-from attnsim._frontend.link import ENTRY, is_printing
+from attnsim._frontend.link import DEFINITION, ENTRY, is_printing, run_passes
 from attnsim._frontend.llvm import Module
 from attnsim._frontend.markers import ENTER, LEAVE, PRAGMA, TOP
 from attnsim._simulate.csim import maths, processes
-from attnsim._simulate.csim.text import CALL, DEFINITION, NAME, debug_suffix, operands_of
+from attnsim._simulate.csim.text import CALL, NAME, debug_suffix, operands_of
 
 #: Takes a variable's address, so that it stays in memory until its accesses have their checks.
 PIN = "@attnsim.pin"
@@ -61,7 +59,7 @@ def flatten(kernel: Kernel, concurrent: bool) -> str:
     text = maths.bind(DEFINITION.sub(rewrite, text))
     text += f"\ndeclare void {PIN}(ptr)\n"
     text += "".join(f"declare void {n}(i1)\n" for n in (DIVIDES_BY_ZERO, OVERFLOWS, UNREACHABLE))
-    return _run_passes(text)
+    return run_passes(text, _PASSES)
 
 
 _LINKAGE = r"(?:(?:linkonce\w*|weak\w*|internal|private|common|available_externally|hidden) )*"
@@ -122,15 +120,3 @@ def _guard(line: str, number: int) -> Iterator[str]:
             yield f"  {name}.both = and i1 {name}.least, {name}.minus"
             yield f"  call void {OVERFLOWS}(i1 {name}.both){place}"
     yield line
-
-
-def _run_passes(text: str) -> str:
-    llvm.initialize_native_target()
-    module = llvm.parse_assembly(text, llvm.create_context())
-    machine = llvm.Target.from_default_triple().create_target_machine()
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(0))
-    manager = llvm.create_new_module_pass_manager()
-    for name in _PASSES:
-        getattr(manager, f"add_{name}_pass")()
-    manager.run(module, builder)
-    return str(module)

@@ -9,7 +9,7 @@ from attnsim._boundary import Call
 from attnsim._diagnostics import KernelError
 from attnsim._frontend import Kernel
 from attnsim._frontend.debug import DebugInfo
-from attnsim._frontend.link import ENTRY
+from attnsim._frontend.link import DEFINITION, ENTRY
 from attnsim._frontend.llvm import Instruction, Module, Operand
 from attnsim._simulate.csim.budget import limit_loops
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE, flatten
@@ -17,7 +17,7 @@ from attnsim._simulate.csim.flow import Flow, Line
 from attnsim._simulate.csim.origins import Globals, Origins
 from attnsim._simulate.csim.refusals import ASSERTION, ENDINGS, STREAM, refuse_unsupported
 from attnsim._simulate.csim.tables import Site, SiteKind, Tables, argument_object
-from attnsim._simulate.csim.text import CALL, DEFINITION, NAME, operands_of
+from attnsim._simulate.csim.text import CALL, NAME, operands_of
 
 MAX_VARIABLE_BYTES = 1 << 30
 _SPARE_STACK_BYTES = 1 << 20

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from attnsim._frontend.debug import DebugInfo
-from attnsim._frontend.link import bodies_of
+from attnsim._frontend.link import DEFINITION, bodies_of
 from attnsim._frontend.markers import PRAGMA
 from attnsim._frontend.pragmas import Pragma
-from attnsim._simulate.csim.text import CALL, DEFINITION, debug_suffix, operands_of
+from attnsim._simulate.csim.text import CALL, debug_suffix, operands_of
 
 SPAWN, JOIN = "@attnsim_spawn", "@attnsim_join"
 #: Each process is a function of one pointer, to its packed arguments.

@@ -4,10 +4,11 @@ import re
 
 from attnsim._diagnostics import KernelError
 from attnsim._frontend.debug import DebugInfo
+from attnsim._frontend.link import DEFINITION
 from attnsim._frontend.places import place_of
 from attnsim._simulate.csim import maths, processes
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE
-from attnsim._simulate.csim.text import CALL, DEFINITION, NAME, debug_node
+from attnsim._simulate.csim.text import CALL, NAME, debug_node
 
 STREAM = "@__attnsim_stream_"
 ASSERTION = "@__assert_fail"

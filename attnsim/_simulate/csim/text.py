@@ -3,7 +3,6 @@
 import re
 
 NAME = r'(?:"[^"]*"|[-\w.$]+)'
-DEFINITION = re.compile(rf"^(define [^\n]*?(@{NAME})\([^\n]*\n)((?s:.*?))^}}", re.MULTILINE)
 CALL = re.compile(
     rf"  (?:(?P<result>%{NAME}) = )?(?:\w*tail )?call (?P<type>.*?) "
     rf"(?P<callee>[@%]{NAME}(?=\()|asm\b|null\b|inttoptr\b|undef\b|poison\b)"
