@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import os
+import sys
 from typing import Any
 
 import click
@@ -47,7 +49,7 @@ def estimate(**options: Any) -> None:
 @flags.output
 def compile_(*, as_json: bool, verbose: bool, **options: Any) -> None:
     """Write a kernel's synthesisable Verilog, in a folder that `run` takes."""
-    _collect_seldom()
+    _tune_interpreter()
     from attnsim._cli import show
     from attnsim._evaluate import with_defaults
     from attnsim._evaluate.compiling import write_folder
@@ -62,7 +64,7 @@ def compile_(*, as_json: bool, verbose: bool, **options: Any) -> None:
 
 
 def _evaluate(*, as_json: bool, verbose: bool, **options: Any) -> None:
-    _collect_seldom()
+    _tune_interpreter()
     from attnsim import evaluate
     from attnsim._cli import show
 
@@ -73,7 +75,12 @@ def _evaluate(*, as_json: bool, verbose: bool, **options: Any) -> None:
     show.finish(report, as_json=as_json, verbose=verbose, closing=closing)
 
 
-def _collect_seldom() -> None:
-    """Imports and the compiler make many objects and little garbage, and then the process ends."""
+def _tune_interpreter() -> None:
+    """For a process that makes one run and ends. A library may not choose these for its caller."""
+    # Imports and the compiler make many objects and little garbage.
     gc.set_threshold(200_000, 50, 100)
     atexit.register(gc.freeze)
+    # pydantic would read every installed package's metadata to look for them.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # A thread that tends a tool or numpy waits this long for its turn, after every call.
+    sys.setswitchinterval(0.0005)

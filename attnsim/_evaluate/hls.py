@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from attnsim._boundary import Call, Outcome, Rtl
 from attnsim._diagnostics import Diagnostic, KernelError, Severity
 from attnsim._evaluate import figures, results
+from attnsim._evaluate.preload import preload
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings, binding_text, hls_settings
 from attnsim._evaluate.synthesis import synthesising
@@ -68,8 +69,10 @@ def read(session: Session) -> tuple[Settings, Kernel]:
         report.benchmark = settings.workload.name
 
     tool("clang++")  # an install shows its own progress, and is no part of a stage's time
+    loading = session.pool.start(partial(preload, options))
     with session.stage("parse", "compiling the source") as folder:
         kernel = parse(settings.sources, folder)
+    loading.result()
     report.top = kernel.top
     session.note(kernel.diagnostics)
     return settings, kernel

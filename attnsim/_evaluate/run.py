@@ -24,7 +24,8 @@ _SEVERITIES = ("error", "warning", "note")
 
 def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
     """`given` holds the arguments of `evaluate`."""
-    report = Report(status="unchecked", attnsim_version=VERSION)
+    # Validating these two would first build the whole schema, which only JSON needs.
+    report = Report.model_construct(status="unchecked", attnsim_version=VERSION)
     try:
         options = check_options(given)
         out = None if given["out"] is None else check_path("out", given["out"], None)

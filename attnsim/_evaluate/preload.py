@@ -1,0 +1,22 @@
+"""Importing what the later stages need while clang, on another core, compiles the source."""
+
+from importlib import import_module
+
+from attnsim._evaluate.options import Options
+from attnsim._toolchain import check_cancelled
+
+_ALWAYS = ("llvmlite.binding",)
+_TO_SIMULATE = ("attnsim._evaluate.checking", "numpy.random", "attnsim._simulate.csim")
+_TO_SCHEDULE = ("attnsim._compiler", "attnsim._estimate.assemble")
+
+
+def preload(options: Options) -> None:
+    """Wait for this before importing them elsewhere: two threads in one package can deadlock."""
+    names = [*_ALWAYS]
+    if options.simulates:
+        names += _TO_SIMULATE
+    if options.stages != ("csim",):
+        names += _TO_SCHEDULE
+    for name in names:
+        check_cancelled()
+        import_module(name)
