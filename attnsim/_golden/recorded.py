@@ -10,30 +10,29 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 
 from attnsim._diagnostics import UsageError
 from attnsim._spec.attention import Decode, MlaDecode
-from attnsim._spec.codec import Array
+from attnsim._spec.codec import Array, dtype_named
 from attnsim._spec.workload import Tensor, Workload
 
 #: A stored tensor's shape, and a function that reads it. Shapes are checked before any reading.
 _Stored = tuple[tuple[int, ...], Callable[[], Array]]
 
 # The safetensors package cannot give numpy bfloat16 or FP8, which checkpoints are full of.
-_SAFETENSORS_TYPES: Mapping[str, type] = {
-    "F64": np.float64,
-    "F32": np.float32,
-    "F16": np.float16,
-    "BF16": ml_dtypes.bfloat16,
-    "F8_E4M3": ml_dtypes.float8_e4m3fn,
-    "F8_E5M2": ml_dtypes.float8_e5m2,
-    "I64": np.int64,
-    "I32": np.int32,
-    "I16": np.int16,
-    "I8": np.int8,
-    "U8": np.uint8,
+_SAFETENSORS_TYPES = {
+    "F64": "float64",
+    "F32": "float32",
+    "F16": "float16",
+    "BF16": "bfloat16",
+    "F8_E4M3": "float8_e4m3fn",
+    "F8_E5M2": "float8_e5m2",
+    "I64": "int64",
+    "I32": "int32",
+    "I16": "int16",
+    "I8": "int8",
+    "U8": "uint8",
 }
 
 
@@ -117,8 +116,8 @@ def _safetensors(path: Path) -> dict[str, _Stored]:
         header = json.loads(stream.read(header_bytes))
     header.pop("__metadata__", None)
 
-    def stored(shape: tuple[int, ...], dtype: type, offset: int) -> _Stored:
-        start = 8 + header_bytes + offset
+    def stored(shape: tuple[int, ...], type_name: str, offset: int) -> _Stored:
+        dtype, start = dtype_named(type_name), 8 + header_bytes + offset
         return shape, lambda: np.fromfile(path, dtype, math.prod(shape), offset=start)
 
     return {

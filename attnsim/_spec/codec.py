@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,7 +20,7 @@ def encode(values: Array, format: Format) -> Array:
     """
     unsigned = np.dtype(f"<u{format.storage_bytes}")
     if format.kind == "float":
-        dtype = _float_dtype(format)
+        dtype = dtype_named(format.name)
         if format.bits < 32:
             values = np.clip(values, -format.largest, format.largest)
         return values.astype(dtype, copy=False).view(unsigned)
@@ -34,7 +34,8 @@ def encode(values: Array, format: Format) -> Array:
 def decode(codes: Array, format: Format) -> Array:
     """The numbers in the low `format.bits` of each code, in a type that holds them exactly."""
     if format.kind == "float":
-        numbers = codes.astype(f"<u{format.storage_bytes}", copy=False).view(_float_dtype(format))
+        dtype = dtype_named(format.name)
+        numbers = codes.astype(f"<u{format.storage_bytes}", copy=False).view(dtype)
         with np.errstate(invalid="ignore"):
             return numbers.astype(np.float64 if format.bits > 32 else np.float32, copy=False)
     spare = 64 - format.bits
@@ -54,5 +55,7 @@ def poison(format: Format) -> int:
     return (1 << bits) - 1
 
 
-def _float_dtype(format: Format) -> np.dtype[Any]:
-    return np.dtype(getattr(ml_dtypes, format.name, format.name))
+def dtype_named(name: str) -> np.dtype[Any]:
+    if name.startswith(("bfloat", "float8")):
+        import_module("ml_dtypes")  # teaches numpy these names, and takes half a second
+    return np.dtype(name)

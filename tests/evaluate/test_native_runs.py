@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -140,3 +142,13 @@ def test_a_stored_report_loads_with_keys_missing_or_unknown():
     assert (report.status, report.loops, report.dsp) == ("correct", [], None)
     with pytest.raises(UsageError, match="the report has schema_version 2; this attnsim reads 1"):
         Report.from_dict({"schema_version": 2, "status": "correct"})
+
+
+@pytest.mark.parametrize(("stages", "unneeded"), [("estimate", "numpy"), ("csim", "ml_dtypes")])
+def test_a_float_kernel_pays_for_no_slow_import_that_it_does_not_need(kernel, stages, unneeded):
+    script = f"""
+import sys, attnsim
+report = attnsim.evaluate("sdpa.cpp", workload="sdpa_tiny", stages="{stages}", cache=False)
+sys.exit(report.exit_status or "{unneeded}" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
