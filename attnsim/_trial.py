@@ -113,6 +113,10 @@ class Trial:
         cases = self.cases if cases is None else cases
         return [self._packer.call(inputs) for case in cases for inputs in case.steps]
 
+    def blank_call(self) -> Call:
+        """Laid out as every call is, and ready before any stimulus has been drawn."""
+        return self._packer.blank_call()
+
     def judge(
         self, outcomes: Sequence[Outcome], cases: Sequence[Case] | None = None
     ) -> list[Verdict]:

@@ -9,6 +9,7 @@ Run it on a quiet machine.
 import os
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -141,7 +142,11 @@ def subjects(folder: Path) -> Iterator[tuple[str, Path, Kernel, Call]]:
 
 
 def measure(name: str, source: Path, kernel: Kernel, call: Call, folder: Path) -> str:
-    calls = [call] * CALLS
+    # The plain build reads its inputs for every call. Given the same objects, csim would not.
+    calls = [
+        replace(call, buffers={name: bytes(bytearray(data)) for name, data in call.buffers.items()})
+        for _ in range(CALLS)
+    ]
     module = guards.guard(kernel, calls, steps=1 << 32, concurrent=False).module(exact=False)
     building = tool_seconds(lambda: program.build(module, folder / "native"))
 

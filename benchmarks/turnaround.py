@@ -5,7 +5,8 @@
 `estimate` stands beside `clang++ -O2 -c`. `estimate,csim` stands beside building the kernel with
 -O2, running it on the same stimuli, and running the golden model on them. Times are the best of
 three, with the result cache off. Kernels take the default workload, as pointers or arrays. The wall
-clock needs a quiet machine.
+clock needs a quiet machine. The timed commands do not inherit PYTHONDONTWRITEBYTECODE, so that a
+checkout has its bytecode, as an install does.
 """
 
 import os
@@ -100,6 +101,7 @@ def measure(source: Path, folder: Path) -> None:
 
 
 def main() -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     # The plain build keeps the kernel's arrays on its stack.
     hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
     resource.setrlimit(resource.RLIMIT_STACK, (256 << 20 if hard < 0 else hard, hard))

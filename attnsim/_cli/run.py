@@ -78,9 +78,11 @@ def _evaluate(*, as_json: bool, verbose: bool, **options: Any) -> None:
 def _tune_interpreter() -> None:
     """For a process that makes one run and ends. A library may not choose these for its caller."""
     # Imports and the compiler make many objects and little garbage.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(2_000_000, 50, 100)
     atexit.register(gc.freeze)
     # pydantic would read every installed package's metadata to look for them.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # The golden model runs beside the compilers, and a BLAS thread spins on a core while it waits.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A thread that tends a tool or numpy waits this long for its turn, after every call.
     sys.setswitchinterval(0.0005)

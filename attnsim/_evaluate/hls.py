@@ -159,8 +159,8 @@ class _Stages:
         session, stages = self.session, self.options.stages
         calls = checker and session.pool.start(partial(self._prepare, checker))
         native_run = None
-        if calls and "csim" in stages:
-            native_run = session.pool.start(partial(self._csim, calls))
+        if checker and calls and "csim" in stages:
+            native_run = session.pool.start(partial(self._csim, checker.trial.blank_call(), calls))
 
         design = fault = None
         if stages != ("csim",):
@@ -184,13 +184,16 @@ class _Stages:
         with self.session.stage("stimuli"):
             return checker.prepare()
 
-    def _csim(self, calls: Future[list[Call]]) -> list[Outcome]:
+    def _csim(self, blank: Call, calls: Future[list[Call]]) -> list[Outcome]:
         from attnsim._simulate import csim
 
-        ready = calls.result()
         with self.session.stage("csim") as folder:
             macs = self.settings.workload.work().flop // 2
-            return csim.run(self.kernel, ready, folder, macs=macs)
+            try:
+                simulator = csim.Simulator(self.kernel, [blank], folder, macs=macs)
+            finally:
+                ready = calls.result()  # a fault in the stimuli is the one to report
+            return simulator.run(ready)
 
     def _estimate(self, design: Design, calls: Sequence[Call]) -> KernelError | None:
         """A kernel that cannot run the call is still costed. Returns what stopped it."""

@@ -39,6 +39,14 @@ class Packer:
                 carried.add(name)
         return Call(buffers, writable, frozenset(carried))
 
+    def blank_call(self) -> Call:
+        """Zeros, with the sizes and the writable ranges that every call has."""
+        slots = {slot.argument.name: slot for slot in self._wiring.slots}
+        return Call(
+            {name: slot.constant or bytes(slot.size_bytes) for name, slot in slots.items()},
+            {name: ranges for name, slot in slots.items() if (ranges := _writable(slot))},
+        )
+
 
 def read_outputs(
     wiring: Wiring, call: Call, outcome: Outcome

@@ -85,6 +85,15 @@ def test_pointers_may_wander_if_they_come_back(tmp_path):
     assert run(tmp_path, source, name="k.c", **arrays)[:4].tolist() == [7, 6, 3, 6]
 
 
+def test_a_buffer_that_calls_share_is_loaded_again_if_it_may_have_changed(tmp_path):
+    source = "void top(const int *in, int *out) { static int calls; *out += *in + calls++; }"
+    first = call_of(**{"in": np.int32(10), "out": np.int32(100)})
+    other = Call(first.buffers | {"in": np.int32(20).tobytes()}, first.writable)
+    outcomes = csim.run(kernel_of(tmp_path, source), [first, first, other, first], tmp_path)
+    sums = [int.from_bytes(outcome.buffers["out"], "little") for outcome in outcomes]
+    assert sums == [110, 111, 122, 113]
+
+
 def test_only_the_writable_ranges_of_each_call_take_stores(tmp_path):
     kernel = kernel_of(tmp_path, "void top(int *out, int at) { out[at] = 7; }")
 

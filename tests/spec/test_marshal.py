@@ -236,3 +236,14 @@ def test_a_binding_that_cannot_be_met_says_why(bind, message):
     with pytest.raises(UsageError) as caught:
         call_with(bind)
     assert message in caught.value.diagnostics[0].message
+
+
+def test_a_blank_call_is_laid_out_as_a_real_one():
+    count = Argument("count", "scalar", 4, 32, "int32")
+    bind = {"count": {"value": 3}, "spare": {"scratch_bytes": 40}}
+    wiring, call = call_with(bind, count=count, spare=floats("spare"), out=packets("out"))
+    blank = Packer(wiring).blank_call()
+    assert blank.writable == call.writable
+    assert {name: len(data) for name, data in blank.buffers.items()} == {
+        name: len(data) for name, data in call.buffers.items()
+    }

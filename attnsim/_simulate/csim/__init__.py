@@ -28,30 +28,43 @@ _MOST_PROCESSES = 2
 def run(
     kernel: Kernel, calls: Sequence[Call], work_dir: Path, *, macs: int | None = None
 ) -> list[Outcome]:
-    """What each call leaves in its writable arguments. `macs`, of one call, sets the budget.
+    """What each call leaves in its writable arguments. `macs`, of one call, sets the budget."""
+    return Simulator(kernel, calls, work_dir, macs=macs).run(calls) if calls else []
+
+
+class Simulator:
+    """A kernel built for calls with the sizes and writable ranges of `samples`, whatever they hold.
 
     The first build is the fastest: it runs dataflow processes one after another, and does not say
     where an access strays. A kernel that needs either is built again.
     """
-    if not calls:
-        return []
-    if macs is None:
-        macs = _MACS_PER_WORD * max(sum(map(len, call.buffers.values())) for call in calls) // 4
-    steps = _LEAST_STEPS + STEPS_PER_MAC * macs
-    concurrent = exact = False
-    guarded = guard(kernel, calls, steps, concurrent)
-    while True:
-        program = build(guarded.module(exact), work_dir.absolute() / "native")
-        result = _run_calls(program, kernel, calls, guarded.has_state, steps)
-        if not isinstance(result, Fault):
-            return result
-        if result.kind == "feedback" and not concurrent:
-            concurrent = True
-            guarded = guard(kernel, calls, steps, concurrent)
-        elif result.kind == "stray" and not exact:
-            exact = True
-        else:
-            raise explain(result, kernel, calls, guarded.tables)
+
+    def __init__(
+        self, kernel: Kernel, samples: Sequence[Call], work_dir: Path, *, macs: int | None = None
+    ) -> None:
+        if macs is None:
+            most_bytes = max(sum(map(len, call.buffers.values())) for call in samples)
+            macs = _MACS_PER_WORD * most_bytes // 4
+        self._kernel, self._samples, self._folder = kernel, samples, work_dir.absolute() / "native"
+        self._steps = _LEAST_STEPS + STEPS_PER_MAC * macs
+        self._concurrent = self._exact = False
+        self._guarded = guard(kernel, samples, self._steps, self._concurrent)
+        self._program = build(self._guarded.module(self._exact), self._folder)
+
+    def run(self, calls: Sequence[Call]) -> list[Outcome]:
+        kernel, steps = self._kernel, self._steps
+        while True:
+            result = _run_calls(self._program, kernel, calls, self._guarded.has_state, steps)
+            if not isinstance(result, Fault):
+                return result
+            if result.kind == "feedback" and not self._concurrent:
+                self._concurrent = True
+                self._guarded = guard(kernel, self._samples, steps, self._concurrent)
+            elif result.kind == "stray" and not self._exact:
+                self._exact = True
+            else:
+                raise explain(result, kernel, calls, self._guarded.tables)
+            self._program = build(self._guarded.module(self._exact), self._folder)
 
 
 def _run_calls(

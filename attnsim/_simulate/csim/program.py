@@ -102,6 +102,13 @@ def _outputs(arguments: Sequence[Argument], call: Call) -> list[str]:
     return [a.name for a in arguments if a.name in call.writable or writable_ranges(a, call)]
 
 
+def _is_in_place(argument: Argument, previous: Call, call: Call) -> bool:
+    """Whether the call before left what this one needs: a cache, or weights that it only read."""
+    name = argument.name
+    is_untouched = argument.kind != "stream" and not writable_ranges(argument, previous)
+    return name in call.carried or (is_untouched and call.buffers[name] is previous.buffers[name])
+
+
 def _write_calls(path: Path, arguments: Sequence[Argument], calls: Sequence[Call]) -> None:
     """In the layout that runtime/main.c reads."""
     with path.open("wb") as file:
@@ -115,7 +122,7 @@ def _write_calls(path: Path, arguments: Sequence[Argument], calls: Sequence[Call
             outputs = _outputs(arguments, call)
             for argument in arguments:
                 data, ranges = call.buffers[argument.name], writable_ranges(argument, call)
-                is_carried = index > 0 and argument.name in call.carried
+                is_carried = index > 0 and _is_in_place(argument, calls[index - 1], call)
                 write(len(data), len(ranges), argument.name in outputs, is_carried)
                 write(stream_count(argument), argument.word_bytes)
                 write(*(end for pair in ranges for end in pair))
