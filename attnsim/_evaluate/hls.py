@@ -69,7 +69,7 @@ def read(session: Session) -> tuple[Settings, Kernel]:
         report.benchmark = settings.workload.name
 
     tool("clang++")  # an install shows its own progress, and is no part of a stage's time
-    loading = session.pool.start(partial(preload, options))
+    loading = session.pool.start(partial(preload, session))
     with session.stage("parse", "compiling the source") as folder:
         kernel = parse(settings.sources, folder)
     loading.result()

@@ -2,17 +2,20 @@
 
 from importlib import import_module
 
-from attnsim._evaluate.options import Options
+from attnsim._evaluate.session import Session
 from attnsim._toolchain import check_cancelled
 
 _ALWAYS = ("llvmlite.binding",)
+_TO_BIND = ("attnsim._trial",)
 _TO_SIMULATE = ("attnsim._evaluate.checking", "numpy.random", "attnsim._simulate.csim")
 _TO_SCHEDULE = ("attnsim._compiler", "attnsim._estimate.assemble")
 
 
-def preload(options: Options) -> None:
+def preload(session: Session) -> None:
     """Wait for this before importing them elsewhere: two threads in one package can deadlock."""
-    names = [*_ALWAYS]
+    options, names = session.options, [*_ALWAYS]
+    if session.report.benchmark:
+        names += _TO_BIND
     if options.simulates:
         names += _TO_SIMULATE
     if options.stages != ("csim",):

@@ -24,7 +24,7 @@ _SEVERITIES = ("error", "warning", "note")
 
 def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
     """`given` holds the arguments of `evaluate`."""
-    # Validating these two would first build the whole schema, which only JSON needs.
+    # To validate these two, pydantic would first build the whole schema, which only JSON needs.
     report = Report.model_construct(status="unchecked", attnsim_version=VERSION)
     try:
         options = check_options(given)

@@ -144,11 +144,14 @@ def test_a_stored_report_loads_with_keys_missing_or_unknown():
         Report.from_dict({"schema_version": 2, "status": "correct"})
 
 
-@pytest.mark.parametrize(("stages", "unneeded"), [("estimate", "numpy"), ("csim", "ml_dtypes")])
-def test_a_float_kernel_pays_for_no_slow_import_that_it_does_not_need(kernel, stages, unneeded):
+@pytest.mark.parametrize(
+    ("options", "unneeded"),
+    [({"stages": "estimate"}, "numpy"), ({"stages": "csim", "workload": "sdpa_tiny"}, "ml_dtypes")],
+)
+def test_a_float_kernel_pays_for_no_slow_import_that_it_does_not_need(kernel, options, unneeded):
     script = f"""
 import sys, attnsim
-report = attnsim.evaluate("sdpa.cpp", workload="sdpa_tiny", stages="{stages}", cache=False)
+report = attnsim.evaluate("sdpa.cpp", cache=False, **{options})
 sys.exit(report.exit_status or "{unneeded}" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
