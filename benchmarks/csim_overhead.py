@@ -151,7 +151,8 @@ def measure(name: str, source: Path, kernel: Kernel, call: Call, folder: Path) -
     building = tool_seconds(lambda: program.build(module, folder / "native"))
 
     def run() -> None:
-        result = program.execute(folder / "native" / "kernel", kernel.arguments, calls, 600)
+        built = folder / "native" / "kernel"
+        result = program.execute(lambda: built, kernel.arguments, calls, folder, 600)
         assert isinstance(result, list), result
 
     checked, plain = tool_seconds(run), plain_seconds(source, kernel, call, folder)

@@ -190,10 +190,9 @@ class _Stages:
         with self.session.stage("csim") as folder:
             macs = self.settings.workload.work().flop // 2
             try:
-                simulator = csim.Simulator(self.kernel, [blank], folder, macs=macs)
+                return csim.run_awaited(self.kernel, [blank], calls.result, folder, macs)
             finally:
-                ready = calls.result()  # a fault in the stimuli is the one to report
-            return simulator.run(ready)
+                calls.result()  # a fault in the stimuli is the one to report
 
     def _estimate(self, design: Design, calls: Sequence[Call]) -> KernelError | None:
         """A kernel that cannot run the call is still costed. Returns what stopped it."""

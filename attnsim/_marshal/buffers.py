@@ -75,6 +75,10 @@ def read_outputs(
 def _fill(slot: Slot, arrays: list[Array | None]) -> bytes:
     if slot.constant is not None:
         return slot.constant
+    if len(slot.pieces) == 1 and (values := arrays[0]) is not None:
+        (piece,) = slot.pieces
+        if piece.packing.dense and (piece.start_byte, piece.stop_byte) == (0, slot.size_bytes):
+            return encode(piece.laid_out(values), piece.packing.format).tobytes()
     raw = np.full(slot.size_bytes, _POISON_BYTE, np.uint8)
     if slot.pieces and all(piece.tensor.role == "input" for piece in slot.pieces):
         raw[max(piece.stop_byte for piece in slot.pieces) :] = 0  # a last word's spare lanes

@@ -5,8 +5,8 @@ It shares only the front end with the compiler, so the two can be held against e
 
 import contextvars
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -29,46 +29,54 @@ def run(
     kernel: Kernel, calls: Sequence[Call], work_dir: Path, *, macs: int | None = None
 ) -> list[Outcome]:
     """What each call leaves in its writable arguments. `macs`, of one call, sets the budget."""
-    return Simulator(kernel, calls, work_dir, macs=macs).run(calls) if calls else []
+    if not calls:
+        return []
+    if macs is None:
+        macs = _MACS_PER_WORD * max(sum(map(len, call.buffers.values())) for call in calls) // 4
+    return run_awaited(kernel, calls, lambda: calls, work_dir, macs)
 
 
-class Simulator:
-    """A kernel built for calls with the sizes and writable ranges of `samples`, whatever they hold.
+def run_awaited(
+    kernel: Kernel,
+    samples: Sequence[Call],
+    await_calls: Callable[[], Sequence[Call]],
+    work_dir: Path,
+    macs: int,
+) -> list[Outcome]:
+    """Build while the calls are still being made. `samples` have their sizes and writable ranges.
 
     The first build is the fastest: it runs dataflow processes one after another, and does not say
     where an access strays. A kernel that needs either is built again.
     """
-
-    def __init__(
-        self, kernel: Kernel, samples: Sequence[Call], work_dir: Path, *, macs: int | None = None
-    ) -> None:
-        if macs is None:
-            most_bytes = max(sum(map(len, call.buffers.values())) for call in samples)
-            macs = _MACS_PER_WORD * most_bytes // 4
-        self._kernel, self._samples, self._folder = kernel, samples, work_dir.absolute() / "native"
-        self._steps = _LEAST_STEPS + STEPS_PER_MAC * macs
-        self._concurrent = self._exact = False
-        self._guarded = guard(kernel, samples, self._steps, self._concurrent)
-        self._program = build(self._guarded.module(self._exact), self._folder)
-
-    def run(self, calls: Sequence[Call]) -> list[Outcome]:
-        kernel, steps = self._kernel, self._steps
-        while True:
-            result = _run_calls(self._program, kernel, calls, self._guarded.has_state, steps)
-            if not isinstance(result, Fault):
-                return result
-            if result.kind == "feedback" and not self._concurrent:
-                self._concurrent = True
-                self._guarded = guard(kernel, self._samples, steps, self._concurrent)
-            elif result.kind == "stray" and not self._exact:
-                self._exact = True
-            else:
-                raise explain(result, kernel, calls, self._guarded.tables)
-            self._program = build(self._guarded.module(self._exact), self._folder)
+    steps = _LEAST_STEPS + STEPS_PER_MAC * macs
+    work_dir = work_dir.absolute()
+    work_dir.mkdir(parents=True, exist_ok=True)
+    concurrent = exact = False
+    guarded = guard(kernel, samples, steps, concurrent)
+    while True:
+        with ThreadPoolExecutor(1) as pool:
+            module, folder = guarded.module(exact), work_dir / "native"
+            program = pool.submit(contextvars.copy_context().run, build, module, folder)
+            calls = await_calls()
+            result = _run_calls(program, kernel, calls, guarded.has_state, steps, work_dir)
+        if not isinstance(result, Fault):
+            return result
+        if result.kind == "feedback" and not concurrent:
+            concurrent = True
+            guarded = guard(kernel, samples, steps, concurrent)
+        elif result.kind == "stray" and not exact:
+            exact = True
+        else:
+            raise explain(result, kernel, calls, guarded.tables)
 
 
 def _run_calls(
-    program: Path, kernel: Kernel, calls: Sequence[Call], has_state: bool, steps: int
+    program: Future[Path],
+    kernel: Kernel,
+    calls: Sequence[Call],
+    has_state: bool,
+    steps: int,
+    work_dir: Path,
 ) -> list[Outcome] | Fault:
     """Calls that cannot affect each other are shared between processes."""
     in_order = has_state or any(call.carried for call in calls)
@@ -77,7 +85,8 @@ def _run_calls(
     timeout_s = 30 + share * steps // _SLOWEST_STEPS_PER_S
 
     def run_share(start: int) -> list[Outcome] | Fault:
-        return execute(program, kernel.arguments, calls[start : start + share], timeout_s)
+        own = calls[start : start + share]
+        return execute(program.result, kernel.arguments, own, work_dir, timeout_s)
 
     with ThreadPoolExecutor(workers) as pool:
         running = {

@@ -2,7 +2,7 @@
 
 import struct
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from attnsim._boundary import Argument, Call, Outcome
@@ -67,13 +67,18 @@ def _runtime_object() -> Path:
 
 
 def execute(
-    program: Path, arguments: Sequence[Argument], calls: Sequence[Call], timeout_s: int
+    await_program: Callable[[], Path],
+    arguments: Sequence[Argument],
+    calls: Sequence[Call],
+    work_dir: Path,
+    timeout_s: int,
 ) -> list[Outcome] | Fault:
-    """Run calls in one process, in order."""
-    with tempfile.TemporaryDirectory(dir=program.parent.parent) as name:
+    """Run calls in one process, in order. Their inputs are written while it is being built."""
+    with tempfile.TemporaryDirectory(dir=work_dir) as name:
         inputs, folder = Path(name, "inputs"), Path(name, "run")
         folder.mkdir()
         _write_calls(inputs, arguments, calls)
+        program = await_program()
         result = run_tool(
             [program, inputs, "outputs"],
             cwd=folder,
