@@ -30,6 +30,11 @@ _CODE = [
     *("-fno-discard-value-names", "-fno-strict-aliasing", "-fno-strict-return"),
     *("-fno-finite-loops", "-fmerge-all-constants", "-fno-stack-protector", "-fno-use-cxa-atexit"),
 ]
+# Left pending, <cmath>'s special functions would be instantiated again for every kernel.
+_PRECOMPILE = [
+    *(*_CODE, "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"),
+    *("-fpch-instantiate-templates", "-x", "c++-header"),
+]
 
 
 def is_c(file: Path) -> bool:
@@ -91,11 +96,10 @@ def _precompiled(split: Split, places: Places) -> Path | None:
     def build(folder: Path) -> None:
         source = folder / "headers.h"
         source.write_bytes(text)
-        flags = ["-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp", "-x", "c++-header"]
-        _clang([*_CODE, *flags, str(source)], False, folder, places, ()).rename(folder / "pch")
+        _clang([*_PRECOMPILE, str(source)], False, folder, places, ()).rename(folder / "pch")
         (folder / "words").write_text(vocabulary(split.headers), encoding="utf-8")
 
-    folder = cached_build("headers", [text, _DIALECT, _CXX, _CODE], build, private=True)
+    folder = cached_build("headers", [text, _DIALECT, _CXX, _PRECOMPILE], build, private=True)
     words = (folder / "words").read_text(encoding="utf-8")
     return None if any(f" {name} " in words for name in split.macros) else folder / "pch"
 
