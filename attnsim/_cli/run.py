@@ -82,7 +82,7 @@ def _tune_interpreter() -> None:
     atexit.register(gc.freeze)
     # pydantic would read every installed package's metadata to look for them.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-    # The golden model runs beside the compilers, and a BLAS thread spins on a core while it waits.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # An idle BLAS thread would spin on clang's core. With fewer threads, sums would differ.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # A thread that tends a tool or numpy waits this long for its turn, after every call.
     sys.setswitchinterval(0.0005)
