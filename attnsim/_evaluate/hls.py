@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from attnsim._boundary import Call, Outcome, Rtl
 from attnsim._diagnostics import Diagnostic, KernelError, Severity
 from attnsim._evaluate import figures, results
+from attnsim._evaluate.preload import preload
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings, binding_text, hls_settings
 from attnsim._evaluate.synthesis import synthesising
@@ -68,8 +69,10 @@ def read(session: Session) -> tuple[Settings, Kernel]:
         report.benchmark = settings.workload.name
 
     tool("clang++")  # an install shows its own progress, and is no part of a stage's time
+    loading = session.pool.start(partial(preload, session))
     with session.stage("parse", "compiling the source") as folder:
         kernel = parse(settings.sources, folder)
+    loading.result()
     report.top = kernel.top
     session.note(kernel.diagnostics)
     return settings, kernel
@@ -156,8 +159,8 @@ class _Stages:
         session, stages = self.session, self.options.stages
         calls = checker and session.pool.start(partial(self._prepare, checker))
         native_run = None
-        if calls and "csim" in stages:
-            native_run = session.pool.start(partial(self._csim, calls))
+        if checker and calls and "csim" in stages:
+            native_run = session.pool.start(partial(self._csim, checker.trial.blank_call(), calls))
 
         design = fault = None
         if stages != ("csim",):
@@ -181,13 +184,15 @@ class _Stages:
         with self.session.stage("stimuli"):
             return checker.prepare()
 
-    def _csim(self, calls: Future[list[Call]]) -> list[Outcome]:
+    def _csim(self, blank: Call, calls: Future[list[Call]]) -> list[Outcome]:
         from attnsim._simulate import csim
 
-        ready = calls.result()
         with self.session.stage("csim") as folder:
             macs = self.settings.workload.work().flop // 2
-            return csim.run(self.kernel, ready, folder, macs=macs)
+            try:
+                return csim.run_awaited(self.kernel, [blank], calls.result, folder, macs)
+            finally:
+                calls.result()  # a fault in the stimuli is the one to report
 
     def _estimate(self, design: Design, calls: Sequence[Call]) -> KernelError | None:
         """A kernel that cannot run the call is still costed. Returns what stopped it."""

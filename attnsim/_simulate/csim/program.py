@@ -2,7 +2,7 @@
 
 import struct
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from attnsim._boundary import Argument, Call, Outcome
@@ -67,13 +67,18 @@ def _runtime_object() -> Path:
 
 
 def execute(
-    program: Path, arguments: Sequence[Argument], calls: Sequence[Call], timeout_s: int
+    await_program: Callable[[], Path],
+    arguments: Sequence[Argument],
+    calls: Sequence[Call],
+    work_dir: Path,
+    timeout_s: int,
 ) -> list[Outcome] | Fault:
-    """Run calls in one process, in order."""
-    with tempfile.TemporaryDirectory(dir=program.parent.parent) as name:
+    """Run calls in one process, in order. Their inputs are written while it is being built."""
+    with tempfile.TemporaryDirectory(dir=work_dir) as name:
         inputs, folder = Path(name, "inputs"), Path(name, "run")
         folder.mkdir()
         _write_calls(inputs, arguments, calls)
+        program = await_program()
         result = run_tool(
             [program, inputs, "outputs"],
             cwd=folder,
@@ -102,6 +107,13 @@ def _outputs(arguments: Sequence[Argument], call: Call) -> list[str]:
     return [a.name for a in arguments if a.name in call.writable or writable_ranges(a, call)]
 
 
+def _is_in_place(argument: Argument, previous: Call, call: Call) -> bool:
+    """Whether the call before left what this one needs: a cache, or weights that it only read."""
+    name = argument.name
+    is_untouched = argument.kind != "stream" and not writable_ranges(argument, previous)
+    return name in call.carried or (is_untouched and call.buffers[name] is previous.buffers[name])
+
+
 def _write_calls(path: Path, arguments: Sequence[Argument], calls: Sequence[Call]) -> None:
     """In the layout that runtime/main.c reads."""
     with path.open("wb") as file:
@@ -115,7 +127,7 @@ def _write_calls(path: Path, arguments: Sequence[Argument], calls: Sequence[Call
             outputs = _outputs(arguments, call)
             for argument in arguments:
                 data, ranges = call.buffers[argument.name], writable_ranges(argument, call)
-                is_carried = index > 0 and argument.name in call.carried
+                is_carried = index > 0 and _is_in_place(argument, calls[index - 1], call)
                 write(len(data), len(ranges), argument.name in outputs, is_carried)
                 write(stream_count(argument), argument.word_bytes)
                 write(*(end for pair in ranges for end in pair))
