@@ -15,6 +15,7 @@ from attnsim._simulate.csim.budget import limit_loops
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE, flatten
 from attnsim._simulate.csim.flow import Flow, Line
 from attnsim._simulate.csim.origins import Globals, Origins
+from attnsim._simulate.csim.ranges import Range
 from attnsim._simulate.csim.refusals import ASSERTION, ENDINGS, STREAM, refuse_unsupported
 from attnsim._simulate.csim.tables import Site, SiteKind, Tables, argument_object
 from attnsim._simulate.csim.text import CALL, NAME, operands_of
@@ -142,10 +143,10 @@ class _Checker:
         if origin is None:
             return
         number, offset = origin
-        if isinstance(number, int) and isinstance(offset, int) and isinstance(size, int):
+        if isinstance(number, int) and isinstance(size, int):
             target = self.tables.objects[number]
             start, stop = target.writable if kind == "write" else (0, target.size)
-            if start <= offset <= stop - size and not target.varies:
+            if Range(start, stop - size).holds(self.origins.reach(offset)) and not target.varies:
                 return
         site, writes = self._site(line, kind), int(kind == "write")
         operands = f"i32 {site}, i32 {number}, i64 {offset}, i64 {size}, i1 {writes}"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from attnsim._frontend.debug import DebugInfo
 from attnsim._frontend.llvm import POINTER, Instruction, Module, Operand
 from attnsim._simulate.csim.flow import Flow, Line
+from attnsim._simulate.csim.ranges import Range, Ranges, any_of
 from attnsim._simulate.csim.tables import NO_OBJECT, Tables, variable
 from attnsim._simulate.csim.text import NAME
 
@@ -55,6 +56,8 @@ class Origins:
         self._flow, self._globals, self._debug, self._tables = flow, globals_, debug, tables
         self._serial = itertools.count()
         self._lines = {line.instruction.name: line for line in flow.lines()}
+        self._ranges = Ranges(flow)
+        self._reaches: dict[str, Range] = {}
         self._declared = self._declarations()
         self.stack_bytes = 0
         # A process's only parameter is the pack of its arguments, which needs no checks.
@@ -62,10 +65,15 @@ class Origins:
             name: Origin(index, 0) if is_entry else None
             for index, name in enumerate(flow.parameters)
         }
-        pointers = [line for line in flow.lines() if _is_pointer(line.instruction)]
-        for line in pointers:
+        pointers = {
+            line: label
+            for label in flow.order
+            for line in flow.blocks[label]
+            if _is_pointer(line.instruction)
+        }
+        for line, label in pointers.items():
             assert line.instruction.name is not None
-            self._known[line.instruction.name] = self._track(line)
+            self._known[line.instruction.name] = self._track(line, label)
         for line in pointers:
             if line.instruction.opcode == "phi":
                 self._complete_phi(line)
@@ -76,8 +84,14 @@ class Origins:
         if isinstance(value, str):
             return self._known[value] if value[0] == "%" else Origin(self._globals.number(value), 0)
         if isinstance(value, Instruction) and value.opcode == "getelementptr":
-            return self._step(value, [])
+            return self._step(value, [], self._flow.order[0])
         return Origin(self._globals.no_object, 0)
+
+    def reach(self, offset: int | str) -> Range:
+        """All that an origin's offset can be, wherever it is used."""
+        if isinstance(offset, int):
+            return Range(offset, offset)
+        return self._reaches.get(offset, any_of(64))
 
     def fresh(self) -> str:
         return f"%attnsim.v{next(self._serial)}"
@@ -98,12 +112,12 @@ class Origins:
                     found[local] = record.words[0]
         return found
 
-    def _track(self, line: Line) -> Origin | None:
+    def _track(self, line: Line, label: str) -> Origin | None:
         made = line.instruction
         if made.opcode == "alloca":
             return self._local(line)
         if made.opcode == "getelementptr":
-            return self._step(made, line.after)
+            return self._step(made, line.after, label)
         if made.opcode == "phi":
             return Origin(self.fresh(), self.fresh())
         if made.opcode in ("bitcast", "freeze"):
@@ -129,7 +143,7 @@ class Origins:
             self._tables.add_object(variable(self._debug, self._declared.get(name), size)), 0
         )
 
-    def _step(self, gep: Instruction, code: list[str]) -> Origin | None:
+    def _step(self, gep: Instruction, code: list[str], label: str) -> Origin | None:
         base, *indices = gep.operands
         origin = self.of(base)
         if origin is None:
@@ -137,7 +151,7 @@ class Origins:
         constant, terms = (
             (origin.offset, []) if isinstance(origin.offset, int) else (0, [origin.offset])
         )
-        type_ = gep.element
+        type_, moved = gep.element, self.reach(terms[0] if terms else 0)
         for position, index in enumerate(indices):
             if position and type_.kind == "struct":
                 assert isinstance(index.value, int)
@@ -151,11 +165,14 @@ class Origins:
                     cast = "sext" if index.type.bits < 64 else "trunc"
                     wide = self._emit(code, f"{cast} i{index.type.bits} {wide} to i64")
                 terms.append(self._emit(code, f"mul i64 {wide}, {type_.size}"))
+                moved = moved.plus(self._ranges.of(index, label).scaled(type_.size))
             elif isinstance(index.value, int):
                 constant += index.value * type_.size
         offset: int | str = (constant + (1 << 63)) % (1 << 64) - (1 << 63)
         for term in terms:
             offset = self._emit(code, f"add i64 {term}, {offset}") if offset else term
+        if isinstance(offset, str) and offset != origin.offset:
+            self._reaches[offset] = moved.plus(Range(constant, constant))
         return Origin(origin.object, offset)
 
     def _complete_phi(self, line: Line) -> None:

@@ -15,6 +15,14 @@ from attnsim._toolchain import cached_build, run_tool, tool
 BUILD_LIMIT_S = 120
 #: Past this many lines of IR, optimising takes longer than it saves.
 _LARGE_LINES = 150_000
+_VECTORS = (
+    # LLVM 22's SLP vectoriser miscompiles `(float)(uint64_t)x` for a negative 32-bit x.
+    "-fno-slp-vectorize",
+    # So only loops become vectors, and one that would fill a vector must stay a loop.
+    *("-mllvm", "-unroll-full-max-count=8"),
+    # Two stores merged into one, through a chosen pointer, would keep their loop scalar.
+    *("-mllvm", "-simplifycfg-sink-common=false"),
+)
 _RUNTIME = Path(__file__).with_name("runtime")
 
 
@@ -26,17 +34,7 @@ def build(module: str, folder: Path) -> Path:
     # hoisted, which takes LLVM one round. The second can then vectorise.
     first = ["-O1", "-fno-unroll-loops", "-c", "-emit-llvm", "kernel.ll", "-o", "kernel.bc"]
     level = "-O1" if module.count("\n") > _LARGE_LINES else "-O2"
-    # LLVM 22's SLP vectoriser miscompiles `(float)(uint64_t)x` for a negative 32-bit x.
-    second = [
-        level,
-        "-fno-slp-vectorize",
-        "kernel.bc",
-        str(runtime),
-        str(models),
-        "-lm",
-        "-o",
-        "kernel",
-    ]
+    second = [level, *_VECTORS, "kernel.bc", str(runtime), str(models), "-lm", "-o", "kernel"]
     for step in (first, second):
         result = run_tool(
             [tool("clang"), "-march=native", "-ffp-contract=off", "-w", *step],
