@@ -71,9 +71,11 @@ BARELY_OUTSIDE = {
     "in the test": "for (int i = 0; (out[i] = 1) && i < 8; i++) {}",
     "tested last": "int i = 0; do out[i] = 1; while (i++ < 8);",
     "a counter that the body moves": "for (int i = 0; i < 8; i++) { i += in[1] * 2; out[i] = 1; }",
-    "one that it moves back": "for (int i = 0; i < 8; i += in[0] - 1) out[i] = 1;",
-    "one that wraps": "for (signed char i = 0; i < 127; i += 2) out[i / 16] = 1;",
-    "an unsigned bound": "for (unsigned i = 0; i < unsigned(in[0] - 1); i++) out[i] = 1;",
+    "one that it moves back": "for (int i = 0; i < 8; i += (in[0] & 1) - 1) out[i] = 1;",
+    "one that wraps": (
+        "for (unsigned i = 0x7ffffff0; int(i) < 0x7fffffff; i += 8) out[(i - 0x7ffffff0) / 2] = 1;"
+    ),
+    "an unsigned bound": "for (unsigned i = 0; i < (in[0] & 1) - 1u; i++) out[i] = 1;",
     "an unsigned count down": "for (unsigned i = 7; i >= 0; i--) out[i] = 1;",
     "a jump past the test": "int i = 8; if (in[1]) goto a; for (i = 0; i < 8; i++) a: out[i] = 1;",
 }
