@@ -23,7 +23,8 @@ _FLOP_TO_SPEND = 10**11
 
 #: What it suggests when a kernel is right on typical inputs, and wrong on these.
 _BY_CASE = {
-    "large_scores": "exp overflows on large scores: subtract each row's maximum first.",
+    "large_scores": "exp overflows on large scores: subtract each row's maximum first, and start "
+    "that maximum at minus infinity.",
     "negative_scores": "Every score in a row can be far below zero: start the running maximum "
     "at minus infinity or at the first score, and mask with minus infinity.",
     "zero_token": "A token of zeros, or nearly so, goes wrong: check that eps has the workload's "

@@ -116,7 +116,8 @@ def _cases(report: Report, everything: bool) -> list[str]:
     for case in report.cases:
         failure = style("FAIL", fg="red") if case.required else style("warn", fg="yellow")
         where = ""
-        if not case.passed and case.index is not None:
+        # A case can also fail on its TLAST, with every number right.
+        if not case.passed and case.index is not None and case.got != case.expected:
             element = "".join(f"[{index}]" for index in case.index)
             where = f"{case.tensor}{element} is {case.got:.6g}, not {case.expected:.6g}"
         errors = ["" if e is None else f"{e:.1e}" for e in (case.rms_error, case.worst_error)]
