@@ -55,6 +55,13 @@ class Type:
         used = self.count * self.members[0].size if self.members else (self.bits + 7) // 8
         return _round_up(used, self.alignment)
 
+    @property
+    def accessed_bytes(self) -> int:
+        """What a load or a store touches. The rest of `size` may belong to a neighbour."""
+        if self.kind == "vector":
+            return -(-self.count * self.members[0].bits // 8)
+        return -(-self.bits // 8) if self.kind == "int" else self.size
+
     def parts(self) -> list[tuple[int, Type]]:
         """An aggregate's members, each with its offset."""
         if self.kind == "struct":

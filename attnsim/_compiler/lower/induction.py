@@ -88,7 +88,8 @@ class Analysis:
             is_plain = all(memory.kind != "stream" for memory in memories)
             if is_plain and self._stored_to().isdisjoint(source.targets):
                 return maths.unpack(
-                    source.load(self._frame.builder, made.type.size, self._when), made.type
+                    source.load(self._frame.builder, made.type.accessed_bytes, self._when),
+                    made.type,
                 )
         raise _UnknownError
 

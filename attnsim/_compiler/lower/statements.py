@@ -44,8 +44,8 @@ class Statements:
             result = frame.maths.compute(instruction, items, self._is_only_accessed(instruction))
         elif opcode == "load":
             source = pointer(frame.item(instruction.operands[0]))
-            _note_width(source, instruction.type.size)
-            bits = source.load(frame.builder, instruction.type.size, when)
+            _note_width(source, instruction.type.accessed_bytes)
+            bits = source.load(frame.builder, instruction.type.accessed_bytes, when)
             result = frame.maths.unpack(bits, instruction.type)
         elif opcode == "store":
             self._store(instruction, when)
@@ -103,7 +103,7 @@ class Statements:
 
     def _store(self, store: Instruction, when: Value) -> None:
         frame, (stored, address) = self._frame, store.operands
-        target, size = pointer(frame.item(address)), stored.type.size
+        target, size = pointer(frame.item(address)), stored.type.accessed_bytes
         bits = frame.maths.pack(frame.item(stored), stored.type)
         _note_width(target, size)
         self.hints.note_store(store, target, bits)

@@ -10,7 +10,7 @@ from attnsim._diagnostics import KernelError
 from attnsim._frontend import Kernel
 from attnsim._frontend.debug import DebugInfo
 from attnsim._frontend.link import DEFINITION, ENTRY
-from attnsim._frontend.llvm import Instruction, Module, Operand
+from attnsim._frontend.llvm import Module, Operand
 from attnsim._simulate.csim.budget import limit_loops
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE, flatten
 from attnsim._simulate.csim.flow import Flow, Line
@@ -126,9 +126,9 @@ class _Checker:
     def check(self, line: Line) -> None:
         made = line.instruction
         if made.opcode == "load":
-            self._access(line, "read", made.operands[0], _stored_bytes(made))
+            self._access(line, "read", made.operands[0], made.type.accessed_bytes)
         elif made.opcode == "store":
-            self._access(line, "write", made.operands[1], _stored_bytes(made))
+            self._access(line, "write", made.operands[1], made.type.accessed_bytes)
         elif made.opcode == "call":
             self._call(line, made.words[0])
         if made.opcode in ("load", "store", "call"):
@@ -204,10 +204,3 @@ class _Checker:
         else:
             line.before.append(f"{word} = call i32 @attnsim_poll({stream})")
             line.text = f"{made.name} = icmp eq i32 {word}, 0"
-
-
-def _stored_bytes(access: Instruction) -> int:
-    type_ = access.type
-    if type_.kind == "vector":
-        return -(-type_.count * type_.members[0].bits // 8)
-    return -(-type_.bits // 8) if type_.kind == "int" else type_.size
