@@ -178,6 +178,34 @@ def test_control_may_need_wide_division_and_maths(tmp_path):
     assert loop.trip_count == steps
 
 
+CHAIN = """
+    void top(const unsigned in[8], unsigned out[2 * N]) {
+        for (int round = 0; round < 3; round++) {
+    #pragma HLS pipeline HOW
+            unsigned hash = in[round];
+            for (int i = 0; i < N; i++) {
+    #pragma HLS unroll
+                hash = hash * 31 + (hash >> 7) + round;
+                if (hash & 64) out[2 * i] = i;
+            }
+        }
+    }
+"""
+
+
+@pytest.mark.parametrize("pipeline", ["off", "II=1"])
+def test_a_long_chain_in_control_is_not_recomputed_in_every_stage(tmp_path, pipeline):
+    def lines(length):
+        design = design_of(tmp_path, CHAIN, {"N": length, "HOW": pipeline})
+        call = call_of(**{"in": ints(8) + 12345}, out=ints(2 * length))
+        rtl = write_verilog(design, tmp_path / "rtl")
+        [outcome] = cosim.run(rtl, [call], tmp_path, memory=HBM, max_cycles=10**6)
+        assert estimate(design, HBM, tmp_path / "timing", call).cycles == outcome.cycles
+        return (tmp_path / "timing" / "timing.c").read_text().count("\n")
+
+    assert lines(48) < 2.5 * lines(24)
+
+
 def test_the_loops_table_has_real_trips(tmp_path):
     source = """
         static void row(int i, int out[100]) {

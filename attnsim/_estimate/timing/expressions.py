@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, is_pure, range_of, walk
+from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, range_of, walk
+from attnsim._estimate.timing.slice import Slice
 from attnsim._estimate.timing.state import Drift, State
 
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^", "shl": "<<"}
@@ -18,11 +19,6 @@ _RECURRING_WRAP_BITS = 16
 class Code(NamedTuple):
     text: str
     drift: Drift = ()
-
-
-def is_recomputed(op: Op) -> bool:
-    """Each reader works it out again. Only effects and cores are kept."""
-    return is_pure(op) and op.kind != "core"
 
 
 def width_of(*values: Value) -> int:
@@ -56,15 +52,18 @@ def _sum(a: Drift, b: Drift, scale: int) -> Drift:
 class Scope:
     """A run of statements within which no value changes."""
 
-    def __init__(self, state: State, lines: list[str], atom: Callable[[Op], Code]) -> None:
+    def __init__(
+        self, state: State, slice_: Slice, lines: list[str], atom: Callable[[Op], Code]
+    ) -> None:
         self.lines, self._state, self._atom = lines, state, atom
+        self._is_recomputed = slice_.is_recomputed
         self._made: dict[Op, Code] = {}
 
     def code(self, value: Value) -> Code:
         if isinstance(value, int):
             return Code(literal(value))
-        for op in walk([value], self._made, is_recomputed):
-            if is_recomputed(op):
+        for op in walk([value], self._made, self._is_recomputed):
+            if self._is_recomputed(op):
                 text, drift = self._compute(op)
                 self.lines.append(f"{type_of(width_of(op))} x{op.serial} = {text};")
                 self._made[op] = Code(f"x{op.serial}", drift)
@@ -74,7 +73,14 @@ class Scope:
 
     def text(self, value: Value, modulus: int = 0) -> str:
         """For a use of the value itself, or of its remainder by `modulus`."""
-        text, drift = self.code(value)
+        return self._pinned(self.code(value), modulus)
+
+    def formula(self, op: Op) -> str:
+        """For keeping its result."""
+        return self._pinned(self._compute(op), 0)
+
+    def _pinned(self, code: Code, modulus: int) -> str:
+        text, drift = code
         if drift:
             self.lines.append(f"pin({self._state.guard(drift, modulus)});")
         return text

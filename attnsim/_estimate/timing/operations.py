@@ -32,6 +32,8 @@ class Operations:
             self.cores.add(op.detail)
             a, b = scope.text(op.args[0]), scope.text(op.args[-1])
             _when(scope, 1, [f"{self.kept(op)} = {_core(op.detail, a, b)};"])
+        elif op.target is None:
+            _when(scope, 1, [f"{self.kept(op)} = {scope.formula(op)};"])
         elif op.kind in ("get", "read"):
             _when(scope, op.predicate, self._fetch(op, self._cell(op, scope)))
         elif op.kind in TESTS:
@@ -45,7 +47,7 @@ class Operations:
             _when(scope, self.slice.arguments(op)[0], statements)
 
     def act(self, op: Op, scope: Scope, process: int) -> None:
-        if op.kind in ("core", "get", "read", *TESTS):
+        if op.target is None or op.kind in ("get", "read", *TESTS):
             return
         arguments, memory = self.slice.arguments(op), op.memory
         follows, size = memory in self.slice.memories, self.state.word_bytes(memory)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from attnsim._compiler.ir.ops import Op, walk
 from attnsim._compiler.schedule.result import Schedule
-from attnsim._estimate.timing.expressions import Code, is_recomputed, type_of, width_of
+from attnsim._estimate.timing.expressions import Code, type_of, width_of
 from attnsim._estimate.timing.writer import Stage, Writer, is_timed, linear
 
 #: Looking for a repeat only this often, in beats, finds the usual periods at the first attempt.
@@ -90,8 +90,9 @@ class Pipeline:
 
     def _size_rings(self) -> dict[Op, int]:
         sizes: dict[Op, int] = {}
+        slice_ = self._writer.slice
         for op, lag in self._lags.items():
-            for source in walk(self._writer.slice.arguments(op), enter=is_recomputed):
+            for source in walk(slice_.arguments(op), enter=slice_.is_recomputed):
                 if (beats := lag - self._lags.get(source, lag)) > 0:
                     sizes[source] = max(sizes.get(source, 0), 1 << beats.bit_length())
         return sizes

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.affine import Affine, affine
 from attnsim._compiler.ir.logic import is_flag
-from attnsim._compiler.ir.ops import Op, Value, bounds, walk
+from attnsim._compiler.ir.ops import Op, Value, bounds, is_pure, walk
 from attnsim._compiler.ir.regions import (
     Loop,
     Node,
@@ -26,6 +26,8 @@ _READS = ("get", "read", "pop", "read_data")
 _WRITES = ("set", "write", "push", "write_data")
 #: A range that allows more trips than this is a type's, and says nothing about the loop.
 MOST_GUESSED_TRIPS = 1 << 16
+#: Operations in an expression. Past this, recomputing it in every stage would be quadratic.
+_MOST_RECOMPUTED = 200
 
 
 def is_channel(op: Op) -> bool:
@@ -49,6 +51,7 @@ class Slice:
         self.memories: set[Memory] = set()
         self.ops: set[Op] = set()
         self._gather()
+        self._kept = self._too_long({op for s in design.schedules.values() for op in s.ops})
 
     @property
     def reads_data(self) -> bool:
@@ -65,6 +68,10 @@ class Slice:
             and memory.kind in ("static", "axi", "array_port")
             and any(op.kind in _WRITES for op in ops)
         ]
+
+    def is_recomputed(self, op: Op) -> bool:
+        """Each reader works it out again, which follows a counter better than keeping it does."""
+        return is_pure(op) and op.kind != "core" and op not in self._kept
 
     def is_known(self, value: Value) -> bool:
         return isinstance(value, int) or value not in self._unknown
@@ -141,6 +148,18 @@ class Slice:
                             roots += self.arguments(other)
                         elif other.kind in _WRITES:
                             roots.append(other)
+
+    def _too_long(self, scheduled: set[Op]) -> set[Op]:
+        sizes: dict[Value, int] = {}
+        found = set()
+        for op in walk(self.ops):
+            if is_pure(op) and op.kind != "core":
+                size = 1 + sum(sizes.get(argument, 0) for argument in op.args)
+                if size > _MOST_RECOMPUTED and op in scheduled:
+                    found.add(op)
+                else:
+                    sizes[op] = size
+        return found
 
     def _find_unknown(self) -> set[Op]:
         """All that an argument's value can reach, through operands, memories and trip counts."""

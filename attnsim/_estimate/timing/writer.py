@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from attnsim._compiler.ir.ops import Op, walk
 from attnsim._compiler.schedule.result import Schedule
-from attnsim._estimate.timing.expressions import Code, Scope, is_recomputed, literal
+from attnsim._estimate.timing.expressions import Code, Scope, literal
 from attnsim._estimate.timing.operations import SPELT_OUT, Operations
 from attnsim._estimate.timing.slice import TESTS, Slice, is_channel
 from attnsim._estimate.timing.state import State
@@ -63,7 +63,7 @@ class Writer:
     @contextmanager
     def braces(self, head: str = "", atom: Atoms | None = None) -> Iterator[Scope]:
         self.emit(f"{head} {{")
-        yield Scope(self.state, self.lines, atom or self.atom)
+        yield Scope(self.state, self.slice, self.lines, atom or self.atom)
         self.emit("}")
 
     def atom(self, op: Op) -> Code:
@@ -93,7 +93,7 @@ class Writer:
         ops = [
             op
             for op in schedule.ops
-            if (op in self.slice.ops and not is_recomputed(op))
+            if (op in self.slice.ops and not self.slice.is_recomputed(op))
             or (is_channel(op) and op.kind not in TESTS)
         ]
         has_channel = any(map(is_channel, ops))
@@ -106,7 +106,8 @@ class Writer:
         ops = [op for stage in stages.values() for op in stage]
         arguments = [argument for op in ops for argument in self.slice.arguments(op)]
         work = sum(map(_work_of, ops))
-        work += sum(1 for _ in walk(arguments, enter=is_recomputed)) // _RECOMPUTED_PER_WORK
+        recomputed = walk(arguments, enter=self.slice.is_recomputed)
+        work += sum(1 for _ in recomputed) // _RECOMPUTED_PER_WORK
         self.emit(f"work += {_BLOCK_WORK + work};")
 
     def cycle(self, stages: Sequence[Stage], at_once: bool) -> None:
