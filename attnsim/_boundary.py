@@ -121,6 +121,8 @@ class Rtl:
     reset_active_low: bool = True
     #: Written by attnsim's compiler, so its `hw/` modules may be swapped for their fast twins.
     generated: bool = False
+    #: Of the files as the compiler wrote them, to tell whether they have been edited since.
+    digest: str = ""
     #: Hand-written RTL may need the rest. Include folders are relative to `folder`.
     include_dirs: tuple[str, ...] = ()
     defines: Mapping[str, str] = field(default_factory=dict)

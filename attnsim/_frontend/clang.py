@@ -30,6 +30,7 @@ _CODE = [
     *("-fno-discard-value-names", "-fno-strict-aliasing", "-fno-strict-return"),
     *("-fno-finite-loops", "-fmerge-all-constants", "-fno-stack-protector", "-fno-use-cxa-atexit"),
 ]
+_KEPT_HEADERS = 32
 # Left pending, <cmath>'s special functions would be instantiated again for every kernel.
 _PRECOMPILE = [
     *(*_CODE, "-Xclang", "-emit-pch", "-Xclang", "-fno-pch-timestamp"),
@@ -99,7 +100,8 @@ def _precompiled(split: Split, places: Places) -> Path | None:
         _clang([*_PRECOMPILE, str(source)], False, folder, places, ()).rename(folder / "pch")
         (folder / "words").write_text(vocabulary(split.headers), encoding="utf-8")
 
-    folder = cached_build("headers", [text, _DIALECT, _CXX, _PRECOMPILE], build, private=True)
+    key = [text, _DIALECT, _CXX, _PRECOMPILE]
+    folder = cached_build("headers", key, build, private=True, most=_KEPT_HEADERS)
     words = (folder / "words").read_text(encoding="utf-8")
     return None if any(f" {name} " in words for name in split.macros) else folder / "pch"
 

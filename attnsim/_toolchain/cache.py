@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -44,12 +45,18 @@ def digest(parts: Iterable[object]) -> str:
 
 
 def cached_build(
-    name: str, key_parts: Iterable[object], build: Callable[[Path], None], *, private: bool = False
+    name: str,
+    key_parts: Iterable[object],
+    build: Callable[[Path], None],
+    *,
+    private: bool = False,
+    most: int | None = None,
 ) -> Path:
     """The folder that `build` filled for this key and toolchain, building it if need be.
 
     `build` runs outside the sandbox, in the folder's final place, so give it no user's code.
     Sandboxed tools can read the folder from then on, unless it is `private`, as a user's design is.
+    Past `most` folders of this name, the least recently used go.
     """
     key = digest([toolchain_id(), *key_parts])[:20]
     folder = (cache_dir() / "builds").resolve() / f"{name}-{key}"
@@ -58,8 +65,22 @@ def cached_build(
         folder.mkdir()
         with running(replace(current_job(), sandbox=False)):
             build(folder)
+        if most:
+            others = [path for path in folder.parent.glob(f"{name}-*") if path.is_dir()]
+            for stale in sorted(others, key=_last_used)[:-most]:
+                shutil.rmtree(stale, ignore_errors=True)
+                stale.with_name(f"{stale.name}.lock").unlink(missing_ok=True)
 
     make_once(folder, build_trusted)
+    if most:
+        os.utime(folder)
     if not private:
         shared_builds.add(folder)
     return folder
+
+
+def _last_used(folder: Path) -> float:
+    try:
+        return folder.stat().st_mtime
+    except FileNotFoundError:
+        return 0

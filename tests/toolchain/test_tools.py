@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import threading
@@ -111,6 +112,19 @@ def test_a_build_runs_once_for_each_content_and_outside_the_sandbox(tmp_path, mo
     source.write_text("two")
     assert fetch() != first
     assert sandboxed == [False, False]
+
+
+def test_the_least_recently_used_build_goes(tmp_path, monkeypatch):
+    monkeypatch.setenv("ATTNSIM_CACHE", str(tmp_path))
+
+    def fetch(key, name="x"):
+        return cached_build(name, [key], lambda _: None, most=2)
+
+    first, second, unrelated = fetch(1), fetch(2), fetch(1, "y")
+    for age, folder in enumerate((second, first, unrelated)):
+        os.utime(folder, (0, 1000 - age))
+    kept = {fetch(1), fetch(3), unrelated}
+    assert {path for path in first.parent.iterdir() if path.is_dir()} == kept
 
 
 def test_a_failed_build_leaves_nothing_for_the_next(tmp_path, monkeypatch):

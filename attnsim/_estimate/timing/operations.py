@@ -10,7 +10,6 @@ from attnsim._estimate.timing.expressions import Scope, type_of, width_of, wrapp
 from attnsim._estimate.timing.slice import REQUESTS, TESTS, Slice, is_channel
 from attnsim._estimate.timing.state import State
 
-#: An axis port passes through a FIFO of this depth.
 _FIRST_CYCLE = 1
 SPELT_OUT = {"add": "+", "mul": "*"}
 

@@ -2,7 +2,6 @@
 
 import contextvars
 import math
-import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Sequence
@@ -17,6 +16,7 @@ from attnsim._simulate.cosim.screen import WRAPPER
 from attnsim._simulate.cosim.source import Source
 from attnsim._simulate.cosim.tools import LENIENT, run_compiler, verilate
 from attnsim._toolchain import cached_build, tool
+from attnsim._toolchain.cache import digest
 
 _KEPT_BUILDS = 256
 #: C++ that takes the compiler about as long as starting it does.
@@ -38,9 +38,9 @@ def model_options(rtl: Rtl, source: Source) -> list[str]:
     if rtl.generated:
         # Keep the guards that make idle stages free, and keep wide moves as loops.
         options += ["-fno-dfg", "--expand-limit", "8"]
-    else:
+    if not (rtl.generated and rtl.digest == digest(rtl.folder / name for name in rtl.files)):
         # This pass of Verilator 5.052 lets a loop read what it has just assigned with `<=`.
-        # It doubles the speed, so stays for our own Verilog, which has no such loop.
+        # It doubles the speed, so stays for our own unedited Verilog, which has no such loop.
         options.append("-fno-life-post")
     if len(source.text) > _LARGE_DESIGN_BYTES:
         options += ["-fno-dfg", "-fno-reorder", "-fno-split"]
@@ -104,29 +104,17 @@ def twin_libraries() -> list[Path]:
 
 
 def reuse(key: Iterable[object], product: Path, build: Callable[[], None]) -> None:
-    """Have `build` make `product`, unless the cache holds it. Only the newest builds are kept."""
+    """Have `build` make `product`, unless the cache holds it."""
     job = contextvars.copy_context()
 
     def keep(folder: Path) -> None:
         job.run(build)  # in the job's sandbox, which `cached_build` has left
         shutil.copy(product, folder)
-        builds = [path for path in folder.parent.glob("design-*") if path.is_dir()]
-        for stale in sorted(builds, key=_last_used)[:-_KEPT_BUILDS]:
-            shutil.rmtree(stale, ignore_errors=True)
-            stale.with_name(f"{stale.name}.lock").unlink(missing_ok=True)
 
     product.unlink(missing_ok=True)
-    folder = cached_build("design", key, keep, private=True)
-    os.utime(folder)
+    folder = cached_build("design", key, keep, private=True, most=_KEPT_BUILDS)
     if not product.exists():
         shutil.copy(folder / product.name, product)
-
-
-def _last_used(folder: Path) -> float:
-    try:
-        return folder.stat().st_mtime
-    except FileNotFoundError:
-        return 0
 
 
 def _options_for_registered_inputs() -> list[str]:
