@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import lcm
 
 from attnsim._compiler.garbage import without_collection
 from attnsim._compiler.ir.ops import Op
@@ -40,6 +41,7 @@ from attnsim._compiler.schedule.dependences import Dependences
 from attnsim._compiler.schedule.modulo import Scheduler
 from attnsim._compiler.schedule.placement import place
 from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler.schedule.sharing import lanes_to_merge
 from attnsim._compiler.schedule.spread import spread
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._diagnostics import Diagnostic
@@ -47,7 +49,7 @@ from attnsim._frontend import Kernel
 from attnsim._frontend.places import Location
 from attnsim._project import Target
 
-_TRIES_WITH_LANES = 2
+_TRIES_WITH_LANES = 3
 
 
 @dataclass(frozen=True)
@@ -87,31 +89,29 @@ def own_nodes(body: Sequence[Node]) -> Iterator[Node]:
 
 
 class _UnevenError(Exception):
-    """These operations were made lanes, but must be copied after all."""
+    """These lanes do not stand for their copies: so many must be one, or with 0 none may be."""
 
-    def __init__(self, ops: Iterable[Op]) -> None:
-        self.places = {op.where for op in ops}
+    def __init__(self, merges: Mapping[Op, int]) -> None:
+        self.merges = merges
 
 
 @without_collection()
 def synthesise(kernel: Kernel, target: Target, *, lanes: bool = True) -> Design:
     """Without `lanes`, every unrolled loop is copied, which takes longer."""
-    copied: set[Location | None] = set()
-
-    def may_be_wide(access: Op) -> bool:
-        return access.where not in copied
-
+    merging: dict[Location | None, int] = {}
     for _ in range(_TRIES_WITH_LANES if lanes else 0):
         try:
-            return _synthesise(kernel, target, may_be_wide)
+            return _synthesise(kernel, target, lambda access: merging.get(access.where, 1))
         except _UnevenError as error:
-            copied |= error.places
-    return _synthesise(kernel, target, lambda _: False)
+            tried = set(merging)
+            for op, merge in error.merges.items():
+                merging[op.where] = 0 if op.where in tried else lcm(merge, merging.get(op.where, 1))
+    return _synthesise(kernel, target, lambda _: 0)
 
 
-def _synthesise(kernel: Kernel, target: Target, may_be_wide: Callable[[Op], bool]) -> Design:
+def _synthesise(kernel: Kernel, target: Target, merging: Callable[[Op], int]) -> Design:
     lowered = lower(kernel, target)
-    body = _transform(lowered, target, may_be_wide)
+    body = _transform(lowered, target, merging)
     widths = Widths(body)
     costs = Costs(target, widths)
     schedules = place(body)
@@ -126,17 +126,20 @@ def _synthesise(kernel: Kernel, target: Target, may_be_wide: Callable[[Op], bool
         Scheduler(schedule, costs, limits[schedule.block]).run(target.policy == "keep-ii")
         check(schedule)
 
-    # Lanes go first, so that little is lost if they fail. With an ALLOCATION limit, or past the
-    # II that was asked for, they would have to share operators with each other.
+    # Lanes go first, so that little is lost if they fail. With an ALLOCATION limit they would have
+    # to share operators with each other.
     uneven = set(uneven_accesses(body))
+    merges: dict[Op, int] = {}
     for block, schedule in schedules.items():
         if wide := [op for op in schedule.ops if op.lanes > 1]:
+            merge = 0
             if not limits[block] and uneven.isdisjoint(wide):
                 run(schedule)
-            if block not in waivers or schedule.limit:
-                uneven.update(wide)
-    if uneven:
-        raise _UnevenError(uneven)
+                merge = lanes_to_merge(schedule)
+            if merge != 1:
+                merges |= dict.fromkeys(wide, merge)
+    if merges:
+        raise _UnevenError(merges)
     for block, schedule in schedules.items():
         if block not in waivers:
             run(schedule)
@@ -154,11 +157,11 @@ def _synthesise(kernel: Kernel, target: Target, may_be_wide: Callable[[Op], bool
     )
 
 
-def _transform(lowered: Lowered, target: Target, may_be_wide: Callable[[Op], bool]) -> list[Node]:
+def _transform(lowered: Lowered, target: Target, merging: Callable[[Op], int]) -> list[Node]:
     values, notes = lowered.values, lowered.notes
     body = prune(lowered.body)
     mark_constants(body)
-    body = prune(unroll(body, values, target.pipeline_loops, notes, may_be_wide))
+    body = prune(unroll(body, values, target.pipeline_loops, notes, merging))
     split_into_registers(body, target.complete_threshold)
     body = form_processes(body, values, notes)
     partition_for_pipelines(body, values)

@@ -170,7 +170,7 @@ class _Census:
         self._registers(schedule)
         demand: Counter[Unit] = Counter()
         for (unit, _), count in busy.items():
-            demand[unit] = max(demand[unit], count)
+            demand[unit] = max(demand[unit], count - schedule.spare[unit])
         if schedule.ii and (ii := reported_ii(schedule)) < schedule.ii:
             users: Counter[Unit] = Counter()
             for (unit, _), count in busy.items():

@@ -7,6 +7,7 @@ from compiler.programs import generate_wide
 
 from attnsim._compiler import synthesise
 from attnsim._compiler.ir.regions import loops
+from attnsim._estimate.advice.intervals import limit_of
 from attnsim._estimate.assemble import without_counting
 from attnsim._project import Target
 
@@ -100,7 +101,7 @@ UNLIKE = {
     "a test that folds": ("if (t < 3) b[j][t] = a[j][t];", {}),
     "an early exit": ("b[j][t] = a[j][t]; if (a[j][t] == 7) break;", {}),
     "shared banks": ("b[j][t] = a[j][t];", {"split": "cyclic factor=8"}),
-    "a missed II": ("row[t] += a[j][t];", {"type": "float"}),
+    "a missed II in a few": ("row[t] += a[j][t];", {"type": "float"}),
     "one cell alone in the same pipeline": ("row[t] += a[j][t];", {"after": "total += row[3];"}),
 }
 
@@ -108,6 +109,52 @@ UNLIKE = {
 @pytest.mark.parametrize(("body", "options"), UNLIKE.values(), ids=UNLIKE)
 def test_copies_that_differ_or_meet_stay_copies(tmp_path, body, options):
     assert lanes_of(synthesise(kernel_of(tmp_path, source(body, **options)), Target())) == 1
+
+
+SUMS = """
+    void top(const float in[64], float out[ROWS][N]) {{
+      float left[8][ROWS], right[8][N], sums[ROWS][N];
+    #pragma HLS array_partition variable=left complete dim=2
+    #pragma HLS array_partition variable=right complete dim=2
+    #pragma HLS bind_storage variable=right type=ram_2p
+    #pragma HLS array_partition variable=sums complete dim=0
+      for (int n = 0; n < 8 * ROWS; n++) left[n / ROWS][n % ROWS] = in[n % 59];
+      for (int n = 0; n < 8 * N; n++) right[n / N][n % N] = in[n % 61];
+    wide:
+      for (int k = 0; k < 8; k++) {{
+    #pragma HLS pipeline II=1
+        for (int r = 0; r < ROWS; r++)
+          for (int t = 0; t < N; t++) sums[r][t] = (k ? sums[r][t] : 0) + left[k][r] * {factor};
+      }}
+      for (int n = 0; n < ROWS * N; n++) out[n / N][n % N] = sums[n / N][n % N];
+    }}
+"""
+
+
+def sums_kernel(folder, rows, lanes, factor="right[k][t]"):
+    defines = f"    #define ROWS {rows}\n    #define N {lanes}"
+    return kernel_of(folder, defines + SUMS.format(factor=factor))
+
+
+@pytest.mark.parametrize(("rows", "columns", "lanes"), [(24, 6, 24), (2, 72, 24), (16, 16, 8)])
+def test_many_lanes_may_miss_their_ii(tmp_path, rows, columns, lanes):
+    kernel = sums_kernel(tmp_path, rows, columns)
+    wide, copied = (synthesise(kernel, Target(), lanes=each) for each in (True, False))
+    assert (pipeline_of(wide).ii, lanes_of(wide)) == (3, lanes)
+
+    ours, theirs = without_counting(wide), without_counting(copied)
+    assert (ours.cycles_max, ours.resources.dsp) == (theirs.cycles_max, theirs.resources.dsp)
+    assert vars(ours.resources) == pytest.approx(vars(theirs.resources), rel=0.03)
+    advice = limit_of(pipeline_of(copied))
+    assert limit_of(pipeline_of(wide)) == advice
+    wide.spread_lanes()
+    assert (without_counting(wide), limit_of(pipeline_of(wide))) == (ours, advice)
+    check(tmp_path / "kernel.cpp", tmp_path / "run")
+
+
+def test_lanes_that_lack_ports_are_copied(tmp_path):
+    kernel = sums_kernel(tmp_path, 3, 48, factor="right[k ^ r][t]")
+    assert lanes_of(synthesise(kernel, Target())) == 1
 
 
 def test_the_work_does_not_grow_with_the_lanes(tmp_path):

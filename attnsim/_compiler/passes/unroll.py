@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from math import lcm
 
 from attnsim._compiler.ir.logic import MAX_OPERATIONS
 from attnsim._compiler.ir.ops import Op, Value, bounds, is_pure, walk
@@ -41,18 +42,18 @@ def unroll(
     values: Values,
     threshold: int,
     notes: list[Diagnostic],
-    may_be_wide: Callable[[Op], bool],
+    merging: Callable[[Op], int],
 ) -> list[Node]:
     """`threshold` is Vitis's `pipeline_loops`: how many iterations a pipeline swallows unasked.
 
-    A loop becomes lanes only if all of its accesses `may_be_wide`.
+    `merging` says how many of an access's lanes are to be one, or with 0 that it has none.
     """
     plan = _Plan(threshold, notes)
     plan.follow_pragmas(body, pipelined=False)
     if threshold:
         plan.pipeline_unasked(body)
     plan.size_of(body)
-    return _Unroller(values, plan.factors, _loads_in(body), may_be_wide).run(body)
+    return _Unroller(values, plan.factors, _loads_in(body), merging).run(body)
 
 
 def _loads_in(body: Sequence[Node]) -> Counter[Memory]:
@@ -223,10 +224,10 @@ class _Unroller(Replay):
         values: Values,
         factors: dict[Loop, int],
         loads: Counter[Memory],
-        may_be_wide: Callable[[Op], bool],
+        merging: Callable[[Op], int],
     ) -> None:
         super().__init__(values)
-        self._factors, self._loads, self._may_be_wide = factors, loads, may_be_wide
+        self._factors, self._loads, self._merging = factors, loads, merging
         #: The innermost node that is kept: a dataflow region, a task, or a loop.
         self._holder: Node | None = None
 
@@ -296,11 +297,12 @@ class _Unroller(Replay):
     def _copies_in_a_lane(self, loop: Loop, trips: int) -> int:
         """As many as take turns on one operator; or 0 if the loop cannot be lanes."""
         turns = (isinstance(self._holder, Loop) and self._holder.target_ii) or 1
+        turns *= lcm(*map(self._merging, effects(loop.body)))
         is_wide = (
-            trips % turns == 0
+            turns > 0
+            and trips % turns == 0
             and trips // turns >= LEAST_LANES
             and not isinstance(self._holder, Dataflow)
-            and all(map(self._may_be_wide, effects(loop.body)))
             and are_lanes(loop, trips, self.value)
         )
         return turns if is_wide else 0
@@ -311,7 +313,7 @@ class _Unroller(Replay):
         if not under or not all(becomes_constant(inner, loop, under) for inner in under):
             return loop
         flat = replace(loop, locals=[*loop.locals], pragmas=replace(loop.pragmas), target_ii=1)
-        inside = _Unroller(self.values, self._factors, self._loads, may_be_wide=lambda _: False)
+        inside = _Unroller(self.values, self._factors, self._loads, merging=lambda _: 0)
         inside._holder = flat
         flat.body = inside.run(loop.body)
         flat.again = inside.value(loop.again)

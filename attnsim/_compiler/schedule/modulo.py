@@ -13,10 +13,11 @@ from dataclasses import dataclass
 
 from attnsim._compiler.ir.ops import Op, walk
 from attnsim._compiler.lower.hints import vitis_names
-from attnsim._compiler.schedule.costs import Costs, Haste, Unit
+from attnsim._compiler.schedule.costs import Costs, Haste
 from attnsim._compiler.schedule.dependences import channels, response_states
 from attnsim._compiler.schedule.ports import Reservations, port_demand
 from attnsim._compiler.schedule.result import Edge, Limit, Schedule
+from attnsim._compiler.schedule.sharing import pool_of, spare_operators
 from attnsim._toolchain import check_cancelled
 
 _TOLERANCE_NS = 1e-6
@@ -34,11 +35,6 @@ class _Failure:
     #: The next II worth trying.
     ii: int
     broken: tuple[Edge, ...] = ()
-
-
-def _pool(op: Op, unit: Unit) -> str:
-    """The operators that may serve an operation. A lane shares only its own."""
-    return unit.name if op.lanes == 1 else f"{unit.name} in {op.lanes} lanes"
 
 
 class Scheduler:
@@ -77,6 +73,7 @@ class Scheduler:
         else:
             self._find_ii(keeps_ii)
             self._sink()
+            schedule.spare = spare_operators(schedule)
         schedule.port = self._reservations.port
         schedule.length = max(max(map(schedule.ready, schedule.ops)) + 1, schedule.ii or 1)
         schedule.start[schedule.exit] = (schedule.ii or schedule.length) - 1
@@ -146,12 +143,12 @@ class Scheduler:
     def _attempt(self, ii: int) -> _Failure | None:
         """Share operators as far as the II allows, unless that costs the II itself."""
         units = self._schedule.units
-        counts = Counter(_pool(op, unit) for op, unit in units.items() if unit.is_shared)
+        counts = Counter(pool_of(op, unit) for op, unit in units.items() if unit.is_shared)
         fewest = {name: -(-count // ii) for name, count in counts.items() if count > 1 and ii > 1}
         while fewest:
             if (failure := self._settle(ii, fewest | self._allocation)) is None:
                 return None
-            blamed = {_pool(op, units[op]) for op in failure.limit.ops} & set(fewest)
+            blamed = {pool_of(op, units[op]) for op in failure.limit.ops} & set(fewest)
             fewest = {name: n for name, n in fewest.items() if blamed and name not in blamed}
         return self._settle(ii, self._allocation)
 
@@ -217,7 +214,7 @@ class Scheduler:
             if lead and unit.ns and lead + unit.ns > allowed:
                 stage, ns = stage + 1, 0.0
             if op.target is not None or unit_limits:
-                first, pool = stage, _pool(op, unit)
+                first, pool = stage, pool_of(op, unit)
                 while not reservations.take(op, pool, stage):
                     stage, ns = stage + 1, 0.0
                     if ii and stage >= first + ii:
@@ -258,7 +255,7 @@ class Scheduler:
 
     def _move(self, op: Op, latest: int) -> None:
         schedule, reservations = self._schedule, self._reservations
-        name, old = _pool(op, schedule.units[op]), schedule.start[op]
+        name, old = pool_of(op, schedule.units[op]), schedule.start[op]
         reservations.release(op, name, old)
         stages = [*range(latest, max(old, latest - (schedule.ii or 1)), -1), old]
         schedule.start[op] = next(stage for stage in stages if reservations.take(op, name, stage))

@@ -8,6 +8,7 @@ an AXI channel, and then none of its effects happen.
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -58,6 +59,8 @@ class Schedule:
     critical_path: tuple[Op, ...] = ()
     #: Those of `ops` that other blocks read.
     exports: set[Op] = field(default_factory=set)
+    #: Operators that are there only because lanes share none with each other.
+    spare: Counter[Unit] = field(default_factory=Counter)
 
     @property
     def exit(self) -> Op:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from attnsim._compiler.ir.ops import Op, Value, is_lane_number, sources, walk
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.schedule.check import check
-from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler.schedule.result import Limit, Schedule
 from attnsim._compiler.schedule.widths import Widths
 
 _T = TypeVar("_T")
@@ -43,7 +43,9 @@ class _Spreader:
         schedule.port = self._for_all(schedule.port)
         schedule.imports = self._for_all(schedule.imports)
         schedule.exports = set(self._all(schedule.exports))
-        schedule.critical_path = tuple(self._all([op])[0] for op in schedule.critical_path)
+        schedule.critical_path = self._in_first_lane(schedule.critical_path)
+        if limit := schedule.limit:
+            schedule.limit = Limit(limit.kind, self._in_first_lane(limit.ops))
         schedule.edges = [
             edge._replace(before=self._in_lane(edge.before, n), after=self._in_lane(edge.after, n))
             for edge in schedule.edges
@@ -62,6 +64,7 @@ class _Spreader:
             copy = Op(op.kind, self._arguments(op, lane), op.lo, op.hi, target=op.target)
             copy.detail, copy.where, copy.born = op.detail, op.where, op.born
             copy.name, copy.binding, copy.rotation = op.name, op.binding, op.rotation
+            copy.index = None if lane else op.index
             copy.banks = tuple(bank + lane * op.bank_step for bank in op.banks)
             self._widths[copy] = self._widths[op]
             copies.append(copy)
@@ -77,6 +80,9 @@ class _Spreader:
 
     def _in_lane(self, op: Op, lane: int) -> Op:
         return self._copies[op][lane] if op.lanes > 1 else op
+
+    def _in_first_lane(self, ops: Collection[Op]) -> tuple[Op, ...]:
+        return tuple(self._in_lane(op, 0) for op in ops)
 
     def _all(self, ops: Collection[Op]) -> list[Op]:
         return [copy for op in ops for copy in self._copies.get(op, (op,))]
