@@ -3,10 +3,10 @@
     python benchmarks/csim_overhead.py
 
 Both sides are built with -O2 for this host and read the same inputs; building is timed apart.
-Run it on a quiet machine.
+Times are the best of five. Run it on a quiet machine.
 """
 
-import os
+import resource
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -24,6 +24,7 @@ from attnsim._toolchain import run_tool, tool
 from attnsim._trial import Trial
 
 CALLS = 3
+REPEATS = 5
 # Products of the size of the layer's Q projection, in the ways that people write them.
 PRODUCTS = {
     "dot products": """
@@ -96,10 +97,12 @@ int main() {{
 
 
 def tool_seconds(work: Callable[[], object]) -> float:
-    before = os.times()
-    work()
-    after = os.times()
-    return sum(after[2:4]) - sum(before[2:4])
+    times = []
+    for _ in range(REPEATS):
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        work()
+        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
+    return min(times)
 
 
 def plain_seconds(source: Path, kernel: Kernel, call: Call, folder: Path) -> float:

@@ -7,7 +7,10 @@ import numpy as np
 import pytest
 from csim.native import call_of, kernel_of, refusal
 
+from attnsim._boundary import Call
+from attnsim._simulate.csim import program
 from attnsim._simulate.csim.guards import guard
+from attnsim._toolchain import run_tool, tool
 
 CELLS = 24
 TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -85,3 +88,16 @@ BARELY_OUTSIDE = {
 def test_a_loop_that_only_looks_bounded_is_still_checked(tmp_path, body):
     found = refusal(tmp_path, f"void top(const int *in, int *out) {{ {body} }}")
     assert found.startswith("[out_of_bounds] k.cpp:1: write outside `out`")
+
+
+def test_checks_with_run_time_bounds_leave_a_loop_to_the_vectoriser(tmp_path):
+    source = """void top(const float *x, const float *w, float *out, int n) {
+      for (int t = 0; t < n; t++) for (int i = 0; i < n; i++) for (int o = 0; o < n; o++)
+        out[t * n + o] += x[t * n + i] * w[i * n + o];
+    }"""
+    kernel = kernel_of(tmp_path, source)
+    buffers = dict.fromkeys(("x", "w", "out"), bytes(1 << 14)) | {"n": bytes(4)}
+    call = Call(buffers, {"out": ((0, 1 << 14),)})
+    program.build(guard(kernel, [call], 1 << 32, False).module(exact=False), tmp_path)
+    command = [tool("clang"), "-O2", "-S", "-emit-llvm", "kernel.bc", "-o", "-"]
+    assert "fmul <" in run_tool(command, cwd=tmp_path, timeout_s=60).stdout

@@ -34,8 +34,9 @@ def limit_loops(flow: Flow, steps: int, tables: Tables, debug: DebugInfo) -> Non
 
     for name in (_CLOCK, *stamps.values()):
         flow.first.before[:0] = [f"{name} = alloca i64", f"store i64 0, ptr {name}"]
-    # All of it goes at the ends of blocks, where it does not keep LLVM from rotating a loop.
+    # LLVM rotates a loop, and so can vectorise it, only if the body does not end with an exit.
     for label in flow.order:
+        first = next(line for line in flow.blocks[label] if line.instruction.opcode != "phi")
         code = flow.blocks[label][-1].before
         targets = [target for target in dict.fromkeys(flow.successors(label)) if target in stamps]
         repeated = [target for target in targets if (label, target) in flow.back_edges]
@@ -46,7 +47,7 @@ def limit_loops(flow: Flow, steps: int, tables: Tables, debug: DebugInfo) -> Non
                 most = limit(target)
                 site = tables.add_site(Site("loop", _place(flow, target, debug), f"{most:,}"))
                 operands = f"ptr {_CLOCK}, ptr {stamps[target]}, i64 {most}, i32 {site}"
-                code.append(f"call void @attnsim.limit({operands})")
+                first.before.append(f"call void @attnsim.limit({operands})")
             else:
                 code.append(f"call void @attnsim.copy(ptr {stamps[target]}, ptr {_CLOCK})")
 
