@@ -32,7 +32,7 @@ from attnsim._compiler.passes.dataflow import form_processes
 from attnsim._compiler.passes.flatten import flatten
 from attnsim._compiler.passes.forward import forward_stores
 from attnsim._compiler.passes.hoist import hoist_cells
-from attnsim._compiler.passes.lanes import uneven_accesses
+from attnsim._compiler.passes.lanes import mixed_accesses, uneven_accesses
 from attnsim._compiler.passes.prune import mark_constants, prune
 from attnsim._compiler.passes.unroll import unroll
 from attnsim._compiler.schedule.check import check
@@ -162,6 +162,8 @@ def _transform(lowered: Lowered, target: Target, merging: Callable[[Op], int]) -
     body = prune(lowered.body)
     mark_constants(body)
     body = prune(unroll(body, values, target.pipeline_loops, notes, merging))
+    if mixed := list(mixed_accesses(body)):  # such as products and their tree: stop early
+        raise _UnevenError(dict.fromkeys(mixed, 0))
     split_into_registers(body, target.complete_threshold)
     body = form_processes(body, values, notes)
     partition_for_pipelines(body, values)

@@ -76,16 +76,23 @@ def _dimension_of_lanes(access: Op, counter: Op, count: int, varying: set[Op]) -
     return None
 
 
-def uneven_accesses(body: Sequence[Node]) -> Iterator[Op]:
-    """After banking: the accesses for which the first lane does not speak for the others."""
+def mixed_accesses(body: Sequence[Node]) -> Iterator[Op]:
+    """All the lanes of each block that reaches one array in two different ways."""
     for node in nodes(body):
         if isinstance(node, Block):
             layouts: dict[Memory, set[tuple[int, int]]] = defaultdict(set)
             for op in node.effects:
                 layouts[op.memory].add((op.lanes, op.bank_step))
-            wide = (op for op in node.effects if op.lanes > 1)
-            yield from (op for op in wide if len(layouts[op.memory]) > 1 or not op.bank_step)
-    yield from _partly_read(list(effects(body)))
+            if any(len(ways) > 1 for ways in layouts.values()):
+                yield from (op for op in node.effects if op.lanes > 1)
+
+
+def uneven_accesses(body: Sequence[Node]) -> Iterator[Op]:
+    """After banking: the accesses for which the first lane does not speak for the others."""
+    accesses = list(effects(body))
+    yield from mixed_accesses(body)
+    yield from (op for op in accesses if op.lanes > 1 and not op.bank_step)
+    yield from _partly_read(accesses)
 
 
 def _partly_read(accesses: Sequence[Op]) -> Iterator[Op]:
