@@ -105,7 +105,9 @@ def model_compiler(optimisation: str) -> list[str | Path]:
     precompiled: Command = ["-include-pch", header, "-Xclang", "-fno-validate-pch"]
     # LLVM's two schedulers take half the time on long blocks, and processors reorder anyway.
     unscheduled = ["-mllvm", "-enable-misched=false", "-mllvm", "-disable-post-ra"]
-    return [*compiler(optimisation), *precompiled, *unscheduled]
+    # GVN looks far back for each load, which is most of the time where every stage has a guard.
+    short_sighted = ["-mllvm", "-memdep-block-number-limit=20"]
+    return [*compiler(optimisation), *precompiled, *unscheduled, *short_sighted]
 
 
 def _object(name: str, source: Path, key: Iterable[Path], *flags: str) -> Path:
