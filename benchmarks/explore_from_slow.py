@@ -22,6 +22,7 @@ SLOW = ("WAYS=1", "BEAT=1", "ROW_II=64")
 
 def main() -> None:
     shipped_us = evaluate(KERNEL, stages="estimate").objective_us
+    start_us = evaluate(KERNEL, stages="estimate", defines=SLOW).objective_us
     command = [sys.executable, "-m", "attnsim", "explore", KERNEL, "--budget", "70%", "--json"]
     command += [f"--knob={knob}" for knob in KNOBS] + [f"-D{macro}" for macro in SLOW]
     with tempfile.TemporaryDirectory() as folder:
@@ -35,7 +36,7 @@ def main() -> None:
     found_us = best["report"]["objective_us"]
     found_at = [report.get("objective_us") for report in reports].index(found_us) + 1
     print(f"{answer['trials']} designs in {minutes:.1f} minutes")
-    print(f"start    {reports[0]['objective_us']:10,.0f} us")
+    print(f"start    {start_us:10,.0f} us")
     print(f"found    {found_us:10,.0f} us, at trial {found_at}: {best['knobs']}")
     print(f"shipped  {shipped_us:10,.0f} us; the ratio is {found_us / shipped_us:.3f}")
 
