@@ -55,8 +55,8 @@ class Arithmetic:
             return self._element_pointer(instruction, items, in_bounds)
         if opcode in _AGGREGATE:
             return self._aggregate(opcode, items)
-        if opcode == "select" and not isinstance(items[0], tuple):
-            return self.choose(self.values.wrap(number(items[0]), 1, False), items[1], items[2])
+        if opcode == "select":
+            return self._select(*items)
         if opcode == "freeze":
             return items[0]
         if opcode == "bitcast":
@@ -78,6 +78,11 @@ class Arithmetic:
         if opcode in _FLOAT:
             return self.float_operation(opcode[1:], type_, *operands)
         return self._integer(opcode, type_.bits, "nsw" in instruction.words, *operands)
+
+    def _select(self, condition: Item, a: Item, b: Item) -> Item:
+        if isinstance(condition, tuple):  # a small struct, which the ABI passes as a vector
+            return tuple(map(self._select, condition, _members(a), _members(b)))
+        return self.choose(self.values.wrap(number(condition), 1, False), a, b)
 
     def choose(self, condition: Value, a: Item, b: Item) -> Item:
         select = self.values.select
