@@ -18,6 +18,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from stopwatch import best_seconds
+
 from attnsim._boundary import AxiMaster, Call, Register, Rtl
 from attnsim._compiler import synthesise, write_verilog
 from attnsim._frontend import parse
@@ -46,17 +48,11 @@ def compiled(kernel_name: str, workload_name: str, folder: Path) -> tuple[Rtl, C
     return rtl, trial.calls(trial.cases[:1])[0]
 
 
-def child_seconds(work: Callable[[], object]) -> float:
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    work()
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
 def speed(run: Callable[[int], object], cycles: int, tries: int = 3) -> float:
     """Cycles a second, at best."""
 
     def seconds(length: int) -> float:
-        return min(child_seconds(partial(run, length)) for _ in range(tries))
+        return best_seconds(partial(run, length), tries)
 
     run(100)  # builds
     return cycles / (seconds(cycles + 100) - seconds(100))

@@ -6,13 +6,13 @@ Both sides are built with -O2 for this host and read the same inputs; building i
 Times are the best of five. Run it on a quiet machine.
 """
 
-import resource
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from stopwatch import best_seconds
 
 from attnsim._boundary import Call
 from attnsim._frontend import Kernel, parse
@@ -96,15 +96,6 @@ int main() {{
 """
 
 
-def tool_seconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        work()
-        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    return min(times)
-
-
 def plain_seconds(source: Path, kernel: Kernel, call: Call, folder: Path) -> float:
     types, values = [], []
     for argument in kernel.arguments:
@@ -126,7 +117,7 @@ def plain_seconds(source: Path, kernel: Kernel, call: Call, folder: Path) -> flo
         command = ["/bin/sh", "-c", "ulimit -s 262144 && exec ./a.out"]
         assert run_tool(command, cwd=folder, timeout_s=600).returncode == 0
 
-    return tool_seconds(run)
+    return best_seconds(run, REPEATS)
 
 
 def subjects(folder: Path) -> Iterator[tuple[str, Path, Kernel, Call]]:
@@ -151,14 +142,14 @@ def measure(name: str, source: Path, kernel: Kernel, call: Call, folder: Path) -
         for _ in range(CALLS)
     ]
     module = guards.guard(kernel, calls, steps=1 << 32, concurrent=False).module(exact=False)
-    building = tool_seconds(lambda: program.build(module, folder / "native"))
+    building = best_seconds(lambda: program.build(module, folder / "native"), REPEATS)
 
     def run() -> None:
         built = folder / "native" / "kernel"
         result = program.execute(lambda: built, kernel.arguments, calls, folder, 600)
         assert isinstance(result, list), result
 
-    checked, plain = tool_seconds(run), plain_seconds(source, kernel, call, folder)
+    checked, plain = best_seconds(run, REPEATS), plain_seconds(source, kernel, call, folder)
     figures = f"{building:.2f} | {checked / CALLS:.3f} | {plain / CALLS:.3f}"
     return f"| {name} | {figures} | {checked / plain:.2f} |"
 

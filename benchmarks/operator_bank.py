@@ -5,10 +5,11 @@
 Figures are CPU time, and need a quiet machine all the same.
 """
 
-import resource
 import sys
 import tempfile
 from pathlib import Path
+
+from stopwatch import children_seconds
 
 from attnsim._operators import model_library, verilog_files
 from attnsim._paths import data_dir
@@ -50,11 +51,6 @@ def run(folder: Path, *argv: str | Path) -> str:
     if result.returncode:
         sys.exit(f"{argv[0]} failed:\n{result.stderr}")
     return result.stdout
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def measure(folder: Path, lanes: int, twins: bool) -> str:

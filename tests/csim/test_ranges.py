@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from csim.native import call_of, kernel_of, refusal
 
-from attnsim._boundary import Call
 from attnsim._simulate.csim import program
 from attnsim._simulate.csim.guards import guard
 from attnsim._toolchain import run_tool, tool
@@ -96,8 +95,8 @@ def test_checks_with_run_time_bounds_leave_a_loop_to_the_vectoriser(tmp_path):
         out[t * n + o] += x[t * n + i] * w[i * n + o];
     }"""
     kernel = kernel_of(tmp_path, source)
-    buffers = dict.fromkeys(("x", "w", "out"), bytes(1 << 14)) | {"n": bytes(4)}
-    call = Call(buffers, {"out": ((0, 1 << 14),)})
+    square = np.zeros((64, 64), np.float32)
+    call = call_of(x=square, w=square, out=square, n=np.int32(0))
     program.build(guard(kernel, [call], 1 << 32, False).module(exact=False), tmp_path)
     command = [tool("clang"), "-O2", "-S", "-emit-llvm", "kernel.bc", "-o", "-"]
     assert "fmul <" in run_tool(command, cwd=tmp_path, timeout_s=60).stdout

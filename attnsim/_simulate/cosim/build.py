@@ -54,6 +54,7 @@ def build_library(
     pins = sorted({pin for m in (wiring.control, *wiring.models) for pin in m.pins.values()})
     wrapper = _wrapper(rtl, source, wiring, pins)
     files = source.files(rtl, twins=twins)
+    options = model_options(rtl, source)
     objects = [runtime.harness_object(), runtime.runtime() / "verilated.o"]
     if twins and source.library:
         objects += twin_libraries()
@@ -66,7 +67,7 @@ def build_library(
         shutil.rmtree(model_dir, ignore_errors=True)
         verilate(
             [
-                *model_options(rtl, source),
+                *options,
                 *(WAVE_OPTIONS if waves else ()),
                 *_options_for_registered_inputs(),
                 *("--prefix", "Vdesign", "--top-module", WRAPPER, "--Mdir", model_dir.name),
@@ -92,7 +93,7 @@ def build_library(
         (model_dir / LIBRARY_FILE).replace(work_dir / LIBRARY_FILE)
         shutil.rmtree(model_dir)
 
-    flags = [LENIENT, model_options(rtl, source), runtime.model_compiler(FAST)]
+    flags = [LENIENT, options, runtime.model_compiler(FAST)]
     key = [Path(__file__), flags, wrapper, source.text, *files, *map(str, objects), waves]
     reuse(key, work_dir / LIBRARY_FILE, build)
 
