@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from attnsim._catalogue import Catalogue, catalogue
     from attnsim._evaluate import evaluate
-    from attnsim._report.model import Report
-    from attnsim._roofline.study import Roofline, roofline
+    from attnsim._evaluate.catalogue import Catalogue, catalogue
+    from attnsim._evaluate.report.model import Report
+    from attnsim._studies.roofline.study import Roofline, roofline
 
 __all__ = ["Catalogue", "Report", "Roofline", "catalogue", "evaluate", "roofline"]
 
 _HOMES = {
-    "Catalogue": "attnsim._catalogue",
-    "Report": "attnsim._report.model",
-    "Roofline": "attnsim._roofline.study",
-    "catalogue": "attnsim._catalogue",
+    "Catalogue": "attnsim._evaluate.catalogue",
+    "Report": "attnsim._evaluate.report.model",
+    "Roofline": "attnsim._studies.roofline.study",
+    "catalogue": "attnsim._evaluate.catalogue",
     "evaluate": "attnsim._evaluate",
-    "roofline": "attnsim._roofline.study",
+    "roofline": "attnsim._studies.roofline.study",
 }
 
 

@@ -20,19 +20,19 @@ from pathlib import Path
 
 from stopwatch import best_seconds
 
-from attnsim._boundary import AxiMaster, Call, Register, Rtl
 from attnsim._compiler import synthesise, write_verilog
-from attnsim._frontend import parse
-from attnsim._paths import data_dir
-from attnsim._project import Sources, Target
+from attnsim._compiler.frontend import parse
+from attnsim._core.boundary import AxiMaster, Call, Register, Rtl
+from attnsim._core.paths import data_dir
+from attnsim._core.project import Sources, Target
 from attnsim._simulate import cosim
 from attnsim._simulate.cosim import build, pin_level, runtime
 from attnsim._simulate.cosim.launch import SimulationError, cocotb_environment
 from attnsim._simulate.cosim.source import read_source
 from attnsim._simulate.cosim.tools import run_compiler, verilate
-from attnsim._spec import DEFAULT_WORKLOAD, load_device, load_workload
 from attnsim._toolchain import tool
-from attnsim._trial import Trial
+from attnsim._workloads.spec import DEFAULT_WORKLOAD, load_device, load_workload
+from attnsim._workloads.trial import Trial
 
 BASELINES = Path(__file__).resolve().with_name("cosim_baselines")
 MEMORY = load_device("u280").memory_model(4.0)

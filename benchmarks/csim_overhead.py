@@ -14,14 +14,14 @@ from pathlib import Path
 import numpy as np
 from stopwatch import best_seconds
 
-from attnsim._boundary import Call
-from attnsim._frontend import Kernel, parse
-from attnsim._paths import data_dir
-from attnsim._project import Sources
+from attnsim._compiler.frontend import Kernel, parse
+from attnsim._core.boundary import Call
+from attnsim._core.paths import data_dir
+from attnsim._core.project import Sources
 from attnsim._simulate.csim import guards, program
-from attnsim._spec import DEFAULT_WORKLOAD, load_workload
 from attnsim._toolchain import run_tool, tool
-from attnsim._trial import Trial
+from attnsim._workloads.spec import DEFAULT_WORKLOAD, load_workload
+from attnsim._workloads.trial import Trial
 
 CALLS = 3
 REPEATS = 5

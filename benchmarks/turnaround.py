@@ -20,12 +20,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from attnsim._frontend import parse
-from attnsim._paths import data_dir
-from attnsim._project import Sources
-from attnsim._spec import load_workload
+from attnsim._compiler.frontend import parse
+from attnsim._core.paths import data_dir
+from attnsim._core.project import Sources
 from attnsim._toolchain import tool
-from attnsim._trial import Trial
+from attnsim._workloads.spec import load_workload
+from attnsim._workloads.trial import Trial
 
 REPEATS = 3
 DRIVER = """
@@ -47,8 +47,8 @@ int main() {{
 }}
 """
 GOLDEN = """
-from attnsim._golden import make_cases
-from attnsim._spec import load_workload
+from attnsim._workloads.golden import make_cases
+from attnsim._workloads.spec import load_workload
 for case in make_cases(load_workload()):
     case.expected
 """

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from attnsim._diagnostics import AttnsimError
-from attnsim._faults import internal_error
-from attnsim._version import VERSION
+from attnsim._core.diagnostics import AttnsimError
+from attnsim._core.faults import internal_error
+from attnsim._core.version import VERSION
 
 #: Each module has a click command named `command`, unless `:name` follows.
 COMMANDS = {

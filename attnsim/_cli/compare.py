@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from attnsim._diagnostics import UsageError
-from attnsim._project import Policy
+from attnsim._core.diagnostics import UsageError
+from attnsim._core.project import Policy
 
 
 @click.command("compare")
@@ -64,12 +64,12 @@ def command(
     Takes Vitis project folders that have been synthesised, or YAML manifests of designs.
     Exit status 1 means that some design got no estimate.
     """
-    from attnsim._compare.as_json import to_json
-    from attnsim._compare.as_svg import to_svg
-    from attnsim._compare.as_text import to_text
-    from attnsim._compare.fit import write_fit
-    from attnsim._compare.inputs import read_designs
-    from attnsim._compare.measure import measure
+    from attnsim._studies.compare.as_json import to_json
+    from attnsim._studies.compare.as_svg import to_svg
+    from attnsim._studies.compare.as_text import to_text
+    from attnsim._studies.compare.fit import write_fit
+    from attnsim._studies.compare.inputs import read_designs
+    from attnsim._studies.compare.measure import measure
 
     if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
         raise UsageError("usage", f"--plot {plot} must be an .svg file in a folder that exists.")

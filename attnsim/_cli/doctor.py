@@ -10,12 +10,12 @@ from pathlib import Path
 
 import click
 
-from attnsim._diagnostics import AttnsimError, UsageError
+from attnsim._core.diagnostics import AttnsimError, UsageError
+from attnsim._core.version import VERSION
 from attnsim._toolchain import cache_dir, run_tool, tool
 from attnsim._toolchain.folders import is_complete
 from attnsim._toolchain.sandbox import sandbox_problem
 from attnsim._toolchain.tools import CORE, TOOLS, own_copy, version_of
-from attnsim._version import VERSION
 
 _SHOWN = ("clang++", "verilator", "g++", "make", "bwrap", "iverilog", "yosys")
 _PROGRAM = '#include <cstdio>\nint main() { std::printf("%d", 6 * 7); }\n'

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from attnsim._cli import flags
-from attnsim._diagnostics import UsageError
-from attnsim._report.text import duration, printable, table
+from attnsim._core.diagnostics import UsageError
+from attnsim._evaluate.report.text import duration, printable, table
 
 if TYPE_CHECKING:
-    from attnsim._explore.search import Design, Search
-    from attnsim._explore.space import Space
-    from attnsim._explore.subject import Subject
+    from attnsim._studies.explore.search import Design, Search
+    from attnsim._studies.explore.space import Space
+    from attnsim._studies.explore.subject import Subject
 
 
 @click.command("explore", context_settings={"show_default": True})
@@ -62,11 +62,11 @@ def command(
     Designs are ranked by estimate, and the best are then simulated. Results are kept in --out, so
     the same command resumes.
     """
-    from attnsim._explore.driver import Driver, Plan
-    from attnsim._explore.journal import Journal
-    from attnsim._explore.search import Search
-    from attnsim._explore.space import parse_budget
-    from attnsim._explore.subject import Subject
+    from attnsim._studies.explore.driver import Driver, Plan
+    from attnsim._studies.explore.journal import Journal
+    from attnsim._studies.explore.search import Search
+    from attnsim._studies.explore.space import parse_budget
+    from attnsim._studies.explore.subject import Subject
     from attnsim._toolchain import tool
 
     subject = Subject(kernel, options, directives, out, url)
@@ -100,7 +100,7 @@ def command(
 
 
 def _space(subject: Subject, texts: Sequence[str]) -> Space:
-    from attnsim._explore.space import Space, around, parse_knobs
+    from attnsim._studies.explore.space import Space, around, parse_knobs
 
     knobs = parse_knobs(texts)
     for name in knobs:

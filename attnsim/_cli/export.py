@@ -22,7 +22,7 @@ def _vitis(out: str, **options: Any) -> None:
     The testbench is then built and run natively. The script is not run.
     """
     from attnsim._cli import show
-    from attnsim._export import export_project
+    from attnsim._evaluate.exporting import export_project
 
     with show.progress() as on_progress:
         exported = export_project(out, on_progress=on_progress, **options)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from attnsim._cli import flags
-from attnsim._diagnostics import UsageError
-from attnsim._report.text import printable
+from attnsim._core.diagnostics import UsageError
+from attnsim._evaluate.report.text import printable
 
 if TYPE_CHECKING:
-    from attnsim._regress.runner import Result
+    from attnsim._studies.regress.runner import Result
 
 
 @click.command("regress")
@@ -44,9 +44,9 @@ def command(
 
     With no list, it runs the shipped kernels on tiny workloads.
     """
-    from attnsim._regress.junit import junit
-    from attnsim._regress.matrix import default_list, read_list
-    from attnsim._regress.runner import run_all
+    from attnsim._studies.regress.junit import junit
+    from attnsim._studies.regress.matrix import default_list, read_list
+    from attnsim._studies.regress.runner import run_all
     from attnsim._toolchain import tool
 
     file = file or default_list()

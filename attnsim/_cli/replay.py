@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from attnsim._rtl.replay import Comparison
+    from attnsim._vitis.solution.replay import Comparison
 
 
 @click.command("replay")
@@ -46,11 +46,11 @@ def command(solution: Path, top: str | None, device: str, as_json: bool, **optio
     output word equals Vitis's. Without m_axi ports and stalls, the cycles must be equal too.
     """
     from attnsim._cli import show
-    from attnsim._rtl.design import read_design
-    from attnsim._rtl.files import unpack
-    from attnsim._rtl.replay import Replay
+    from attnsim._evaluate.rtl_design import read_design
     from attnsim._simulate import cosim
-    from attnsim._spec import Binding, load_device
+    from attnsim._simulate.rtl.files import unpack
+    from attnsim._vitis.solution.replay import Replay
+    from attnsim._workloads.spec import Binding, load_device
 
     memory = load_device(device).memory_model(4.0)
     with tempfile.TemporaryDirectory(prefix="attnsim-") as name, show.progress() as on_progress:

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import click
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 from attnsim._evaluate.options import parse_clock
-from attnsim._report.model import Report
-from attnsim._report.text import printable, table
-from attnsim._roofline.bound import Roof
-from attnsim._roofline.gpu import MAX_BYTES
-from attnsim._roofline.points import Point
-from attnsim._roofline.study import Roofline, roofline
-from attnsim._roofline.svg import seconds
+from attnsim._evaluate.report.model import Report
+from attnsim._evaluate.report.text import printable, table
+from attnsim._studies.roofline.gpu import MAX_BYTES
+from attnsim._studies.roofline.points import Point
+from attnsim._studies.roofline.study import Roofline, roofline
+from attnsim._studies.roofline.svg import seconds
+from attnsim._workloads.roofline import Roof
 
 
 def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:

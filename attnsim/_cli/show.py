@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from attnsim._report.model import Report
-from attnsim._report.progress import Progress
+from attnsim._core.progress import Progress
+from attnsim._evaluate.report.model import Report
 
 if TYPE_CHECKING:
     import rich.progress
@@ -23,7 +23,7 @@ def finish(report: Report, *, as_json: bool, verbose: bool, closing: str = "") -
     if as_json:
         click.echo(report.to_json().encode())
     else:
-        from attnsim._report.terminal import render
+        from attnsim._evaluate.report.terminal import render
 
         click.echo("\n".join(filter(None, [render(report, everything=verbose), closing])))
     if report.exit_status >= 2 and (as_json or not sys.stdout.isatty()):

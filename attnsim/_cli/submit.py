@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from attnsim._cli import flags
-from attnsim._diagnostics import KernelError, UsageError
+from attnsim._core.diagnostics import KernelError, UsageError
 
 if TYPE_CHECKING:
     from attnsim_service import Client, Job
@@ -65,7 +65,7 @@ def command(
 
 def _follow(client: "Client", job: "Job") -> "Job":
     from attnsim._cli import show
-    from attnsim._report.progress import Progress
+    from attnsim._core.progress import Progress
 
     with show.progress() as on_progress:
 

@@ -10,9 +10,9 @@ from typing import Any
 import click
 import yaml
 
-from attnsim._diagnostics import UsageError
-from attnsim._report.text import printable, table
-from attnsim._spec import DEFAULT_WORKLOAD, Workload, load_workload, workload_names
+from attnsim._core.diagnostics import UsageError
+from attnsim._evaluate.report.text import printable, table
+from attnsim._workloads.spec import DEFAULT_WORKLOAD, Workload, load_workload, workload_names
 
 _PATH = click.Path(dir_okay=False, path_type=Path, allow_dash=True)
 
@@ -91,7 +91,7 @@ def _facts(workload: Workload) -> dict[str, Any]:
 
 
 def _signature(workload: Workload) -> str:
-    from attnsim._starter import c_type
+    from attnsim._workloads.starter import c_type
 
     facts, tensors = _facts(workload), workload.tensors()
     rows = []
@@ -128,14 +128,14 @@ def _record(name: str | None, checkpoint: str, layer: int, prompt: str | None) -
         raise click.UsageError("--checkpoint needs a --prompt.")
     _keep(Path(name))
     _keep(Path(name).with_suffix(".npz"))
-    from attnsim._checkpoint import record_layer
+    from attnsim._workloads.checkpoint import record_layer
 
     record_layer(checkpoint, layer, prompt, Path(name))
     click.echo(f"Wrote {name} and {Path(name).with_suffix('.npz')}.", err=True)
 
 
 def _write_starter(workload: Workload, name: str, kernel: Path) -> None:
-    from attnsim._starter import starter_kernel
+    from attnsim._workloads.starter import starter_kernel
 
     printed = str(kernel) == "-"
     run = shlex.join(["attnsim", "run", "kernel.cpp" if printed else str(kernel), "-w", name])

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from attnsim._boundary import Rtl
 from attnsim._compiler.design import Design, synthesise
+from attnsim._core.boundary import Rtl
 
 __all__ = ["Design", "synthesise", "write_verilog"]
 

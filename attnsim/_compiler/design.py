@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import lcm
 
+from attnsim._compiler.frontend import Kernel
+from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.garbage import without_collection
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import (
@@ -44,10 +46,8 @@ from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.schedule.sharing import lanes_to_merge
 from attnsim._compiler.schedule.spread import spread
 from attnsim._compiler.schedule.widths import Widths
-from attnsim._diagnostics import Diagnostic
-from attnsim._frontend import Kernel
-from attnsim._frontend.places import Location
-from attnsim._project import Target
+from attnsim._core.diagnostics import Diagnostic
+from attnsim._core.project import Target
 
 _TRIES_WITH_LANES = 3
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attnsim._boundary import Call, MemoryModel
-from attnsim._estimate.figures import Estimate
+from attnsim._core.boundary import Call, MemoryModel
+from attnsim._core.figures import Estimate
 
 if TYPE_CHECKING:
     from attnsim._compiler import Design

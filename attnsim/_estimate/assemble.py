@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from attnsim._boundary import Call, MemoryModel
 from attnsim._compiler import Design
+from attnsim._core.boundary import Call, MemoryModel
+from attnsim._core.figures import Estimate
 from attnsim._estimate.advice import advise
 from attnsim._estimate.bands import error_bands
 from attnsim._estimate.clock import estimate_clock
 from attnsim._estimate.csynth import latency_bounds
 from attnsim._estimate.cycles import count_cycles
-from attnsim._estimate.figures import Estimate
 from attnsim._estimate.profile import profile_of
 from attnsim._estimate.resources import count_resources
 from attnsim._estimate.tables import fifo_rows, loop_rows

@@ -5,8 +5,8 @@ from functools import cache
 
 import yaml
 
-from attnsim._estimate.figures import Band
-from attnsim._paths import data_dir
+from attnsim._core.figures import Band
+from attnsim._core.paths import data_dir
 
 
 @cache

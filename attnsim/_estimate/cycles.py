@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attnsim._boundary import Call, MemoryModel
 from attnsim._compiler.design import Design
+from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Block, Loop, Node, effects, loops
-from attnsim._diagnostics import Diagnostic, Severity
+from attnsim._core.boundary import Call, MemoryModel
+from attnsim._core.diagnostics import Diagnostic, Severity
 from attnsim._estimate.deadlock import explain_deadlock
 from attnsim._estimate.timing import Model, Trace
 from attnsim._estimate.timing.model import WORK_LIMIT
-from attnsim._frontend.places import place_of
 
 _NEEDS_DATA = "`attnsim run` counts the cycles that a workload really takes."
 

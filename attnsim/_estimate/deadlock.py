@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from attnsim._compiler.design import Design
+from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir.storage import OUTSTANDING, Memory
-from attnsim._diagnostics import Diagnostic
+from attnsim._core.diagnostics import Diagnostic
 from attnsim._estimate.advice.wording import counted, fifo_name, listed, stream_pragma
 from attnsim._estimate.timing import Model, Stall, Trace
 from attnsim._estimate.timing.model import WORK_LIMIT
-from attnsim._frontend.places import place_of
 
 _MOST_STALLS_SHOWN = 8
 #: Reruns spent on finding which of the deepened streams could stay as they were.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.lower.interface import Interface
-from attnsim._estimate.figures import Resources
+from attnsim._core.figures import Resources
 
 #: An 18 Kb block's width at each depth.
 _BLOCK_SHAPES = {512: 36, 1024: 18, 2048: 9, 4096: 4, 8192: 2}

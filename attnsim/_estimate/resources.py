@@ -13,7 +13,7 @@ from attnsim._compiler.ir.regions import Block, Call, Dataflow, Loop, Node, Task
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.schedule.costs import Unit
 from attnsim._compiler.schedule.result import Schedule
-from attnsim._estimate.figures import Resources
+from attnsim._core.figures import Resources
 from attnsim._estimate.memories import adapter_cost, control_cost, fifo_cost, ram_cost
 from attnsim._estimate.overlap import call_depth, in_waves
 from attnsim._estimate.split_ports import ports_of, reported_ii

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from attnsim._compiler.design import Design
+from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir import regions
+from attnsim._core.figures import Fifo, Loop
 from attnsim._estimate.advice.intervals import limit_of
 from attnsim._estimate.advice.wording import fifo_name
-from attnsim._estimate.figures import Fifo, Loop
 from attnsim._estimate.profile import Profile
 from attnsim._estimate.timing import Trace
-from attnsim._frontend.places import place_of
 
 
 def loop_rows(profile: Profile) -> Iterator[Loop]:

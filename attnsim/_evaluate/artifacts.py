@@ -5,8 +5,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from attnsim._diagnostics import UsageError
-from attnsim._report.model import Report
+from attnsim._core.diagnostics import UsageError
+from attnsim._evaluate.report.model import Report
 
 REPORT_FILE = "report.json"
 

@@ -9,16 +9,16 @@ from typing import Literal
 
 import numpy as np
 
-from attnsim._boundary import Argument, Call, MemoryModel, Outcome, Rtl
-from attnsim._diagnostics import Diagnostic, UsageError
+from attnsim._core.boundary import Argument, Call, MemoryModel, Outcome, Rtl
+from attnsim._core.diagnostics import Diagnostic, UsageError
 from attnsim._evaluate import figures
 from attnsim._evaluate.heat_map import heat_map
+from attnsim._evaluate.report.model import CaseResult
 from attnsim._evaluate.session import Session
-from attnsim._golden import Case
-from attnsim._report.model import CaseResult
-from attnsim._spec import Binding, Workload
-from attnsim._spec.document import suggest
-from attnsim._trial import Trial, Verdict, seed_from
+from attnsim._workloads.golden import Case
+from attnsim._workloads.spec import Binding, Workload
+from attnsim._workloads.spec.document import suggest
+from attnsim._workloads.trial import Trial, Verdict, seed_from
 
 Stage = Literal["csim", "cosim"]
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._diagnostics import Diagnostic
-from attnsim._report.model import Report
+from attnsim._core.diagnostics import Diagnostic
+from attnsim._evaluate.report.model import Report
 from attnsim._toolchain import current_job
 from attnsim._toolchain.job import GIB
 from attnsim._toolchain.process import supervise

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 from attnsim._evaluate import figures, hls
 from attnsim._evaluate.inputs import open_inputs
 from attnsim._evaluate.session import Session

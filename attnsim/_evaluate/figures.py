@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from attnsim._diagnostics import Diagnostic
-from attnsim._estimate.figures import RESOURCES, Estimate
+from attnsim._core.diagnostics import Diagnostic
+from attnsim._core.figures import RESOURCES, Estimate
+from attnsim._core.project import Target
+from attnsim._evaluate.report.model import Report, Source
 from attnsim._evaluate.session import Session
-from attnsim._project import Target
-from attnsim._report.model import Report, Source
-from attnsim._spec import Device
+from attnsim._workloads.spec import Device
 
 if TYPE_CHECKING:
-    from attnsim._trial import Trial
+    from attnsim._workloads.trial import Trial
 
 
 def record_target(report: Report, device: Device, target: Target) -> None:

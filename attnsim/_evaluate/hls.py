@@ -11,15 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attnsim._boundary import Call, Outcome, Rtl
-from attnsim._diagnostics import Diagnostic, KernelError, Severity
+from attnsim._compiler.frontend import Kernel, parse
+from attnsim._core.boundary import Call, Outcome, Rtl
+from attnsim._core.diagnostics import Diagnostic, KernelError, Severity
+from attnsim._core.progress import Progress
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.preload import preload
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings, binding_text, hls_settings
 from attnsim._evaluate.synthesis import synthesising
-from attnsim._frontend import Kernel, parse
-from attnsim._report.progress import Progress
 from attnsim._toolchain import Cancelled, check_cancelled, current_job, running, tool
 from attnsim._toolchain.job import Flag
 
@@ -47,7 +47,7 @@ def run(session: Session) -> None:
         checker = Checker(session, workload, binding, kernel.arguments, kernel.digest)
     trial = checker.trial if checker else None
     if trial is None and session.report.benchmark:
-        from attnsim._trial import Trial
+        from attnsim._workloads.trial import Trial
 
         with suppress(KernelError):  # costing needs no binding; only the roofline does
             trial = Trial(settings.workload, kernel.arguments, settings.binding)
@@ -109,7 +109,7 @@ def estimate(
 def write_rtl(session: Session, settings: Settings, design: Design, folder: Path) -> Rtl:
     """The Verilog, and beside it all that `attnsim run` needs to judge the folder."""
     from attnsim._compiler import write_verilog
-    from attnsim._rtl import write_manifest
+    from attnsim._simulate.rtl import write_manifest
 
     with session.stage("verilog", "writing the RTL"):
         rtl = write_verilog(design, folder)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from attnsim._evaluate.session import Session
-from attnsim._rtl.selection import select
+from attnsim._simulate.rtl.selection import select
 
 
 def open_inputs(session: Session) -> bool:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from attnsim._diagnostics import UsageError
-from attnsim._project import Flow, Policy
+from attnsim._core.diagnostics import UsageError
+from attnsim._core.project import Flow, Policy
 
 STAGES = ("estimate", "csim", "cosim", "synth")
 DEFAULT_STAGES = ("estimate", "csim", "cosim")

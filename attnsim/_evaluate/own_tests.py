@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+from attnsim._core.progress import Progress
 from attnsim._evaluate import artifacts, hls
 from attnsim._evaluate.inputs import open_inputs
+from attnsim._evaluate.rtl_design import read_design
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding
-from attnsim._report.progress import Progress
-from attnsim._rtl.design import read_design
 from attnsim._simulate.cosim import pin_level
 from attnsim._simulate.cosim.launch import Simulator, cocotb_environment
 from attnsim._simulate.cosim.plan import PLAN_FILE, SETUP_VARIABLE, Plan

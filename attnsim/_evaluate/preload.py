@@ -6,7 +6,7 @@ from attnsim._evaluate.session import Session
 from attnsim._toolchain import check_cancelled
 
 _ALWAYS = ("llvmlite.binding",)
-_TO_BIND = ("attnsim._trial",)
+_TO_BIND = ("attnsim._workloads.trial",)
 _TO_SIMULATE = ("attnsim._evaluate.checking", "numpy.random", "attnsim._simulate.csim")
 _TO_SCHEDULE = ("attnsim._compiler", "attnsim._estimate.assemble")
 

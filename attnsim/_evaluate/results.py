@@ -10,15 +10,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
+from attnsim._core.paths import data_dir
+from attnsim._core.project import Target
 from attnsim._evaluate.artifacts import REPORT_FILE, files_in
+from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.session import Session
-from attnsim._paths import data_dir
-from attnsim._project import Target
-from attnsim._report.model import Report
-from attnsim._spec import Binding, Device, Workload
 from attnsim._toolchain import cache_dir, current_job, toolchain_id
 from attnsim._toolchain.cache import digest
+from attnsim._workloads.spec import Binding, Device, Workload
 
 _MOST_BYTES = 1 << 30
 #: Another try on a quieter or larger machine may not end in these.

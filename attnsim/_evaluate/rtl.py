@@ -4,17 +4,17 @@ import re
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from attnsim._diagnostics import Diagnostic, KernelError, UsageError
-from attnsim._estimate.figures import Loop
+from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError
+from attnsim._core.figures import Loop
+from attnsim._core.project import Target
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.checking import Checker
 from attnsim._evaluate.options import DEFAULT_MAX_CYCLES
+from attnsim._evaluate.report.model import Report
+from attnsim._evaluate.rtl_design import Design, read_design
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding, with_flags
 from attnsim._evaluate.synthesis import synthesising
-from attnsim._project import Target
-from attnsim._report.model import Report
-from attnsim._rtl.design import Design, read_design
 from attnsim._simulate.cosim.runner import copy_data_files
 from attnsim._toolchain import Cancelled, tool
 from attnsim._toolchain.cache import digest

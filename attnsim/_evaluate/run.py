@@ -10,14 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._diagnostics import AttnsimError, Diagnostic
+from attnsim._core.diagnostics import AttnsimError, Diagnostic
+from attnsim._core.faults import internal_error
+from attnsim._core.version import VERSION
 from attnsim._evaluate import artifacts, results
 from attnsim._evaluate.options import check_options, check_path
+from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.session import Session
-from attnsim._faults import internal_error
-from attnsim._report.model import Report
 from attnsim._toolchain import Job
-from attnsim._version import VERSION
 
 _SEVERITIES = ("error", "warning", "note")
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from attnsim._diagnostics import AttnsimError, Diagnostic
+from attnsim._core.diagnostics import AttnsimError, Diagnostic
+from attnsim._core.progress import Progress
 from attnsim._evaluate.options import Options
 from attnsim._evaluate.pool import Pool
-from attnsim._report.model import Report
-from attnsim._report.progress import Progress
+from attnsim._evaluate.report.model import Report
 from attnsim._toolchain import check_cancelled
 
 #: A run that ends in one of these has shown the kernel to be wrong, not merely failed to judge it.

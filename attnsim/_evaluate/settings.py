@@ -6,10 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from attnsim._diagnostics import Diagnostic, UsageError
+from attnsim._core.diagnostics import Diagnostic, UsageError
+from attnsim._core.project import Sources, Target
 from attnsim._evaluate.options import Options, confine
-from attnsim._project import Sources, Target
-from attnsim._spec import (
+from attnsim._workloads.spec import (
     Binding,
     Device,
     Workload,

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from attnsim._boundary import Rtl
+from attnsim._core.boundary import Rtl
+from attnsim._core.progress import Progress
 from attnsim._evaluate import figures
 from attnsim._evaluate.session import Session
-from attnsim._report.progress import Progress
-from attnsim._spec import Device
+from attnsim._workloads.spec import Device
 
 if TYPE_CHECKING:
-    from attnsim._synth import Synthesis
+    from attnsim._estimate.synth import Synthesis
 
 
 @contextmanager
@@ -20,10 +20,10 @@ def synthesising(session: Session, rtl: Rtl, device: Device) -> Iterator[None]:
     """If the stage is asked for, run Yosys while the body runs, and record it afterwards."""
 
     def synthesise() -> "Synthesis":
-        from attnsim import _synth
+        from attnsim._estimate import synth
 
         with session.stage("synth") as folder:
-            return _synth.run(rtl, folder, uram=device.uram > 0)
+            return synth.run(rtl, folder, uram=device.uram > 0)
 
     running = session.pool.start(synthesise) if "synth" in session.options.stages else None
     yield

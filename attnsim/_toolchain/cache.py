@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 from attnsim._toolchain.folders import make_once, user_cache_dir
 from attnsim._toolchain.job import current_job, running
 from attnsim._toolchain.tools import toolchain_id

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import rattler
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 
 _CHANNEL = "conda-forge"
 _DEADLINE_S = 3600

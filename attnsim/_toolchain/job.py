@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from attnsim._diagnostics import KernelError
+from attnsim._core.diagnostics import KernelError
 
 MIB = 1 << 20
 GIB = 1 << 30

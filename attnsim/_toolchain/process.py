@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 from attnsim._toolchain.job import Job, check_cancelled
 
 Exceeded = Literal["time", "memory", "processes", "output", "disk"]

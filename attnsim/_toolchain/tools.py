@@ -9,7 +9,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 from attnsim._toolchain.folders import make_once, user_cache_dir
 
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._diagnostics import Diagnostic, Severity, UsageError
-from attnsim._project import Directive, Sources, Target
+from attnsim._core.diagnostics import Diagnostic, Severity, UsageError
+from attnsim._core.project import Directive, Sources, Target
 
 #: Stands in a value for what only a real run of the script would know, such as its arguments.
 UNKNOWN = "\0"

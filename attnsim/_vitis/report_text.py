@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from attnsim._estimate.figures import Resources
+from attnsim._core.figures import Resources
 from attnsim._vitis.results import (
     CosimReport,
     ReportedLoop,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from attnsim._estimate.figures import Resources
-from attnsim._project import Flow
+from attnsim._core.figures import Resources
+from attnsim._core.project import Flow
 from attnsim._vitis.results import ReportedLoop, SynthesisReport, count, nanoseconds, span
 
 _FLOWS: dict[str | None, Flow] = {"vitis": "kernel", "vivado": "ip"}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 from attnsim._vitis.report_text import cosim_from_text, synthesis_from_text
 from attnsim._vitis.report_xml import synthesis_from_xml
 from attnsim._vitis.results import CosimReport, SynthesisReport

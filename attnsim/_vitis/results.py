@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from attnsim._estimate.figures import Resources
-from attnsim._project import Flow
+from attnsim._core.figures import Resources
+from attnsim._core.project import Flow
 
 _NANOSECONDS = {None: 1.0, "ps": 1e-3, "ns": 1.0, "us": 1e3, "ms": 1e6}
 

@@ -3,7 +3,7 @@
 import codecs
 from pathlib import Path
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 
 MAX_SCRIPT_BYTES = 1 << 20
 MAX_REPORT_BYTES = 64 << 20

@@ -1,4 +1,4 @@
-// Written by `python -m attnsim._operators.tables`.
+// Written by `python -m attnsim._compiler.operators.tables`.
 package attnsim_tables_pkg;
 
   localparam logic [1151:0] TwoOverPi = {

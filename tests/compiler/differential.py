@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from compiler.programs import POINTER_WORDS, STREAM_WORDS
 
-from attnsim._boundary import Call, MemoryModel
 from attnsim._compiler import synthesise, write_verilog
+from attnsim._compiler.frontend import parse
+from attnsim._core.boundary import Call, MemoryModel
+from attnsim._core.project import Sources, Target
 from attnsim._estimate import estimate
-from attnsim._frontend import parse
-from attnsim._project import Sources, Target
 from attnsim._simulate import cosim, csim
 
 CALLS = 2

@@ -2,10 +2,10 @@ import pytest
 from compiler.compiling import kernel_of, pipelines
 
 from attnsim._compiler import synthesise
-from attnsim._diagnostics import KernelError
-from attnsim._frontend.places import Location
-from attnsim._frontend.pragmas import parse_pragma
-from attnsim._project import Directive, Target
+from attnsim._compiler.frontend.places import Location
+from attnsim._compiler.frontend.pragmas import parse_pragma
+from attnsim._core.diagnostics import KernelError
+from attnsim._core.project import Directive, Target
 
 HERE = Location("kernel.cpp", 7)
 

@@ -5,8 +5,8 @@ import re
 import pytest
 from compiler.compiling import kernel_of
 
-from attnsim._diagnostics import KernelError
-from attnsim._frontend import clang
+from attnsim._compiler.frontend import clang
+from attnsim._core.diagnostics import KernelError
 from attnsim._toolchain import Job, running
 
 KERNEL = """

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from attnsim._boundary import Call, MemoryModel
 from attnsim._compiler import synthesise
+from attnsim._compiler.frontend import parse
+from attnsim._core.boundary import Call, MemoryModel
+from attnsim._core.project import Sources, Target
 from attnsim._estimate import estimate
-from attnsim._frontend import parse
-from attnsim._project import Sources, Target
 
 HBM = MemoryModel(64, 57.6)
 

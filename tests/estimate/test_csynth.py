@@ -4,10 +4,10 @@ import pytest
 from estimate.costed import design_of
 
 from attnsim._compiler.ir.storage import Memory
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
+from attnsim._core.figures import Resources
 from attnsim._estimate.bands import error_bands
 from attnsim._estimate.csynth import latency_bounds
-from attnsim._estimate.figures import Resources
 from attnsim._estimate.memories import fifo_cost, ram_cost
 from attnsim._estimate.resources import count_resources, itemise
 

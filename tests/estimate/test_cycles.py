@@ -7,8 +7,8 @@ import pytest
 from estimate.costed import HBM, call_of, design_of, estimate_of, kernel_text, said
 from estimate.networks import network
 
-from attnsim._boundary import MemoryModel
 from attnsim._compiler import write_verilog
+from attnsim._core.boundary import MemoryModel
 from attnsim._estimate import cycles, estimate
 from attnsim._estimate.timing import Model
 from attnsim._simulate import cosim

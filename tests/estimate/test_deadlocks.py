@@ -9,7 +9,7 @@ from estimate.costed import HBM, call_of, design_of, estimate_of, kernel_text, s
 
 from attnsim._cli import main
 from attnsim._compiler import write_verilog
-from attnsim._diagnostics import KernelError
+from attnsim._core.diagnostics import KernelError
 from attnsim._estimate import estimate
 from attnsim._simulate import cosim
 

@@ -5,11 +5,11 @@ import random
 import pytest
 import yaml
 
-from attnsim._compare.fit import Sample, fit_factors, held_out_errors, write_fit
-from attnsim._compare.model import Design, Result
-from attnsim._diagnostics import UsageError
-from attnsim._estimate.figures import Estimate, Resources
-from attnsim._project import Sources, Target
+from attnsim._core.diagnostics import UsageError
+from attnsim._core.figures import Estimate, Resources
+from attnsim._core.project import Sources, Target
+from attnsim._studies.compare.fit import Sample, fit_factors, held_out_errors, write_fit
+from attnsim._studies.compare.model import Design, Result
 
 
 def planted(group, count, logic=2.0):

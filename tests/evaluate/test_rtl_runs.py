@@ -2,8 +2,8 @@ import shutil
 from pathlib import Path
 
 from attnsim import evaluate
+from attnsim._core.paths import data_dir
 from attnsim._evaluate import checking
-from attnsim._paths import data_dir
 
 CORE = data_dir("hw") / "attention"
 SHAPE = {"base": "sdpa_tiny", "seq_len": 8, "heads": 2, "kv_heads": 1}

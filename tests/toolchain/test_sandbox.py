@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from attnsim._diagnostics import UsageError
+from attnsim._core.diagnostics import UsageError
 from attnsim._toolchain import Cancelled, Job, Limits, cached_build, run_tool, running, tool
 from attnsim._toolchain.sandbox import sandbox_problem
 

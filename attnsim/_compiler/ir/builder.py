@@ -11,13 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.affine import Affine, Terms, affine
 from attnsim._compiler.ir.logic import excludes, implies
 from attnsim._compiler.ir.ops import Op, Value, lanes_of, range_of
 from attnsim._compiler.ir.regions import Block, Dataflow, Loop, Node, Task
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
-from attnsim._frontend.places import Location
 
 
 @dataclass(slots=True)

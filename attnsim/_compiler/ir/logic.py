@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from attnsim._compiler.frontend.places import Location, place_of
 from attnsim._compiler.ir.ops import Op, Value, bounds, walk
-from attnsim._diagnostics import KernelError
-from attnsim._frontend.places import Location, place_of
+from attnsim._core.diagnostics import KernelError
 
 MAX_OPERATIONS = 1_500_000
 

@@ -33,7 +33,7 @@ from functools import lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attnsim._frontend.places import Location
+from attnsim._compiler.frontend.places import Location
 
 if TYPE_CHECKING:
     from attnsim._compiler.ir.affine import Affine

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
+from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.ops import Op, Value
 from attnsim._compiler.ir.storage import Memory
-from attnsim._frontend.places import Location
 
 
 @dataclass(eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Literal
 
-from attnsim._frontend.places import Location
+from attnsim._compiler.frontend.places import Location
 
 #: The requests that a bundle holds in each direction.
 OUTSTANDING = 128

@@ -21,7 +21,7 @@ from attnsim._compiler.ir.patterns import (
     pieces,
     with_constant,
 )
-from attnsim._operators import OPERATORS, fold
+from attnsim._compiler.operators import OPERATORS, fold
 
 _WORD_BITS = 32
 

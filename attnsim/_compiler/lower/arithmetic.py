@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from attnsim._compiler.frontend.llvm import CASTS, Instruction, Type
 from attnsim._compiler.ir.ops import Value, bounds, range_of
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
-from attnsim._frontend.llvm import CASTS, Instruction, Type
 
 #: What an LLVM value lowers to. Vectors and structs are tuples.
 Item = Value | Pointer | tuple["Item", ...]

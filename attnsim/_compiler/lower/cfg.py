@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from attnsim._frontend.llvm import Function
+from attnsim._compiler.frontend.llvm import Function
 
 
 class IrreducibleError(Exception):

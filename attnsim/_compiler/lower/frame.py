@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from attnsim._compiler.frontend import Kernel
+from attnsim._compiler.frontend.debug import CType, DebugInfo, from_llvm
+from attnsim._compiler.frontend.link import ENTRY
+from attnsim._compiler.frontend.llvm import Instruction, Module, Operand, Type
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Value
 from attnsim._compiler.ir.regions import Call, Dataflow, Loop, Node, Task
@@ -13,11 +17,7 @@ from attnsim._compiler.ir.values import Values
 from attnsim._compiler.lower.arithmetic import Arithmetic, Item, number
 from attnsim._compiler.lower.interface import new_memory
 from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
-from attnsim._diagnostics import Diagnostic
-from attnsim._frontend import Kernel
-from attnsim._frontend.debug import CType, DebugInfo, from_llvm
-from attnsim._frontend.link import ENTRY
-from attnsim._frontend.llvm import Instruction, Module, Operand, Type
+from attnsim._core.diagnostics import Diagnostic
 
 _DERIVING = ("getelementptr", "select", "phi", "freeze")
 

@@ -6,15 +6,15 @@ import re
 from collections.abc import Mapping
 from math import prod
 
+from attnsim._compiler.frontend.debug import CType
+from attnsim._compiler.frontend.llvm import Instruction
+from attnsim._compiler.frontend.pragmas import Pragma
 from attnsim._compiler.ir.ops import Binding, Op, Value, walk
 from attnsim._compiler.ir.regions import Call, Dataflow, Loop, Waiver
 from attnsim._compiler.ir.storage import Memory, Partition
 from attnsim._compiler.lower.frame import Frame
 from attnsim._compiler.lower.variables import Path, Pointer, Variable
-from attnsim._diagnostics import KernelError
-from attnsim._frontend.debug import CType
-from attnsim._frontend.llvm import Instruction
-from attnsim._frontend.pragmas import Pragma
+from attnsim._core.diagnostics import KernelError
 
 MAX_BANKS = 16_384
 MAX_FIFO_DEPTH = 1 << 24

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
+from attnsim._compiler.frontend.llvm import Instruction, Operand
 from attnsim._compiler.ir.affine import Affine, Trust, affine
 from attnsim._compiler.ir.ops import Op, Value, born, bounds, range_of
 from attnsim._compiler.lower.arithmetic import PURE, Item, number, pointer
@@ -12,7 +13,6 @@ from attnsim._compiler.lower.cfg import Region
 from attnsim._compiler.lower.frame import Frame
 from attnsim._compiler.lower.intrinsics import call_intrinsic, intrinsic_name
 from attnsim._compiler.lower.variables import Pointer, Variable
-from attnsim._frontend.llvm import Instruction, Operand
 
 _OPPOSITE = {"lt": "ge", "ge": "lt", "gt": "le", "le": "gt", "eq": "ne", "ne": "eq"}
 _MAX_CHAIN = 64

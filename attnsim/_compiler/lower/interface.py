@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import gcd
 
+from attnsim._compiler.frontend.debug import CType, array_of, opaque
+from attnsim._compiler.frontend.pragmas import Pragma
+from attnsim._compiler.frontend.signature import RETURN, Parameter
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.lower.variables import Variable, unsupported
-from attnsim._diagnostics import Diagnostic, KernelError
-from attnsim._frontend.debug import CType, array_of, opaque
-from attnsim._frontend.pragmas import Pragma
-from attnsim._frontend.signature import RETURN, Parameter
-from attnsim._project import Target
+from attnsim._core.diagnostics import Diagnostic, KernelError
+from attnsim._core.project import Target
 
 MAX_WORD_BITS = 4096
 _WIRES = ("ap_none", "ap_stable", "ap_vld", "ap_ovld", "ap_hs", "ap_ack")

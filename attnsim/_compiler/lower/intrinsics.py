@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from attnsim._compiler.frontend.llvm import Type
 from attnsim._compiler.ir.ops import Value
 from attnsim._compiler.lower.arithmetic import Arithmetic
-from attnsim._frontend.llvm import Type
 
 _MATHS = re.compile(r"@(exp|log|sqrt|sin|cos|pow|fabs|copysign|fmin|fmax)f?$")
 _ALIASES = {"minnum": "fmin", "maxnum": "fmax", "minimumnum": "fmin", "maximumnum": "fmax"}

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attnsim._compiler.frontend.link import is_printing
+from attnsim._compiler.frontend.llvm import Instruction
+from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
 from attnsim._compiler.ir.ops import Value
 from attnsim._compiler.ir.regions import Call, Task
 from attnsim._compiler.ir.storage import Memory
@@ -13,10 +16,7 @@ from attnsim._compiler.lower.frame import Frame, Scope
 from attnsim._compiler.lower.hints import Hints
 from attnsim._compiler.lower.intrinsics import call_intrinsic, intrinsic_name
 from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
-from attnsim._diagnostics import KernelError
-from attnsim._frontend.link import is_printing
-from attnsim._frontend.llvm import Instruction
-from attnsim._frontend.markers import ENTER, LEAVE, PRAGMA, TOP
+from attnsim._core.diagnostics import KernelError
 
 _STREAM = "@__attnsim_stream_"
 _IGNORED = (

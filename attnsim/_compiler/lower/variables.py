@@ -8,14 +8,14 @@ from itertools import count
 from math import gcd, prod
 from typing import NamedTuple
 
+from attnsim._compiler.frontend.debug import CType
+from attnsim._compiler.frontend.places import Location, place_of
 from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Value, bounds
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
-from attnsim._diagnostics import KernelError
-from attnsim._frontend.debug import CType
-from attnsim._frontend.places import Location, place_of
+from attnsim._core.diagnostics import KernelError
 
 #: The offsets of the struct members on the way to a number.
 Path = tuple[int, ...]

@@ -6,6 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from attnsim._compiler.frontend import Kernel
+from attnsim._compiler.frontend.llvm import Instruction, Operand
+from attnsim._compiler.frontend.markers import PRAGMA
 from attnsim._compiler.ir.logic import literals
 from attnsim._compiler.ir.ops import Op, Value, range_of
 from attnsim._compiler.ir.regions import Call, Level, Loop, Node
@@ -21,11 +24,8 @@ from attnsim._compiler.lower.interface import Interface, Port, plan_interface
 from attnsim._compiler.lower.intrinsics import intrinsic_name
 from attnsim._compiler.lower.statements import Statements
 from attnsim._compiler.lower.variables import Pointer, unsupported
-from attnsim._diagnostics import Diagnostic
-from attnsim._frontend import Kernel
-from attnsim._frontend.llvm import Instruction, Operand
-from attnsim._frontend.markers import PRAGMA
-from attnsim._project import Target
+from attnsim._core.diagnostics import Diagnostic
+from attnsim._core.project import Target
 
 
 @dataclass

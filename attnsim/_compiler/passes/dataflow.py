@@ -11,6 +11,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir.ops import FENCE, Op, Value, bits_for, walk
 from attnsim._compiler.ir.regions import (
     Block,
@@ -27,8 +28,7 @@ from attnsim._compiler.ir.regions import (
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.ir.values import Values
-from attnsim._diagnostics import Diagnostic
-from attnsim._frontend.places import place_of
+from attnsim._core.diagnostics import Diagnostic
 
 
 def form_processes(body: list[Node], values: Values, notes: list[Diagnostic]) -> list[Node]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import lcm
 
+from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir.logic import MAX_OPERATIONS
 from attnsim._compiler.ir.ops import Op, Value, bounds, is_pure, walk
 from attnsim._compiler.ir.regions import (
@@ -26,8 +27,7 @@ from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.passes.constancy import becomes_constant
 from attnsim._compiler.passes.lanes import LEAST_LANES, are_lanes
-from attnsim._diagnostics import Diagnostic, KernelError
-from attnsim._frontend.places import place_of
+from attnsim._core.diagnostics import Diagnostic, KernelError
 
 MAX_COPIES = 65_536
 #: A loop whose trip count varies is still unrolled, on request, if it cannot pass this.

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import combinations
 
+from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir.logic import excludes
 from attnsim._compiler.ir.ops import Op, in_other_banks
 from attnsim._compiler.schedule.result import Schedule
-from attnsim._diagnostics import InternalError
-from attnsim._frontend.places import place_of
+from attnsim._core.diagnostics import InternalError
 
 _MOVES = (
     "pop",

@@ -12,9 +12,9 @@ import yaml
 
 from attnsim._compiler.ir.ops import Op, Value
 from attnsim._compiler.schedule.widths import Widths
-from attnsim._diagnostics import UsageError
-from attnsim._paths import data_dir
-from attnsim._project import Target
+from attnsim._core.diagnostics import UsageError
+from attnsim._core.paths import data_dir
+from attnsim._core.project import Target
 
 #: Vitis keeps this share of the clock period for routing, unless told otherwise.
 UNCERTAINTY = 0.27

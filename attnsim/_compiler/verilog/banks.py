@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.operators import OPERATORS
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.verilog.expressions import Expressions
 from attnsim._compiler.verilog.syntax import Assign, Instance, Module, Signal, Statement, constant
-from attnsim._operators import OPERATORS
 
 #: Anything quicker is a plain function call, followed by ordinary pipeline registers.
 _LEAST_LATENCY = 2

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Literal
 
-from attnsim._boundary import Register
 from attnsim._compiler.ir.ops import bits_for
 from attnsim._compiler.lower.interface import Interface
 from attnsim._compiler.verilog.syntax import Assign, Instance, Module, Signal, constant, identifier
+from attnsim._core.boundary import Register
 
 _FIRST_OFFSET = 0x10
 _LITE_INPUTS = {

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
-from attnsim._boundary import Argument, AxiMaster, MemoryPort, Pin, Register, Split, StreamPort
-from attnsim._boundary import Port as BoundaryPort
 from attnsim._compiler.design import Design, own_nodes
 from attnsim._compiler.ir.ops import Op, bits_for
 from attnsim._compiler.ir.regions import Block
@@ -17,6 +15,8 @@ from attnsim._compiler.verilog.channels import Channel, build_bundle, build_fifo
 from attnsim._compiler.verilog.control import Control
 from attnsim._compiler.verilog.storage import Access, Ram, build_ram, build_registers, plan_ram
 from attnsim._compiler.verilog.syntax import Assign, Module, Signal, identifier
+from attnsim._core.boundary import Argument, AxiMaster, MemoryPort, Pin, Register, Split, StreamPort
+from attnsim._core.boundary import Port as BoundaryPort
 
 _SIDEBAND = ("data", "keep", "strb", "user", "last", "id", "dest")
 

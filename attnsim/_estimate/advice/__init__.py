@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from attnsim._boundary import MemoryModel
-from attnsim._diagnostics import Diagnostic
+from attnsim._compiler.frontend.places import Location, place_of
+from attnsim._core.boundary import MemoryModel
+from attnsim._core.diagnostics import Diagnostic
 from attnsim._estimate.advice import clock, depths, intervals, overlap, traffic
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.profile import Profile
 from attnsim._estimate.timing import Model, Trace
-from attnsim._frontend.places import Location, place_of
 
 _MOST_FINDINGS = 8
 #: Of the latency. Less than this is not worth a reader's time.

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from attnsim._compiler.design import Design
+from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.intervals import recurrence
 from attnsim._estimate.advice.wording import operators, slow_operators
 from attnsim._estimate.profile import Profile
-from attnsim._frontend.places import Location
 
 _MOST_PLACES = 3
 

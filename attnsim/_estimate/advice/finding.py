@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.regions import Loop
-from attnsim._diagnostics import Severity
-from attnsim._frontend.places import Location
+from attnsim._core.diagnostics import Severity
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from attnsim._compiler.design import own_nodes
+from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.regions import Dataflow, Loop, Node, Task, block_at, loops, nodes
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.wording import counted
 from attnsim._estimate.profile import Profile
-from attnsim._frontend.places import Location
 
 #: A pipeline is short if filling and draining are this much of its cycles.
 _IDLE_SHARE = 1 / 3

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from attnsim._boundary import Call, MemoryModel
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Node, Task
 from attnsim._compiler.ir.storage import Memory
+from attnsim._core.boundary import Call, MemoryModel
 from attnsim._estimate.timing import native
 from attnsim._estimate.timing.program import Program, Totals
 from attnsim._estimate.timing.slice import Slice

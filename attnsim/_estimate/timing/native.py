@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from attnsim._diagnostics import InternalError, KernelError
-from attnsim._operators.library import MODELS, model_library
+from attnsim._compiler.operators.library import MODELS, model_library
+from attnsim._core.diagnostics import InternalError, KernelError
 from attnsim._toolchain import cached_build, run_tool, tool
 
 _TIMEOUT_S = 600

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 
-from attnsim._boundary import Call, MemoryModel
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.storage import OUTSTANDING, Bundle, Memory
+from attnsim._core.boundary import Call, MemoryModel
 
 #: How far a sum moves for a step of each linear word, by the word's index.
 Drift = tuple[tuple[int, int], ...]

@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from attnsim._boundary import Rtl
-from attnsim._paths import data_dir
+from attnsim._core.boundary import Rtl
+from attnsim._core.paths import data_dir
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.plan import LIBRARY_FILE, Wiring
 from attnsim._simulate.cosim.runtime import FAST, SLOW, Command
@@ -99,7 +99,7 @@ def build_library(
 
 
 def twin_libraries() -> list[Path]:
-    from attnsim._operators import model_library
+    from attnsim._compiler.operators import model_library
 
     return [*runtime.twin_objects(), model_library().resolve()]
 

@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from attnsim._boundary import Outcome
-from attnsim._diagnostics import InternalError, KernelError, UsageError
-from attnsim._paths import data_dir
-from attnsim._report.progress import Progress
+from attnsim._core.boundary import Outcome
+from attnsim._core.diagnostics import InternalError, KernelError, UsageError
+from attnsim._core.paths import data_dir
+from attnsim._core.progress import Progress
 from attnsim._simulate.cosim.plan import PLAN_FILE, PROGRESS_PREFIX, RESULT_FILE, Plan, output_file
 from attnsim._simulate.cosim.tools import check_limits
 from attnsim._toolchain import ToolResult, run_tool

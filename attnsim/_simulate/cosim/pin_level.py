@@ -4,8 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
-from attnsim._boundary import Rtl
-from attnsim._diagnostics import KernelError
+from attnsim._core.boundary import Rtl
+from attnsim._core.diagnostics import KernelError
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import (
     WAVE_LIBRARIES,

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from attnsim._boundary import Call, MemoryModel, Rtl
+from attnsim._core.boundary import Call, MemoryModel, Rtl
 
 PLAN_FILE = "plan.pickle"
 RESULT_FILE = "result.json"

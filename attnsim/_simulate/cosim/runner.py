@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from attnsim._boundary import Call, MemoryModel, Outcome, Rtl
-from attnsim._diagnostics import KernelError, UsageError
-from attnsim._report.progress import Progress
+from attnsim._core.boundary import Call, MemoryModel, Outcome, Rtl
+from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._core.progress import Progress
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import build_library
 from attnsim._simulate.cosim.launch import Simulator, libpython, simulate, without_cocotb

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from attnsim._paths import data_dir
+from attnsim._core.paths import data_dir
 from attnsim._simulate.cosim.tools import run_compiler, verilate
 from attnsim._toolchain import cached_build, run_tool, tool
 
@@ -146,7 +146,7 @@ def twin_objects() -> list[Path]:
 
 
 def _operator_headers() -> Path:
-    return Path(__file__).parents[2] / "_operators" / "models"
+    return Path(__file__).parents[2] / "_compiler" / "operators" / "models"
 
 
 def cocotb_main() -> Path:

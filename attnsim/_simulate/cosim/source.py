@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from attnsim._boundary import Rtl
-from attnsim._diagnostics import KernelError
-from attnsim._paths import data_dir
+from attnsim._core.boundary import Rtl
+from attnsim._core.diagnostics import KernelError
+from attnsim._core.paths import data_dir
 from attnsim._simulate.cosim.screen import screen
 from attnsim._simulate.cosim.tools import verilate
 

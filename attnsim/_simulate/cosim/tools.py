@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from attnsim._diagnostics import Diagnostic, InternalError, KernelError
+from attnsim._core.diagnostics import Diagnostic, InternalError, KernelError
 from attnsim._toolchain import ToolResult, run_tool, tool
 
 BUILD_TIMEOUT_S = 1800

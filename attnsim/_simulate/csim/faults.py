@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attnsim._boundary import Call
-from attnsim._diagnostics import AttnsimError, InternalError, KernelError
-from attnsim._frontend import Kernel
+from attnsim._compiler.frontend import Kernel
+from attnsim._core.boundary import Call
+from attnsim._core.diagnostics import AttnsimError, InternalError, KernelError
 from attnsim._simulate.csim.tables import NO_OBJECT, Object, Site, Tables, stream_count
 
 _Words = tuple[str, str, str | None]

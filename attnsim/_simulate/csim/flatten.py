@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from attnsim._frontend import Kernel
-from attnsim._frontend.debug import DebugInfo
-from attnsim._frontend.link import DEFINITION, ENTRY, is_printing, run_passes
-from attnsim._frontend.llvm import Module
-from attnsim._frontend.markers import ENTER, LEAVE, PRAGMA, TOP
+from attnsim._compiler.frontend import Kernel
+from attnsim._compiler.frontend.debug import DebugInfo
+from attnsim._compiler.frontend.link import DEFINITION, ENTRY, is_printing, run_passes
+from attnsim._compiler.frontend.llvm import Module
+from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
 from attnsim._simulate.csim import maths, processes
 from attnsim._simulate.csim.text import CALL, NAME, debug_suffix, operands_of
 

@@ -2,10 +2,10 @@
 
 import re
 
-from attnsim._diagnostics import KernelError
-from attnsim._frontend.debug import DebugInfo
-from attnsim._frontend.link import DEFINITION
-from attnsim._frontend.places import place_of
+from attnsim._compiler.frontend.debug import DebugInfo
+from attnsim._compiler.frontend.link import DEFINITION
+from attnsim._compiler.frontend.places import place_of
+from attnsim._core.diagnostics import KernelError
 from attnsim._simulate.csim import maths, processes
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE
 from attnsim._simulate.csim.text import CALL, NAME, debug_node

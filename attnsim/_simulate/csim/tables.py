@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from attnsim._boundary import Argument, Call
-from attnsim._frontend.debug import DebugInfo
-from attnsim._frontend.places import Location
-from attnsim._frontend.signature import RETURN
+from attnsim._compiler.frontend.debug import DebugInfo
+from attnsim._compiler.frontend.places import Location
+from attnsim._compiler.frontend.signature import RETURN
+from attnsim._core.boundary import Argument, Call
 
 SiteKind = Literal["read", "write", "loop", "assert", "end", "zero", "overflow", "lost"]
 

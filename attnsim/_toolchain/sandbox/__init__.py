@@ -16,7 +16,7 @@ from io import FileIO
 from pathlib import Path
 from typing import cast
 
-from attnsim._diagnostics import AttnsimError, UsageError
+from attnsim._core.diagnostics import AttnsimError, UsageError
 from attnsim._toolchain.job import Job
 from attnsim._toolchain.process import Exceeded, ToolResult, supervise
 from attnsim._toolchain.sandbox import seccomp, view, warden

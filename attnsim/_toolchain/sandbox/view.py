@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from attnsim._diagnostics import KernelError, UsageError
-from attnsim._paths import data_dir
+from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._core.paths import data_dir
 from attnsim._toolchain.cache import shared_builds
 from attnsim._toolchain.job import Limits
 from attnsim._toolchain.sandbox import warden

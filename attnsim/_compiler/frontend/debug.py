@@ -1,0 +1,223 @@
+"""Debug information: source locations, variables' names, and their C++ types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from attnsim._compiler.frontend.llvm import Type, unescape
+from attnsim._compiler.frontend.places import Location, Places
+
+_FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
+#: clang names a lambda by its file's whole path, which no report should show.
+_FOLDER_IN_NAME = re.compile(r'(?<=\w at )/[^":]*/(?=[^"/:]*:\d+:\d+\))')
+_AP_TYPE = re.compile(r"ap_u?(int|fixed)(_base)?<")
+_POINTER_TAGS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_reference_type")
+
+
+class Member(NamedTuple):
+    name: str
+    offset: int
+    type: CType
+
+
+@dataclass(frozen=True)
+class CType:
+    """A type as hardware sees it. A union, or a struct with bit fields, is one opaque number."""
+
+    kind: Literal["number", "array", "struct", "pointer", "stream"]
+    size: int
+    bits: int = 0
+    signed: bool = False
+    format: str | None = None
+    element: CType | None = None
+    #: An array's length, or a stream's declared depth.
+    count: int = 0
+    members: tuple[Member, ...] = ()
+    #: An array that moves as one word, as in `hls::vector`.
+    is_vector: bool = False
+    is_const: bool = False
+    is_reference: bool = False
+
+    @property
+    def inner(self) -> CType:
+        assert self.element is not None
+        return self.element
+
+    def unwrap_arrays(self) -> tuple[tuple[int, ...], CType]:
+        """The extents of a plain array, and the word that it holds."""
+        if self.kind != "array" or self.is_vector:
+            return (), self
+        shape, word = self.inner.unwrap_arrays()
+        return (self.count, *shape), word
+
+    @cached_property
+    def used_bits(self) -> int:
+        if self.kind == "array":
+            return self.count * self.inner.used_bits
+        return sum(m.type.used_bits for m in self.members) if self.kind == "struct" else self.bits
+
+    def leaves(self) -> Iterator[CType]:
+        if self.kind == "array":
+            yield from self.inner.leaves()
+        elif self.kind == "struct":
+            for member in self.members:
+                yield from member.type.leaves()
+        else:
+            yield self
+
+
+def opaque(size: int) -> CType:
+    return CType("number", size, 8 * size)
+
+
+def array_of(element: CType, count: int) -> CType:
+    return CType("array", element.size * count, element=element, count=count)
+
+
+def from_llvm(type_: Type) -> CType:
+    """The layout of a temporary, which has no debug information."""
+    if type_.kind in ("array", "vector"):
+        return array_of(from_llvm(type_.members[0]), type_.count)
+    if type_.kind == "struct":
+        members = [Member(f"f{at}", at, from_llvm(part)) for at, part in type_.parts() if part.size]
+        return CType("struct", type_.size, members=tuple(members))
+    return CType("pointer", 8, 64) if type_.kind == "ptr" else opaque(type_.size)
+
+
+class DebugInfo:
+    """The metadata of one printed module, parsed as it is asked for."""
+
+    def __init__(self, text: str, places: Places) -> None:
+        self._texts: dict[str, str] = dict(re.findall(r"\n(!\d+) = (.*)", text))
+        self._places = places
+        self._fields: dict[str, dict[str, str]] = {}
+        self._locations: dict[str, Location | None] = {}
+        self._types: dict[str, CType] = {}
+
+    def fields(self, node: str | None) -> dict[str, str]:
+        if node is None or node not in self._texts:
+            return {}
+        if node not in self._fields:
+            found = _FIELD.findall(_FOLDER_IN_NAME.sub("", self._texts[node]))
+            self._fields[node] = {key: value.strip('"') for key, value in found}
+        return self._fields[node]
+
+    def items(self, node: str | None) -> list[str]:
+        listed = self._texts.get(node or "", "").partition("!{")[2].rstrip("}")
+        return listed.split(", ") if listed else []
+
+    def file(self, node: str | None) -> str:
+        entry = self.fields(self.fields(node).get("file"))
+        return _path(entry.get("directory", ""), entry.get("filename", ""))
+
+    def is_users(self, node: str | None) -> bool:
+        return self._places.is_users(self.file(node))
+
+    def declared_at(self, node: str) -> Location:
+        return Location(self._places.show(self.file(node)), int(self.fields(node).get("line", 0)))
+
+    def location(self, node: str | None) -> Location | None:
+        """The user's own line: library code is placed where it was called."""
+        if node is None:
+            return None
+        if node not in self._locations:
+            fields = self.fields(node)
+            scope, line = fields.get("scope"), int(fields.get("line", 0))
+            if line and self.is_users(scope):
+                self._locations[node] = Location(self._places.show(self.file(scope)), line)
+            else:
+                self._locations[node] = self.location(fields.get("inlinedAt"))
+        return self._locations[node]
+
+    def function_of(self, node: str | None) -> str:
+        """The name of the function that holds a location or a variable, before any inlining."""
+        while node is not None and "DISubprogram(" not in self._texts.get(node, ""):
+            node = self.fields(node).get("scope")
+        return self.fields(node).get("name", "")
+
+    def local_variables(self, subprogram: str) -> list[str]:
+        return self.items(self.fields(subprogram).get("retainedNodes"))
+
+    def is_pointer_typedef(self, node: str) -> bool:
+        return self.fields(node).get("tag") != _POINTER_TAGS[0]
+
+    def type(self, node: str | None) -> CType:
+        if node is None or node == "null":
+            return opaque(1)
+        if node not in self._types:
+            self._types[node] = opaque(1)  # Stands in while a struct points to itself.
+            self._types[node] = self._read_type(self.fields(node))
+        return self._types[node]
+
+    def _read_type(self, fields: dict[str, str]) -> CType:
+        tag, size = fields.get("tag"), -(-int(fields.get("size", 0)) // 8)
+        if "encoding" in fields:
+            return _basic_type(fields, size)
+        if tag in _POINTER_TAGS:
+            target = self.type(fields.get("baseType"))
+            return CType("pointer", 8, 64, element=target, is_reference=tag != _POINTER_TAGS[0])
+        if tag == "DW_TAG_array_type":
+            made = self.type(fields["baseType"])
+            for extent in reversed(self.items(fields["elements"])):
+                count = self.fields(extent).get("count", "0")
+                made = array_of(made, int(count) if count.isdigit() else 0)
+            return replace(made, is_vector="DIFlagVector" in fields.get("flags", ""))
+        if tag in ("DW_TAG_structure_type", "DW_TAG_class_type"):
+            return self._class_type(fields, size)
+        if tag == "DW_TAG_union_type" or "baseType" not in fields:
+            return opaque(max(size, 1))
+        base = self.type(fields["baseType"])
+        return replace(base, is_const=True) if tag == "DW_TAG_const_type" else base
+
+    def _class_type(self, fields: dict[str, str], size: int) -> CType:
+        name = fields.get("name", "")
+        parameters = [self.fields(node) for node in self.items(fields.get("templateParams"))]
+        values = [p["value"].split()[-1] for p in parameters if "value" in p]
+        if _AP_TYPE.match(name) and values:
+            return _ap_type(name, values, size)
+        in_hls = self.fields(fields.get("scope")).get("name") == "hls"
+        if in_hls and name.startswith("stream<"):
+            word = self.type(parameters[0]["type"])
+            return CType("stream", size, element=word, count=int(values[0]) if values else 0)
+        members = []
+        for part in map(self.fields, self.items(fields.get("elements"))):
+            flags = part.get("flags", "")
+            if "DIFlagBitField" in flags:
+                return opaque(size)
+            if part.get("tag") in ("DW_TAG_member", "DW_TAG_inheritance"):
+                offset, type_ = int(part.get("offset", 0)) // 8, self.type(part["baseType"])
+                is_empty = type_.kind == "struct" and not type_.members
+                if "DIFlagStaticMember" not in flags and not is_empty:
+                    members.append(Member(part.get("name", "base"), offset, type_))
+        if in_hls and name.startswith("vector<") and members[0].type.size == size:
+            return replace(members[0].type, is_vector=True)
+        return CType("struct", size, members=tuple(members))
+
+
+@lru_cache(maxsize=1024)
+def _path(folder: str, name: str) -> str:
+    return unescape(str(Path(folder, name))).decode(errors="surrogateescape")
+
+
+def _basic_type(fields: dict[str, str], size: int) -> CType:
+    encoding = fields["encoding"].removeprefix("DW_ATE_")
+    if encoding == "float":
+        return CType("number", size, 8 * size, format=f"float{8 * size}")
+    if encoding == "boolean":
+        return CType("number", size, 1, format="uint8")
+    signed = encoding.startswith("signed")
+    exact = re.search(r"_BitInt\((\d+)\)", fields.get("name", ""))
+    bits = int(exact[1]) if exact else 8 * size
+    return CType("number", size, bits, signed, f"{'' if signed else 'u'}int{bits}")
+
+
+def _ap_type(name: str, values: list[str], size: int) -> CType:
+    bits, is_fixed = int(values[0]), "fixed" in name.partition("<")[0]
+    signed = values[1 + is_fixed] in ("1", "true") if "_base<" in name else name[3] != "u"
+    kind = f"ap_{'' if signed else 'u'}{'fixed' if is_fixed else 'int'}"
+    return CType("number", size, bits, signed, f"{kind}<{','.join(values[: 1 + is_fixed])}>")

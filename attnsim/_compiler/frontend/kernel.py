@@ -1,0 +1,109 @@
+"""From source files to a `Kernel`: one inlined LLVM function, with its pragmas as calls."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from attnsim._compiler.frontend import clang, link
+from attnsim._compiler.frontend.debug import DebugInfo
+from attnsim._compiler.frontend.markers import Marker
+from attnsim._compiler.frontend.outline import definitions
+from attnsim._compiler.frontend.places import Location, Places
+from attnsim._compiler.frontend.pragmas import Pragma
+from attnsim._compiler.frontend.signature import Parameter, entry_point, read_parameters
+from attnsim._compiler.frontend.tokens import Unit, tokenise
+from attnsim._compiler.frontend.top import choose_top
+from attnsim._core.boundary import Argument
+from attnsim._core.diagnostics import Diagnostic, KernelError
+from attnsim._core.project import Sources
+
+
+@dataclass(frozen=True)
+class Kernel:
+    top: str
+    location: Location
+    parameters: tuple[Parameter, ...]
+    #: Of the tokens after preprocessing, so comments and line ends do not change it.
+    digest: str
+    #: LLVM IR with every function as clang wrote it, the markers, and the entry point.
+    linked_text: str
+    pragmas: tuple[Pragma, ...]
+    #: The names of the functions that the enter and leave markers count through.
+    functions: tuple[str, ...]
+    #: The labels of the loops that start on a line, outermost first, separated by spaces.
+    loop_labels: Mapping[Location, str]
+    places: Places
+    diagnostics: tuple[Diagnostic, ...]
+
+    @cached_property
+    def arguments(self) -> tuple[Argument, ...]:
+        """As declared: `writes` means only that the type allows it. A design knows better."""
+        return tuple(parameter.argument() for parameter in self.parameters)
+
+    @cached_property
+    def inlined_text(self) -> str:
+        return link.inline_into_entry(self.linked_text)
+
+
+def parse(sources: Sources, work_dir: Path) -> Kernel:
+    work_dir.mkdir(parents=True, exist_ok=True)
+    places = Places(sources.files[0])
+    notes: list[Diagnostic] = []
+    units = [
+        tokenise(clang.preprocess(file, sources, work_dir, places), clang.is_c(file))
+        for file in sources.files
+    ]
+    outlines = [definitions(unit) for unit in units]
+    for unit in units:
+        places.add_user_files(unit.user_files)
+    everything = [function for outline in outlines for function in outline]
+    try:
+        top = choose_top(everything, sources.top, places, notes)
+    except KernelError:
+        # A syntax error can hide the top, and is then the better thing to report.
+        for unit in units:
+            clang.compile_to_llvm(unit, unit.text, work_dir, places)
+        raise
+
+    marker = Marker(top, sources.directives, places, notes)
+    texts = [
+        clang.compile_to_llvm(unit, marker.rewrite(unit, outline), work_dir, places)
+        for unit, outline in zip(units, outlines, strict=True)
+    ]
+    marker.warn_of_unplaced_directives()
+
+    text = link.link_units(texts, places.main)
+    bodies, debug = link.bodies_of(text), DebugInfo(text, places)
+    top_name = link.find_top(bodies)
+    link.check_calls(top_name, bodies, debug)
+    parameters = read_parameters(bodies[top_name], debug)
+    text, functions = link.mark_functions(text, bodies, debug, marker.pragmas)
+    labels: dict[Location, list[str]] = {}
+    for function in everything:
+        for label, index in function.labelled_loops():
+            token = function.unit.tokens[index]
+            labels.setdefault(Location(places.show(token.file), token.line), []).append(label)
+    return Kernel(
+        top=top.name,
+        location=Location(places.show(top.place.file), top.place.line),
+        parameters=tuple(parameters),
+        digest=_digest(units, sources, top.name),
+        linked_text=text + entry_point(top_name, bodies[top_name], parameters, text),
+        pragmas=tuple(marker.pragmas),
+        functions=tuple(functions),
+        loop_labels={where: " ".join(names) for where, names in labels.items()},
+        places=places,
+        diagnostics=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _digest(units: Sequence[Unit], sources: Sources, top: str) -> str:
+    parts = [top, *(f"{d.function}/{d.label} {d.text}" for d in sources.directives)]
+    for unit in units:
+        parts += [token.text.strip() for token in unit.tokens]
+        parts += [f"{name}={value}" for name, value in unit.macros.items()]
+    return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()

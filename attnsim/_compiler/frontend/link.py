@@ -1,0 +1,241 @@
+"""Link the compiled units behind one entry point, then inline everything into it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from attnsim._compiler.frontend.clang import maths_library
+from attnsim._compiler.frontend.debug import DebugInfo
+from attnsim._compiler.frontend.llvm import BODY, VARIABLE
+from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
+from attnsim._compiler.frontend.places import place_of
+from attnsim._compiler.frontend.pragmas import Pragma
+from attnsim._core.diagnostics import KernelError
+
+#: Takes one pointer for each of `Kernel.arguments`, whatever the top's own calling convention.
+ENTRY = "__attnsim_entry"
+MAX_INLINED_INSTRUCTIONS = 3_000_000
+
+_NAME = r'@(?:"[^"]*"|[-\w.$]+)'
+# These start with plain text, which is searched for, where `^` is tried at every character.
+DEFINITION = re.compile(rf"(define (?<![^\n]define )[^\n]*?({_NAME})\(.*\n)({BODY})}}")
+_DECLARED = re.compile(r"\ndeclare [^@\n]*@(\S+?)\(")
+_CALL = re.compile(rf" call [^\n@]*({_NAME})\((?:.*!dbg (!\d+))?.*")
+_PRINTING = re.compile(
+    r"@(f?printf|f?puts|putchar|fflush|fputc|_ZNSo.*|_ZSt\w*ostream.*|_ZStls.*)$"
+)
+_CORE_MATHS = re.compile(r"(exp|log|sqrt|sin|cos|pow|fabs|copysign|fmin|fmax)f?")
+_INTRINSIC_CALL = re.compile(r"@llvm\.([a-z0-9]+)\.(?:i\d+\.)?f(32|64)(?:\.i32)?\(")
+_CONSTNESS_HINT = re.compile(r"\n  %\S+ = call ptr @llvm\.invariant\.start.*")
+_FLOAT_REMAINDER = re.compile(r"= frem (?:\w+ )*?(float|double) (\S+), ([^\s,]+)")
+
+
+@dataclass
+class Body:
+    """A defined function's text, and its calls as (callee, debug location)."""
+
+    header: str
+    text: str
+    calls: list[tuple[str, str]]
+
+    @property
+    def subprogram(self) -> str | None:
+        found = re.search(r"!dbg (!\d+)", self.header)
+        return found[1] if found else None
+
+
+def is_printing(callee: str) -> bool:
+    """Output to a terminal, which hardware drops."""
+    return _PRINTING.match(callee) is not None
+
+
+def bodies_of(text: str) -> dict[str, Body]:
+    return {
+        name: Body(header, body, _CALL.findall(body))
+        for header, name, body in DEFINITION.findall(text)
+    }
+
+
+def link_units(texts: Sequence[str], main_file: str) -> str:
+    try:
+        text = _link([_name_maths_calls(_CONSTNESS_HINT.sub("", text)) for text in texts])
+    except RuntimeError as error:
+        raise KernelError("compile", f"the sources do not link: {error}", file=main_file) from None
+    missing = set(_DECLARED.findall(text))
+    if any(not name.startswith(("llvm.", "__attnsim")) for name in missing):
+        library = maths_library()
+        if missing & set(re.findall(r"^define [^@]*@(\w+)", library, re.MULTILINE)):
+            weak = re.sub(r"^define (?!internal)", "define linkonce ", library, flags=re.MULTILINE)
+            text = _link([text, weak])
+    # In C, an array whose size is a `const int` is variable in name only.
+    return re.sub(r"= alloca (.+), i\d+ (\d+), align", r"= alloca [\2 x \1], align", text)
+
+
+def _link(texts: Sequence[str]) -> str:
+    if len(texts) == 1:
+        return texts[0]
+    import llvmlite.binding as llvm
+
+    module, *others = map(llvm.parse_assembly, texts)
+    for other in others:
+        module.link_in(other)
+    return str(module)
+
+
+def _name_maths_calls(text: str) -> str:
+    """Call by its C name each maths intrinsic that is no operator, so that libm.c supplies it."""
+    declarations = {}
+
+    def rename(found: re.Match[str]) -> str:
+        base = {"roundeven": "rint"}.get(found[1], found[1])
+        if found.string.startswith("declare", found.string.rfind("\n", 0, found.start()) + 1):
+            return found[0]
+        if _CORE_MATHS.fullmatch(base) or base in ("minnum", "maxnum"):
+            return found[0]
+        if base in ("minimum", "maximum", "minimumnum", "maximumnum", "canonicalize", "powi"):
+            return found[0]
+        name = base + ("f" if found[2] == "32" else "")
+        declarations[name] = f"declare void @{name}()\n"
+        if base in ("frexp", "modf", "sincos"):
+            declarations[f"{name}.pair"] = _returning_a_pair(base, name)
+            return f"@{name}.pair("
+        return f"@{name}("
+
+    def remainder(found: re.Match[str]) -> str:
+        type_, name = found[1], "fmodf" if found[1] == "float" else "fmod"
+        declarations[name] = f"declare void @{name}()\n"
+        return f"= call {type_} @{name}({type_} {found[2]}, {type_} {found[3]})"
+
+    text = _INTRINSIC_CALL.sub(rename, _FLOAT_REMAINDER.sub(remainder, text))
+    for name, declaration in declarations.items():
+        if not re.search(rf"^(declare|define) [^\n]*@{name}\(", text, re.MULTILINE):
+            text += declaration
+    return text
+
+
+def _returning_a_pair(base: str, name: str) -> str:
+    """These intrinsics return both results, where the C functions store through pointers."""
+    real = "double" if name == base else "float"
+    second = "i32" if base == "frexp" else real
+    pair = f"{{ {real}, {second} }}"
+    code = [f"%first = alloca {real}", f"%second = alloca {second}"]
+    if base == "sincos":
+        code += [f"call void @{name}({real} %x, ptr %first, ptr %second)"]
+        code += [f"%a = load {real}, ptr %first"]
+    else:
+        code += [f"%a = call {real} @{name}({real} %x, ptr %second)"]
+    code += [f"%b = load {second}, ptr %second", f"%half = insertvalue {pair} poison, {real} %a, 0"]
+    code += [f"%both = insertvalue {pair} %half, {second} %b, 1", f"ret {pair} %both"]
+    body = "".join(f"  {line}\n" for line in code)
+    return f"define internal {pair} @{name}.pair({real} %x) nounwind {{\nentry:\n{body}}}\n"
+
+
+def find_top(bodies: dict[str, Body]) -> str:
+    return next(name for name, body in bodies.items() if f"@{TOP}(" in body.text)
+
+
+def check_calls(top: str, bodies: dict[str, Body], debug: DebugInfo) -> None:
+    """Refuse what cannot be inlined: recursion, and call trees of absurd size."""
+    sizes: dict[str, int | None] = {}
+
+    def size_of(name: str) -> int:
+        sizes[name] = None
+        total = bodies[name].text.count("\n")
+        for callee, place in bodies[name].calls:
+            if callee not in bodies or is_printing(callee):
+                continue
+            size = sizes[callee] if callee in sizes else size_of(callee)
+            file, line = place_of(debug.location(place or None))
+            if size is None:
+                shown = debug.fields(bodies[callee].subprogram).get("name", callee)
+                hint = "Write it as a loop, or as a template whose depth is a constant."
+                message = f"`{shown}` is recursive, which hardware cannot be"
+                raise KernelError("unsupported", message, file=file, line=line, hint=hint)
+            total += size
+            if total > MAX_INLINED_INSTRUCTIONS:
+                message = f"the calls here expand past {MAX_INLINED_INSTRUCTIONS:,} instructions"
+                raise KernelError("limit", message, file=file, line=line)
+        sizes[name] = total
+        return total
+
+    size_of(top)
+
+
+def mark_functions(
+    text: str, bodies: dict[str, Body], debug: DebugInfo, pragmas: Sequence[Pragma]
+) -> tuple[str, list[str]]:
+    """Bracket the functions whose extent matters after inlining. Returns their names too."""
+    users = {name: body for name, body in bodies.items() if debug.is_users(body.subprogram)}
+    marked = set()
+    for name, body in users.items():
+        used = [pragmas[int(i)] for i in re.findall(rf"@{PRAGMA}\(i32 noundef (\d+)", body.text)]
+        if "!llvm.loop" in body.text or any(pragma.name != "inline" for pragma in used):
+            marked.add(name)
+        if any(pragma.name == "dataflow" for pragma in used):
+            marked.update(c for c, _ in body.calls if c in users and " void @" in users[c].header)
+    while callers := {n for n, b in users.items() if any(c in marked for c, _ in b.calls)} - marked:
+        marked |= callers
+    names: list[str] = []
+
+    def bracket(found: re.Match[str]) -> str:
+        header, name, body = found.groups()
+        if name not in marked:
+            return found[0]
+        enter, leave = (f"  call void @{marker}(i32 {len(names)})\n" for marker in (ENTER, LEAVE))
+        names.append(debug.fields(users[name].subprogram).get("name", name))
+        label, _, body = body.partition("\n")
+        body = re.sub(r"^(?=  ret )", leave, body, flags=re.MULTILINE)
+        allocas = re.match(r"(?:[^\n]* = alloca [^\n]*\n)*", body)
+        assert allocas is not None
+        return f"{header}{label}\n{allocas[0]}{enter}{body[allocas.end() :]}}}"
+
+    declarations = f"\ndeclare void @{ENTER}(i32)\ndeclare void @{LEAVE}(i32)\n"
+    return DEFINITION.sub(bracket, text) + declarations, names
+
+
+def inline_into_entry(text: str) -> str:
+    """The module with one function, whose variables are in SSA form and loops canonical."""
+
+    def force(found: re.Match[str]) -> str:
+        header, name, body = found.groups()
+        if name == f"@{ENTRY}" or is_printing(name):
+            return found[0]
+        header = re.sub(
+            r"^define (linkonce\w* |weak\w* |internal |private |available_externally )?(hidden )?",
+            "define internal ",
+            re.sub(r" comdat(\([^)]*\))?", "", header),
+        )
+        return f"{re.sub(r' #[0-9]+', ' alwaysinline', header)}{_name_allocas(body)}}}"
+
+    text = re.sub(r"\n@llvm\.((compiler\.)?used|global_[cd]tors) = .*", "\n", text)
+    text = DEFINITION.sub(force, text).replace(" noinline ", " ").replace(" optnone ", " ")
+    # Calls through constant pointers only become direct once SROA has run, hence two rounds.
+    passes = ["global_dead_code_eliminate", "sroa", *["always_inliner", "sroa", "simplify_cfg"] * 2]
+    passes += ["sroa", "dead_code_elimination", "global_dead_code_eliminate"]
+    return run_passes(text, [*passes, "loop_simplify", "lcssa"])
+
+
+def _name_allocas(body: str) -> str:
+    """Attach each variable to its alloca, since a declaration vanishes with an empty block."""
+    declared = dict(re.findall(r"#dbg_declare\(ptr (%[^,]+), (!\d+), !DIExpression\(\)", body))
+
+    def attach(found: re.Match[str]) -> str:
+        return f"{found[0]}, {VARIABLE} {declared[found[1]]}" if found[1] in declared else found[0]
+
+    return re.sub(r"\n  (%\S+) = alloca .*", attach, body) if declared else body
+
+
+def run_passes(text: str, passes: Sequence[str]) -> str:
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    module = llvm.parse_assembly(text, llvm.create_context())
+    machine = llvm.Target.from_default_triple().create_target_machine()
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(0))
+    manager = llvm.create_new_module_pass_manager()
+    for name in passes:
+        getattr(manager, f"add_{name}_pass")()
+    manager.run(module, builder)
+    return str(module)

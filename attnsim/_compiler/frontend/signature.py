@@ -1,0 +1,160 @@
+"""The top function's arguments, and the entry point that passes them from memory."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+from attnsim._compiler.frontend.debug import CType, DebugInfo, array_of
+from attnsim._compiler.frontend.link import ENTRY, Body
+from attnsim._compiler.frontend.markers import TOP
+from attnsim._compiler.frontend.places import Location
+from attnsim._core.boundary import Argument, Field
+from attnsim._core.diagnostics import KernelError
+
+RETURN = "ap_return"
+_ATTRIBUTES = re.compile(r"\b(noundef|signext|zeroext|dso_local|internal|linkonce_odr|fastcc) ")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`type` is what the entry's pointer points to. A pointer's extent is 0, for unknown."""
+
+    name: str
+    type: CType
+    by_value: bool
+    location: Location
+
+    def argument(self) -> Argument:
+        shape, word = self.type.unwrap_arrays()
+        is_stream = word.kind == "stream"
+        if is_stream:
+            word, shape = word.inner, shape if all(shape) else shape[1:]
+        fields = tuple(Field(m.name, m.offset, _span_bits(m.type)) for m in word.members)
+        payload = word
+        if len(fields) > 1 and fields[0].name == "data":
+            payload = word.members[0].type
+        leaves = list(payload.leaves())
+        is_uniform = len({(leaf.format, leaf.size) for leaf in leaves}) == 1
+        read_only = word.is_const or (self.by_value and self.name != RETURN)
+        return Argument(
+            name=self.name,
+            kind="stream" if is_stream else "memory" if shape else "scalar",
+            word_bytes=word.size,
+            word_bits=_span_bits(word),
+            format=leaves[0].format if is_uniform else None,
+            lanes=payload.size // leaves[0].size if is_uniform else 1,
+            shape=tuple(extent or None for extent in shape),
+            reads=self.name != RETURN,
+            writes=not read_only,
+            fields=fields,
+            file=self.location.file,
+            line=self.location.line,
+        )
+
+
+def _span_bits(type_: CType) -> int:
+    return type_.bits if type_.kind == "number" else 8 * type_.size
+
+
+def read_parameters(top: Body, debug: DebugInfo) -> list[Parameter]:
+    assert top.subprogram is not None
+    marker = re.search(rf"@{TOP}\((.*)\)", top.text)
+    assert marker is not None
+    numbers = [operand.split()[-1] for operand in marker[1].split(", ")[1:]]
+    declared_bytes = dict(zip(numbers[::2], numbers[1::2], strict=True))
+    parameters = []
+    for node in debug.local_variables(top.subprogram):
+        fields = debug.fields(node)
+        if "arg" not in fields:
+            continue
+        position = int(fields["arg"]) - 1
+        name, type_ = fields.get("name", f"arg{position}"), debug.type(fields["type"])
+        parameter = Parameter(name, type_, type_.kind != "pointer", debug.declared_at(node))
+        if type_.is_reference:
+            parameter = replace(parameter, type=type_.inner)
+        elif type_.kind == "pointer":
+            size = declared_bytes.get(str(position), "")
+            count = int(size) // max(type_.inner.size, 1) if size.isdigit() else 0
+            # The size of a pointer that hides behind a typedef says nothing of its extent.
+            is_hidden = size == "8" and debug.is_pointer_typedef(fields["type"])
+            parameter = replace(parameter, type=array_of(type_.inner, 0 if is_hidden else count))
+        _check(parameter)
+        parameters.append(parameter)
+    result = debug.items(debug.fields(debug.fields(top.subprogram)["type"])["types"])[0]
+    if result != "null":
+        parameters.append(
+            Parameter(RETURN, debug.type(result), True, debug.declared_at(top.subprogram))
+        )
+        _check(parameters[-1])
+    return parameters
+
+
+def _check(parameter: Parameter) -> None:
+    if any(leaf.kind == "pointer" for leaf in parameter.type.leaves()):
+        raise KernelError(
+            "unsupported",
+            f"`{parameter.name}` holds pointers, which cannot cross the kernel's boundary",
+            file=parameter.location.file,
+            line=parameter.location.line,
+            hint="Pass each array as an argument of its own.",
+        )
+
+
+def entry_point(top_name: str, top: Body, parameters: list[Parameter], module_text: str) -> str:
+    """LLVM IR that undoes the calling convention, which splits small structs into registers."""
+    before, _, after = top.header.partition(f"{top_name}(")
+    result = _ATTRIBUTES.sub("", before.removeprefix("define ")).strip()
+    slots = {parameter.name: f"%a{i}" for i, parameter in enumerate(parameters)}
+    code, passed = _construct_globals(module_text), []
+    for index, declared in enumerate(_split(after[: after.rindex(")")])):
+        type_, _, name = declared.rpartition(" %")
+        name, _, piece = name.replace("agg.result", RETURN).partition(".coerce")
+        plain = "ptr" if type_.startswith("ptr") else _ATTRIBUTES.sub("", type_ + " ")
+        if name not in slots:
+            passed.append(f"{plain} zeroinitializer")
+        elif plain == "ptr":
+            passed.append(f"{type_} {slots[name]}")
+        else:
+            code.append(
+                f"%p{index} = getelementptr i8, ptr {slots[name]}, i64 {8 * int(piece or 0)}"
+            )
+            code.append(f"%v{index} = load {plain}, ptr %p{index}, align 1")
+            passed.append(f"{type_} %v{index}")
+    call = f"call {result} {top_name}({', '.join(passed)})"
+    if result == "void":
+        code.append(call)
+    else:
+        code += [f"%result = {call}", f"store {result} %result, ptr {slots[RETURN]}, align 1"]
+    signature = ", ".join(f"ptr {slot}" for slot in slots.values())
+    body = "".join(f"{line}\n" if line.endswith(":") else f"  {line}\n" for line in code)
+    flag = "\n@__attnsim_constructed = internal global i8 0\n"
+    return f"{flag}define void @{ENTRY}({signature}) {{\nentry:\n{body}  ret void\n}}\n"
+
+
+def _construct_globals(module_text: str) -> list[str]:
+    """Run the global constructors in the first call."""
+    listed = re.search(r"\n@llvm\.global_ctors = .*", module_text)
+    names = re.findall(r'i32 \d+, ptr (@(?:"[^"]*"|[-\w.$]+))', listed[0]) if listed else []
+    if not names:
+        return []
+    return [
+        "%constructed = load i8, ptr @__attnsim_constructed",
+        "%first = icmp eq i8 %constructed, 0",
+        "br i1 %first, label %construct, label %run",
+        "construct:",
+        *(f"call void {name}()" for name in names),
+        "store i8 1, ptr @__attnsim_constructed",
+        "br label %run",
+        "run:",
+    ]
+
+
+def _split(parameters: str) -> list[str]:
+    pieces, depth, start = [], 0, 0
+    for found in re.finditer(r'"[^"]*"|[(){},]', parameters):
+        depth += (found[0] in "({") - (found[0] in ")}")
+        if found[0] == "," and not depth:
+            pieces.append(parameters[start : found.start()].strip())
+            start = found.end()
+    return [*pieces, parameters[start:].strip()] if parameters.strip() else []

@@ -1,0 +1,82 @@
+"""What the estimator says of a design. Reports store these as they are: add fields, rename none."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from attnsim._core.diagnostics import Diagnostic
+
+RESOURCES = ("dsp", "bram_18k", "lut", "ff", "uram")
+
+
+@dataclass(frozen=True)
+class Resources:
+    dsp: int = 0
+    bram_18k: int = 0
+    lut: int = 0
+    ff: int = 0
+    uram: int = 0
+
+
+@dataclass(frozen=True)
+class Loop:
+    """One loop of the schedule. A list of them is in source order, each before those inside it."""
+
+    name: str
+    file: str | None = None
+    line: int | None = None
+    #: Iterations each time it is entered; the mean where that varies, and None where unknown.
+    trip_count: int | None = None
+    #: None for a loop that is not pipelined.
+    ii: int | None = None
+    #: Cycles from the start of an iteration to its end.
+    depth: int | None = None
+    #: All the cycles of one call that are spent in it, the loops inside it included.
+    cycles: int | None = None
+    #: What keeps the II above its target, as a phrase.
+    limited_by: str | None = None
+    #: How many listed loops enclose it.
+    level: int = 0
+    target_ii: int | None = None
+    function: str | None = None
+
+
+@dataclass(frozen=True)
+class Fifo:
+    name: str
+    depth: int
+    bits: int | None = None
+    #: The most words that it held at once; None where the run was not traced.
+    peak_fill: int | None = None
+    file: str | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Band:
+    """The range in which Vitis's figure is likely to lie, in the figure's own unit."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Estimate:
+    #: With real trip counts and the harness's memory model; None where they are unknown.
+    cycles: int | None
+    #: The bounds as csynth would state them.
+    cycles_min: int | None
+    cycles_max: int | None
+    clock_ns: float
+    #: As csynth counts them.
+    resources: Resources
+    #: With every FIFO at its real size, where csynth counts one block. This decides the fit.
+    bram_18k_needed: int
+    #: The number of m_axi bundles.
+    hbm_channels: int
+    loops: tuple[Loop, ...] = ()
+    fifos: tuple[Fifo, ...] = ()
+    #: By report key: `latency_cycles_max`, `clock_estimated_ns`, `dsp`, `lut` and so on.
+    bands: Mapping[str, Band] = field(default_factory=dict)
+    diagnostics: tuple[Diagnostic, ...] = ()
+    #: The resources item by item, uncorrected. Only `compare` fills it in, to fit a correction.
+    items: Mapping[str, Resources] = field(default_factory=dict)

@@ -1,0 +1,144 @@
+"""Running Yosys on a design, and reading what it made."""
+
+import json
+import math
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from attnsim._core.boundary import Rtl
+from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError
+from attnsim._core.figures import Resources
+from attnsim._estimate.synth import script
+from attnsim._estimate.synth.cells import tally
+from attnsim._toolchain import ToolResult, run_tool, tool
+
+_LIMIT_SETTING = "ATTNSIM_SYNTH_SECONDS"
+_DEFAULT_LIMIT_S = 1800.0
+_MOST_LATCHES_LISTED = 10
+
+_CELL = re.compile(r"((?:^ *attribute .*\n)*)^ *cell \\?(\S+) ", re.MULTILINE)
+_PLACE = re.compile(r'attribute \\src "([^|"]*?):(\d+)')
+_ERROR = re.compile(r"^(?:(.+?):(\d+)[-.:\d]*: )?(?:ERROR|error): (.*)", re.MULTILINE)
+
+Place = tuple[str | None, int | None]
+
+
+@dataclass(frozen=True)
+class Synthesis:
+    #: What the black boxes would add is left out.
+    resources: Resources
+    #: Latch bits. They also count as flip-flops, whose place they take.
+    latches: int
+    #: Instances by module name.
+    black_boxes: Mapping[str, int]
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def time_limit_s() -> float:
+    text = os.environ.get(_LIMIT_SETTING) or str(_DEFAULT_LIMIT_S)
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < math.inf:
+        raise UsageError("usage", f"{_LIMIT_SETTING} is {text!r}, but must be seconds, above 0")
+    return seconds
+
+
+def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
+    """Map `rtl` to UltraScale+ in `work_dir`, which is new or empty. `uram`: the device has it."""
+    limit_s, yosys = time_limit_s(), tool("yosys")
+    deadline = time.monotonic() + limit_s
+    script.lay_out(rtl, work_dir)
+    faults = []
+    for reader in (script.own_reader, script.slang_reader):
+        name = f"{script.OWN}/{reader.__name__}.ys"
+        (work_dir / name).write_text("\n".join([*reader(rtl), *script.synthesis(uram=uram), ""]))
+        result = run_tool(
+            [yosys, "-q", "-l", script.LOG, name],
+            cwd=work_dir,
+            timeout_s=deadline - time.monotonic(),
+            readable=[rtl.folder.resolve()],
+        )
+        if result.exceeded:
+            raise _over_limit(result.exceeded, limit_s)
+        if result.returncode == 0:
+            return _read_netlist(rtl, work_dir)
+        faults.append(_fault(result, work_dir, rtl))
+        if (work_dir / script.INSTANCES).exists():
+            break  # The design was understood, so another parser would not help.
+    # The fuller parser's complaint is the truer, unless it has none that names a place.
+    raise next((fault for fault in reversed(faults) if fault.diagnostics[0].line), faults[0])
+
+
+def _over_limit(exceeded: str, limit_s: float) -> KernelError:
+    if exceeded == "time":
+        hint = f"Synthesise a smaller shape, or raise {_LIMIT_SETTING}."
+        return KernelError("limit", f"Yosys did not finish in {limit_s:g} s", hint=hint)
+    hint = "Look for a large array that is not written as a RAM, or synthesise a smaller shape."
+    return KernelError("limit", f"Yosys passed the limit on {exceeded}", hint=hint)
+
+
+def _fault(result: ToolResult, work_dir: Path, rtl: Rtl) -> KernelError:
+    log = work_dir / script.LOG
+    error = _ERROR.search((_text(log) if log.is_file() else "") + result.stderr)
+    if not error:
+        return KernelError("synth", f"Yosys ended with status {result.returncode}, and no message")
+    file, line = _own_place(error[1], error[2], rtl)
+    cause = error[3].replace(script.DESIGN, "")
+    return KernelError("synth", f"Yosys cannot synthesise this: {cause}", file=file, line=line)
+
+
+def _own_place(file: str | None, line: str | None, rtl: Rtl) -> Place:
+    """A place as Yosys gives it, relative to the design's folder. Yosys's own files have none."""
+    for prefix in (script.DESIGN, f"{rtl.folder.resolve()}/"):
+        if file and line and prefix in file:
+            return file.partition(prefix)[2], int(line)
+    return None, None
+
+
+def _cells_in(dump: Path, rtl: Rtl) -> Iterator[tuple[str, Place]]:
+    for attributes, kind in _CELL.findall(_text(dump)):
+        found = _PLACE.search(attributes)
+        yield kind, _own_place(found[1], found[2], rtl) if found else (None, None)
+
+
+def _read_netlist(rtl: Rtl, work_dir: Path) -> Synthesis:
+    statistics = json.loads(_text(work_dir / script.CELLS))
+    if not statistics.get("modules"):
+        raise KernelError("synth", f"the top module `{rtl.top}` is missing or empty")
+    resources, black_boxes = tally(statistics["design"]["num_cells_by_type"])
+    latches = Counter(place for _, place in _cells_in(work_dir / script.LATCHES, rtl))
+    instances = dict(_cells_in(work_dir / script.INSTANCES, rtl))
+    diagnostics = [
+        Diagnostic(
+            "warning",
+            "latch",
+            f"this makes {bits} {'latch' if bits == 1 else 'latches'}: some path through the block "
+            "leaves a signal unassigned.",
+            *place,
+            hint="Give every signal a default at the top of the block, or make the block clocked.",
+        )
+        for place, bits in latches.most_common(_MOST_LATCHES_LISTED)
+    ]
+    diagnostics += [
+        Diagnostic(
+            "warning",
+            "black_box",
+            f"`{name}` has no body, so the resources leave out its "
+            f"{'instance' if count == 1 else f'{count} instances'}.",
+            *instances.get(name, (None, None)),
+            hint="Add the module's source to the design.",
+        )
+        for name, count in black_boxes.items()
+    ]
+    return Synthesis(resources, latches.total(), black_boxes, tuple(diagnostics))
+
+
+def _text(file: Path) -> str:
+    return file.read_text(encoding="utf-8", errors="replace")

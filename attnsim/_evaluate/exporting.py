@@ -1,0 +1,154 @@
+"""Laying out the exported folder."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from attnsim._compiler.frontend import Kernel, clang, link
+from attnsim._compiler.frontend.outline import definitions
+from attnsim._compiler.frontend.tokens import Unit, tokenise
+from attnsim._core.diagnostics import Diagnostic, UsageError
+from attnsim._core.paths import data_dir
+from attnsim._core.project import Sources
+from attnsim._evaluate import hls, with_defaults
+from attnsim._evaluate.options import check_path
+from attnsim._evaluate.report.model import Report
+from attnsim._evaluate.run import run
+from attnsim._evaluate.session import Session
+from attnsim._evaluate.settings import Settings
+from attnsim._vitis.export import native, tcl, testbench
+from attnsim._vitis.export.prototype import Prototype, prototype
+from attnsim._workloads.trial import Trial, seed_from
+
+
+@dataclass(frozen=True)
+class Exported:
+    #: Its diagnostics and its exit status tell how the export went.
+    report: Report
+    #: The folder is written even where its testbench then fails.
+    written: bool
+    #: What the testbench said of each stimulus, once all had passed.
+    verdicts: tuple[str, ...]
+
+
+def export_project(out: str | Path, **options: Any) -> Exported:
+    """`options` are those of `evaluate`."""
+    written, verdicts = False, list[str]()
+
+    def work(session: Session) -> None:
+        nonlocal written
+        folder = _vacant(check_path("out", out, None))
+        settings, kernel = hls.read(session)
+        with session.stage("export", "writing the vectors") as scratch:
+            staged = scratch / "project"
+            sources = _write(session, settings, kernel, staged, scratch)
+            try:
+                shutil.copytree(staged, folder, dirs_exist_ok=True)
+            except OSError as error:
+                raise UsageError("usage", f"cannot write: {error}", file=str(folder)) from None
+        written = True
+        with session.stage("testbench", "running the testbench natively") as scratch:
+            placed = _moved(sources, folder.absolute().joinpath)
+            verdicts.extend(native.run_testbench(placed, folder.absolute() / "tb", scratch))
+
+    report = run(with_defaults(**options), work)
+    return Exported(report, written, tuple(verdicts))
+
+
+def _vacant(folder: Path) -> Path:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        message = "this already holds something, which the export would mix with or overwrite"
+        raise UsageError("usage", message, file=str(folder), hint="Name a new or empty folder.")
+    return folder
+
+
+def _write(
+    session: Session, settings: Settings, kernel: Kernel, folder: Path, scratch: Path
+) -> Sources:
+    """Returns the copied sources, relative to `folder`."""
+    options, sources = session.options, settings.sources
+    seed = seed_from(kernel.digest) if options.seed is None else options.seed
+    session.report.seed = seed
+    trial = Trial(settings.workload, kernel.arguments, settings.binding, seed=seed)
+    units = [
+        tokenise(clang.preprocess(file, sources, scratch, kernel.places), clang.is_c(file))
+        for file in sources.files
+    ]
+    used = {Path(name) for unit in units for name in unit.user_files}
+    copied = _copy_sources(sources, used | native.included_files(sources, scratch), folder)
+
+    declared, bench = _prototype(kernel, units), folder / "tb"
+    copied = replace(copied, top=declared.name)
+    bench.mkdir()
+    shutil.copyfile(data_dir("hls") / "export" / "attnsim_bench.h", bench / "attnsim_bench.h")
+    first_case = testbench.case_name(trial.cases[0])
+    texts = {
+        bench / "top.h": declared.header,
+        bench / "testbench.cpp": testbench.main_source(
+            declared.name, kernel.arguments, settings.workload.name
+        ),
+        folder / "run_hls.tcl": tcl.script(
+            copied, settings.target, settings.device.part, first_case
+        ),
+    }
+    for file, text in texts.items():
+        file.write_text(text, encoding="utf-8", errors="surrogateescape")
+    testbench.write_vectors(trial, bench / "vectors")
+    session.note(_missing_depths(kernel, trial))
+    return copied
+
+
+def _copy_sources(sources: Sources, used: set[Path], folder: Path) -> Sources:
+    """Copy into src/ the files that are used, each where the others expect to find it."""
+
+    def normal(path: Path) -> Path:
+        return Path(os.path.normpath(path.absolute()))
+
+    files = {normal(file) for file in used if file.is_file()}
+    searched = [*sources.include_dirs, *(file.parent for file in sources.files)]
+    searched = [path for path in dict.fromkeys(map(normal, searched)) if path.is_dir()]
+    searched = [path for path in searched if any(file.is_relative_to(path) for file in files)]
+    base = os.path.commonpath([*searched, *(file.parent for file in files)])
+
+    def place(path: Path) -> Path:
+        return "src" / normal(path).relative_to(base)
+
+    for file in files:
+        (folder / place(file)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / place(file))
+    return _moved(replace(sources, include_dirs=tuple(searched)), place)
+
+
+def _moved(sources: Sources, place: Callable[[Path], Path]) -> Sources:
+    files, folders = map(place, sources.files), map(place, sources.include_dirs)
+    return replace(sources, files=tuple(files), include_dirs=tuple(folders))
+
+
+def _prototype(kernel: Kernel, units: Sequence[Unit]) -> Prototype:
+    homes = [unit for unit in units if any(f.name == kernel.top for f in definitions(unit))]
+    symbol = link.find_top(link.bodies_of(kernel.linked_text))
+    return prototype(homes[-1], kernel.top, c_linkage=not symbol.startswith("@_Z"))
+
+
+def _missing_depths(kernel: Kernel, trial: Trial) -> Iterator[Diagnostic]:
+    """Vitis's cosim copies `depth` words of a pointer; attnsim needs no such hint."""
+    sized = {
+        pragma.options.get("port")
+        for pragma in kernel.pragmas
+        if pragma.name == "interface" and "depth" in {*pragma.numbers, *pragma.options}
+    }
+    for slot in trial.wiring.slots:
+        argument = slot.argument
+        words = -(-slot.size_bytes // argument.word_bytes)
+        if argument.shape[:1] == (None,) and words > 1 and argument.name not in sized:
+            yield Diagnostic(
+                "warning",
+                "pragma",
+                f"Vitis's co-simulation cannot tell how long `{argument.name}` is.",
+                argument.file,
+                argument.line,
+                hint=f"Add depth={words} to its INTERFACE pragma.",
+            )

@@ -1,0 +1,1 @@
+"""Commands that evaluate many designs, or set figures side by side."""

@@ -1,0 +1,55 @@
+"""A comparison as JSON. An infinite error, that of a miss, is null."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from attnsim._studies.compare.loops import pair_loops
+from attnsim._studies.compare.model import Result
+from attnsim._studies.compare.statistics import relative_error, summarise, summarise_groups
+
+SCHEMA_VERSION = 1
+
+
+def to_json(results: Sequence[Result]) -> str:
+    document = {
+        "schema_version": SCHEMA_VERSION,
+        "summary": asdict(summarise(results)),
+        "groups": {name: asdict(summary) for name, summary in summarise_groups(results).items()},
+        "designs": [_design(result) for result in results],
+    }
+    return json.dumps(_finite(document), indent=2, allow_nan=False)
+
+
+def _design(result: Result) -> dict[str, Any]:
+    design, estimate = result.design, result.estimate
+    return {
+        "id": design.id,
+        "group": design.group,
+        "family": design.family,
+        "top": design.sources.top,
+        "part": design.part,
+        "clock_target_ns": design.target.clock_ns,
+        "flow": design.target.flow,
+        "estimated": estimate is not None,
+        "seconds": round(result.seconds, 3),
+        "vitis": dict(design.vitis),
+        "vitis_cosim_cycles": design.cosim_cycles,
+        "attnsim": dict(result.ours),
+        "errors": {figure: relative_error(result, figure) for figure in design.vitis},
+        "loops": [
+            {"vitis": theirs and asdict(theirs), "attnsim": ours and asdict(ours)}
+            for theirs, ours in pair_loops(design.loops, estimate.loops if estimate else ())
+        ],
+        "diagnostics": [asdict(diagnostic) for diagnostic in result.diagnostics],
+    }
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if value == math.inf else value

@@ -1,0 +1,123 @@
+"""The designs in a Vitis project folder: one for each solution that has a csynth report."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from attnsim._core.diagnostics import AttnsimError, Diagnostic, Severity, UsageError
+from attnsim._core.project import Sources, Target
+from attnsim._studies.compare.model import Design, reported_figures
+from attnsim._vitis import (
+    Project,
+    SynthesisReport,
+    find_cosim_report,
+    is_script,
+    read_cosim_report,
+    read_script,
+    read_synthesis_report,
+)
+from attnsim._vitis.folders import find_synthesis_reports, walk
+from attnsim._vitis.project import SOURCE_SUFFIXES
+
+#: From <project>/<solution>/syn/report up to the folder that holds the project.
+_LEVELS_TO_SCRIPT = 4
+_MAX_SOURCE_BYTES = 16 << 20
+
+
+def read_folder(folder: Path) -> list[Design]:
+    reports = find_synthesis_reports(folder)
+    if not reports:
+        hint = "Run C synthesis in Vitis first. It writes <solution>/syn/report/csynth.xml."
+        raise UsageError("usage", "the folder holds no csynth report.", file=str(folder), hint=hint)
+    files = list(walk(folder))
+    return [_design(folder, files, report, alone=len(reports) == 1) for report in reports]
+
+
+def reported_target(base: Target, report: SynthesisReport) -> Target:
+    """A report says what Vitis really used, so it outranks a script that was edited since."""
+    return replace(
+        base,
+        clock_ns=report.clock_target_ns or base.clock_ns,
+        uncertainty_ns=report.clock_uncertainty_ns or base.uncertainty_ns,
+        flow=report.flow or base.flow,
+    )
+
+
+def _design(folder: Path, files: list[Path], path: Path, *, alone: bool) -> Design:
+    report = read_synthesis_report(path)
+    in_solution = path.parent.parts[-2:] == ("syn", "report")
+    solution = path.parent.parent.parent if in_solution else path.parent
+    scripts = _scripts_near(path, files)
+    project = _project_of(report.top, scripts, ()) or _guess_project(report.top, scripts, files)
+
+    target, diagnostics = reported_target(project.target(Target()), report), project.diagnostics
+    if not (report.clock_target_ns or "clock_ns" in project.settings):
+        message = "neither the report nor a script gives the clock"
+        if report.ns_per_cycle:
+            target = replace(target, clock_ns=report.ns_per_cycle)
+            message += f", so the report's {report.ns_per_cycle:g} ns a cycle stands in"
+        severity: Severity = "warning" if report.ns_per_cycle else "error"
+        hint = f"Keep csynth.xml or {report.top}_csynth.rpt, or state `clock_ns` in a manifest."
+        diagnostics += (Diagnostic(severity, "settings", message, str(path), hint=hint),)
+    return Design(
+        id=folder.resolve().name if alone else solution.as_posix(),
+        sources=replace(project.sources, top=report.top),
+        part=report.part or project.part or "",
+        target=target,
+        vitis=reported_figures(report),
+        family=report.top,
+        loops=report.loops,
+        cosim_cycles=_cosim_cycles(solution / "sim"),
+        diagnostics=diagnostics,
+    )
+
+
+def _cosim_cycles(folder: Path) -> int | None:
+    path = find_cosim_report(folder)
+    try:
+        return read_cosim_report(path).latency_cycles_max if path else None
+    except UsageError:  # a simulation that never finished
+        return None
+
+
+def _scripts_near(report: Path, files: list[Path]) -> list[Path]:
+    """Those in the folders above the report, nearest first, and then all the others."""
+    above = report.absolute().parents[: _LEVELS_TO_SCRIPT + 1]
+    near = [
+        path for each in above for suffix in ("tcl", "cfg") for path in each.glob(f"*.{suffix}")
+    ]
+    near.sort(key=lambda path: (above.index(path.parent), path.name))
+    return list(dict.fromkeys([*near, *(path.absolute() for path in files if is_script(path))]))
+
+
+def _project_of(top: str, scripts: list[Path], files: tuple[Path, ...]) -> Project | None:
+    for script in scripts:
+        try:
+            project = read_script(script, files=files)
+        except AttnsimError:
+            continue
+        if project.sources.top == top and project.sources.files:
+            return project
+    return None
+
+
+def _guess_project(top: str, scripts: list[Path], files: list[Path]) -> Project:
+    """With no script that names its sources, the one file that defines the top function serves."""
+    definition = re.compile(rf"\b{re.escape(top)}\s*\([^;{{}}]*\)\s*(//.*\s*)?\{{".encode())
+    sources = [
+        path
+        for path in files
+        if path.suffix.lower() in SOURCE_SUFFIXES
+        and path.is_file()
+        and path.stat().st_size <= _MAX_SOURCE_BYTES
+        and definition.search(path.read_bytes())
+    ]
+    if len(sources) != 1:
+        message = f"no script lists the sources, and {len(sources)} files define `{top}`"
+        problem = Diagnostic("error", "settings", message, hint="List its files in a manifest.")
+        return Project(Sources(()), None, {}, (problem,))
+    note = Diagnostic("note", "settings", f"no script lists the sources, so {sources[0]} is used")
+    project = _project_of(top, scripts, (sources[0],)) or Project(
+        Sources((sources[0],)), None, {}, ()
+    )
+    return replace(project, diagnostics=(*project.diagnostics, note))

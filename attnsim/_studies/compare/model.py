@@ -1,0 +1,74 @@
+"""A design that Vitis has synthesised, and how attnsim fared on it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+
+from attnsim._core.diagnostics import Diagnostic
+from attnsim._core.figures import Estimate
+from attnsim._core.project import Sources, Target
+from attnsim._vitis import ReportedLoop, SynthesisReport
+
+LATENCY = "latency_cycles_max"
+#: The figures that are compared, by their keys in a report.
+NAMES = {
+    LATENCY: "Latency, max",
+    "latency_cycles_min": "Latency, min",
+    "clock_estimated_ns": "Clock, ns",
+    "dsp": "DSP",
+    "bram_18k": "BRAM",
+    "lut": "LUT",
+    "ff": "FF",
+    "uram": "URAM",
+}
+FIGURES = tuple(NAMES)
+
+Figures = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Design:
+    id: str
+    sources: Sources
+    part: str
+    target: Target
+    #: A figure that Vitis did not give is absent.
+    vitis: Figures
+    #: Designs that share an origin, such as a repository.
+    group: str | None = None
+    #: Variants of one kernel. Their order by latency is compared.
+    family: str | None = None
+    loops: tuple[ReportedLoop, ...] = ()
+    cosim_cycles: int | None = None
+    #: From reading its project. An error among them means that it cannot be estimated.
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    design: Design
+    #: None where the design was refused, and then `diagnostics` has the error.
+    estimate: Estimate | None
+    diagnostics: tuple[Diagnostic, ...] = ()
+    seconds: float = 0.0
+    ours: Figures = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "ours", _estimated_figures(self.estimate) if self.estimate else {})
+
+    @property
+    def refusal(self) -> Diagnostic | None:
+        return next((each for each in self.diagnostics if each.severity == "error"), None)
+
+
+def reported_figures(report: SynthesisReport) -> Figures:
+    ends = (report.latency_cycles_max, report.latency_cycles_min, report.clock_estimated_ns)
+    return _known(*ends, *asdict(report.resources).values())
+
+
+def _estimated_figures(estimate: Estimate) -> Figures:
+    ends = (estimate.cycles_max, estimate.cycles_min, estimate.clock_ns)
+    return _known(*ends, *asdict(estimate.resources).values())
+
+
+def _known(*values: float | None) -> Figures:
+    return {key: value for key, value in zip(FIGURES, values, strict=True) if value is not None}

@@ -1,0 +1,55 @@
+"""Every result of a search, one JSON line each, so that a search can stop anywhere and resume."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from attnsim._core.diagnostics import UsageError
+from attnsim._evaluate.report.model import Report
+
+VERSION = 1
+_BULKY = {"loops", "fifos", "cases", "heat_map", "figures", "bands", "diagnostics"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    setting: Mapping[str, str]
+    report: Report
+
+
+class Journal:
+    """`subject` is a hash of the kernel and its settings. Entries for another are kept, unread."""
+
+    def __init__(self, folder: Path, subject: str) -> None:
+        self._file, self._subject = folder / "trials.jsonl", subject
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with self._file.open("a+b") as file:
+                file.seek(0)
+                text = file.read()
+                # A line that was cut short must not swallow the next.
+                file.write(b"" if text.endswith(b"\n") or not text else b"\n")
+        except OSError as error:
+            raise UsageError("usage", f"cannot write to {folder}: {error.strerror}") from None
+        self.earlier = [entry for line in text.splitlines() if (entry := self._read(line))]
+
+    def add(self, entry: Entry) -> None:
+        report = json.loads(entry.report.model_dump_json(exclude=_BULKY, exclude_none=True))
+        line = {
+            "version": VERSION,
+            "subject": self._subject,
+            "knobs": entry.setting,
+            "report": report,
+        }
+        with self._file.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(line) + "\n")
+
+    def _read(self, line: bytes) -> Entry | None:
+        try:
+            stored = json.loads(line)
+            if stored["version"] <= VERSION and stored["subject"] == self._subject:
+                return Entry(dict(stored["knobs"]), Report.from_dict(stored["report"]))
+        except (ValueError, KeyError, TypeError, AttributeError, UsageError):
+            pass
+        return None

@@ -1,0 +1,122 @@
+"""The kernel under search, and how one setting of its knobs is evaluated."""
+
+import re
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from attnsim._core.diagnostics import UsageError
+from attnsim._evaluate import with_defaults
+from attnsim._evaluate.child import failure, run_arguments, run_in_child
+from attnsim._evaluate.options import check_options
+from attnsim._evaluate.report.model import Report
+from attnsim._evaluate.results import own_digest
+from attnsim._evaluate.settings import hls_settings
+from attnsim._studies.explore.space import defaults_in
+from attnsim._toolchain import Cancelled, check_cancelled
+from attnsim._toolchain.cache import digest
+
+
+class Subject:
+    """A knob is a Tcl variable if `directives` uses it as one, and otherwise a macro."""
+
+    def __init__(
+        self,
+        kernel: Sequence[str],
+        options: Mapping[str, Any],
+        directives: Path | None,
+        out: Path,
+        url: str | None,
+    ) -> None:
+        checked = check_options(with_defaults(kernel, **options))
+        settings = hls_settings(checked)
+        self._kernel, self._out, self._url = list(kernel), out, url
+        self._options = {**options, "defines": checked.defines}
+        self._directives = ""
+        if directives:
+            self._directives = _text(directives)
+            self._options["flow"] = settings.target.flow  # any script would make it `ip`
+
+        sources = settings.sources
+        folders = dict.fromkeys([*(file.parent for file in sources.files), *sources.include_dirs])
+        headers = sorted(header for folder in folders for header in folder.glob("*.h*"))
+        texts = {file.name: _text(file) for file in (*sources.files, *headers) if file.is_file()}
+        self._code = "\n".join(texts.values())
+        included = [
+            text
+            for name, text in texts.items()
+            if name in {file.name for file in sources.files} or f'{name}"' in self._code
+        ]
+        self.defaults = defaults_in(included)
+        #: Where a search starts.
+        self.start = {**self.defaults, **sources.defines}
+        #: Macros set by `-D`, which are no knobs unless they are named as such.
+        self.fixed = set(checked.defines)
+        self.digest = digest(
+            [
+                *(own_digest(), included, self._directives, sources.defines, sources.top),
+                *(sources.directives, settings.binding.arguments, settings.workload.digest()),
+                *(settings.device, settings.target),
+            ]
+        )
+
+    def uses(self, knob: str) -> bool:
+        return self._is_variable(knob) or re.search(rf"\b{knob}\b", self._code) is not None
+
+    def command(self, setting: Mapping[str, str]) -> str:
+        return shlex.join(["attnsim", *run_arguments(*self._with(setting))])
+
+    def evaluate(self, setting: Mapping[str, str], stages: str, timeout_s: float) -> Report:
+        kernel, options = self._with(setting)
+        options["stages"] = stages
+        if self._url is None:
+            return run_in_child(run_arguments(kernel, options), timeout_s)
+        return self._ask_service(kernel, options, timeout_s)
+
+    def _is_variable(self, knob: str) -> bool:
+        return re.search(rf"\$\{{?{knob}\b", self._directives) is not None
+
+    def _with(self, setting: Mapping[str, str]) -> tuple[list[str], dict[str, Any]]:
+        macros = {name: value for name, value in setting.items() if not self._is_variable(name)}
+        options = self._options | {"defines": {**self._options["defines"], **macros}}
+        if not self._directives:
+            return self._kernel, options
+        # The variables share the first line, so that line numbers stay those of the user's file.
+        text = "".join(f"set {k} {{{v}}}; " for k, v in setting.items() if k not in macros)
+        script = self._out / "directives" / f"{digest([text, self._directives])[:12]}.tcl"
+        if not script.exists():
+            script.parent.mkdir(parents=True, exist_ok=True)
+            script.write_text(text + self._directives, encoding="utf-8")
+        return [*self._kernel, str(script)], options
+
+    def _ask_service(self, kernel: list[str], options: dict[str, Any], timeout_s: float) -> Report:
+        from attnsim_service import Client, ServiceError
+
+        try:
+            with Client(self._url) as client:
+                job = client.submit(kernel, **options, run=f"explore-{self.digest[:8]}")
+                deadline = time.monotonic() + timeout_s
+                try:
+                    while not job.finished and time.monotonic() < deadline:
+                        check_cancelled()
+                        if job.state == "queued":  # waiting in line is not the design's fault
+                            deadline = time.monotonic() + timeout_s
+                        time.sleep(0.05)
+                        job = client.job(job.id, wait_s=1)
+                except Cancelled:
+                    client.cancel(job.id)
+                    raise
+                if not job.finished:
+                    client.cancel(job.id)
+        except ServiceError as error:
+            raise UsageError("service", str(error)) from None
+        return job.report or failure(1, "timeout", f"job {job.id} was stopped before its end")
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise UsageError("usage", f"cannot be read: {error.strerror}", file=str(file)) from None

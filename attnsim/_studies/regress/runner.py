@@ -1,0 +1,70 @@
+"""Running a matrix side by side, and each failure once more for its waves."""
+
+import re
+import shlex
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import as_completed
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from attnsim._evaluate.child import run_arguments, run_in_child
+from attnsim._evaluate.pool import Pool
+from attnsim._evaluate.report.model import Report
+from attnsim._studies.regress.matrix import Run
+from attnsim._toolchain import Job
+
+_TIMEOUT_S = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Result:
+    run: Run
+    report: Report
+    seconds: float
+    #: A shell command that repeats the run.
+    repeat: str
+    waves: Path | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.report.exit_status == 0
+
+
+def run_all(
+    runs: Sequence[Run],
+    options: Mapping[str, Any],
+    *,
+    jobs: int,
+    out: Path,
+    on_result: Callable[[Result], None],
+) -> list[Result]:
+    """`options` apply to every run. Each failure in the RTL gets a folder in `out`."""
+    pool = Pool(jobs)
+    with pool.working_for(Job()):
+        futures = []
+        for number, run in enumerate(runs, 1):
+            name = re.sub(r"[^\w.=]+", "-", f"{number:03} {run.group} {run.name}")[:120]
+            futures.append(pool.start(partial(_run_one, run, options, out / name)))
+        for future in as_completed(futures):
+            on_result(future.result())
+    return [future.result() for future in futures]
+
+
+def _run_one(run: Run, shared: Mapping[str, Any], folder: Path) -> Result:
+    options = {**run.options, **shared}
+    began = time.monotonic()
+    report = run_in_child(run_arguments(run.kernel, options), _TIMEOUT_S)
+    seconds = time.monotonic() - began
+    # The seed is pinned, since a fix to the source would otherwise draw other stimuli.
+    pinned = options | {"seed": report.seed if report.seed is not None else options["seed"]}
+    repeat = shlex.join(["attnsim", *run_arguments(run.kernel, pinned)])
+    if report.exit_status != 1 or report.simulator is None:
+        return Result(run, report, seconds, repeat)
+    again = run_in_child(
+        run_arguments(run.kernel, pinned | {"waves": True, "out": folder}), _TIMEOUT_S
+    )
+    waves = next((folder / name for name in again.artifacts if name.startswith("waves.")), None)
+    return Result(run, report, seconds, repeat, waves)

@@ -1,0 +1,203 @@
+"""A device's roofline, with designs, sweeps of the attention layer and GPU measurements on it."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from attnsim._core.diagnostics import UsageError
+from attnsim._evaluate.report.model import Report
+from attnsim._studies.roofline import svg
+from attnsim._studies.roofline.gpu import read_measurements
+from attnsim._studies.roofline.points import PHASES, Point, Shape, counts
+from attnsim._workloads.roofline import Roof
+from attnsim._workloads.spec import (
+    DEFAULT_WORKLOAD,
+    Device,
+    Format,
+    load_device,
+    load_workload,
+    parse_format,
+)
+from attnsim._workloads.spec.attention import Attention
+
+_BATCHES = tuple(2**n for n in range(12))
+_LENGTHS = (1, 128, 1024, 8192)
+_MOST_SIZES = 64
+_TITLES = {"projection": "Projection", "prefill": "Prefill scores", "decode": "Decode scores"}
+
+
+@dataclass(frozen=True)
+class Roofline:
+    device: str
+    format: str
+    clock_ns: float
+    peak_gflops: float
+    peak_gbps: float
+    points: tuple[Point, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """In plain JSON types."""
+        derived = ("intensity", "gflops", "gbps")
+        points = [asdict(p) | {key: getattr(p, key) for key in derived} for p in self.points]
+        return {"schema_version": 1, **asdict(self), "points": points}
+
+    def to_svg(self, *, standalone: bool = True) -> str:
+        """The roofline above the three sweeps. Unless standalone, it takes a page's colours."""
+        sweeps = [self._sweep_chart(phase) for phase in PHASES]
+        return svg.document([[self._roof_chart()], sweeps], standalone=standalone)
+
+    def _roof_chart(self) -> svg.Chart:
+        title = f"{self.device} in {self.format} at {1000 / self.clock_ns:.0f} MHz"
+        chart = svg.Chart(title, "FLOP per byte", "GFLOP/s", svg.plain)
+        roof = Roof(self.peak_gflops, self.peak_gbps)
+        shown = [point for point in self.points if point.source != "bound"]
+        intensities = [roof.ridge / 16, roof.ridge * 16, *(point.intensity for point in shown)]
+        corners = [
+            (x, roof.gflops(x), "") for x in (min(intensities), roof.ridge, max(intensities))
+        ]
+        name = f"bound: {roof.peak_gflops:,.0f} GFLOP/s, {roof.peak_gbps:,.0f} GB/s"
+        chart.series.append(svg.Series(name, "currentColor", "line", corners))
+
+        groups = defaultdict(list)
+        for p in shown:
+            name = p.series if p.source == "design" else f"GPU {p.series} ({Path(p.label).name})"
+            groups[name, p.source].append((p.intensity, p.gflops, _tip(p)))
+        for ((name, source), points), colour in zip(groups.items(), itertools.cycle(svg.COLOURS)):
+            chart.series.append(
+                svg.Series(name, colour, "dots" if source == "design" else "rings", points)
+            )
+        return chart
+
+    def _sweep_chart(self, phase: str) -> svg.Chart:
+        points = [p for p in self.points if p.series == phase and p.source != "design"]
+        measured = any(point.source == "gpu" for point in points)
+        title = f"{_TITLES[phase]}: bound{' (lines), GPU (rings)' if measured else ''}"
+        chart = svg.Chart(title, "batch", "time", svg.seconds)
+        shapes = dict.fromkeys(point.shape for point in points if point.shape)
+        for shape, colour in zip(shapes, itertools.cycle(svg.COLOURS)):
+            size = shape.hidden if phase == "projection" else f"{shape.heads}x{shape.head_dim}"
+            name = f"{size} wide, seq {shape.seq_len}"
+            own = [p for p in points if p.shape == shape]
+            bound, gpu = (
+                sorted((p.batch or 1, p.seconds, _tip(p)) for p in own if p.source == source)
+                for source in ("bound", "gpu")
+            )
+            chart.series += [
+                svg.Series(name, colour, "line", bound),
+                svg.Series("", colour, "rings", gpu),
+            ]
+        return chart
+
+
+def roofline(
+    designs: Iterable[tuple[str, Report]] = (),
+    *,
+    device: str | Path | None = None,
+    format: str | None = None,
+    clock: float | None = None,
+    workload: str | Path | None = None,
+    batches: Sequence[int] = (),
+    lengths: Sequence[int] = (),
+    gpu: Mapping[str, bytes] | None = None,
+) -> Roofline:
+    """Place designs under a device's roof, and sweep the attention layer on it.
+
+    Args:
+        designs: Each design's name and report. One with no time or no FLOP count is passed over.
+        device: A name, part or YAML file. Like `format` and `clock` (in ns), it is by default the
+            first design's, or else u280, float32 and 4.
+        workload: Gives the sweeps their heads and widths.
+        batches: The sweeps' batch sizes; and `lengths`, their sequence lengths.
+        gpu: The contents of files of measurements, by name. Their shapes are swept in place of
+            the workload's, unless `workload` or `lengths` is given.
+
+    Raises:
+        ValueError: An argument or a file is wrong; the message says where.
+    """
+    try:
+        timed = [(name, r) for name, r in designs if r.flop and r.bytes and r.objective_us]
+        first = timed[0][1] if timed else Report(status="unchecked")
+        part = load_device(device or first.device or "u280")
+        number = _format(format or first.format or "float32")
+        clock_ns = clock or first.clock_target_ns or 4.0
+        _check(part, clock_ns, batches=batches, lengths=lengths)
+        shapes = _shapes(workload or DEFAULT_WORKLOAD, lengths or _LENGTHS)
+        measured = [p for name, raw in (gpu or {}).items() for p in read_measurements(name, raw)]
+    except UsageError as error:
+        raise _BadValue(error) from None
+
+    roof = Roof.of(part, number, clock_ns)
+    points = [*(_design(name, report) for name, report in timed), *measured]
+    for phase in PHASES:
+        swept: dict[Shape, set[int]] = defaultdict(set)
+        for point in measured:
+            if point.series == phase and point.shape and point.batch:
+                swept[point.shape].add(point.batch)
+        if workload or lengths or not swept:
+            swept |= {shape: set(_BATCHES) for shape in shapes}
+        for shape, own_batches in swept.items():
+            for batch in batches or sorted(own_batches):
+                flop, moved = counts(phase, shape, batch, number.storage_bytes)
+                seconds = flop / roof.gflops(flop / moved) / 1e9
+                points.append(Point("bound", part.name, phase, flop, moved, seconds, batch, shape))
+    return Roofline(
+        part.name, number.name, clock_ns, roof.peak_gflops, roof.peak_gbps, tuple(points)
+    )
+
+
+class _BadValue(UsageError, ValueError):
+    """A ValueError to a caller from Python, and bad usage on the command line."""
+
+    def __init__(self, error: UsageError) -> None:
+        ValueError.__init__(self, str(error))
+        self.diagnostics = error.diagnostics
+
+
+def _design(name: str, report: Report) -> Point:
+    assert report.flop and report.bytes and report.objective_us
+    series = report.benchmark or "design"
+    return Point("design", name, series, report.flop, report.bytes, report.objective_us / 1e6)
+
+
+def _check(device: Device, clock_ns: float, **sweeps: Sequence[int]) -> None:
+    if not 0.5 <= clock_ns <= 1000:
+        raise UsageError("usage", f"`clock` is {clock_ns}, but it must be from 0.5 to 1000 ns.")
+    if not device.dsp:
+        raise UsageError("usage", f"{device.name} has no DSP slices, by which the roof is set.")
+    for key, sizes in sweeps.items():
+        if len(sizes) > _MOST_SIZES or not all(1 <= size < 2**31 for size in sizes):
+            message = f"`{key}` must be at most {_MOST_SIZES} sizes, each from 1 to 2^31."
+            raise UsageError("usage", message)
+
+
+def _format(text: str) -> Format:
+    """A report joins its formats with `+`, the inputs' first."""
+    try:
+        return parse_format(text.split("+")[0])
+    except ValueError as error:
+        raise UsageError("usage", f"`format` is {text}, but {error}.") from None
+
+
+def _shapes(name: str | Path, lengths: Sequence[int]) -> list[Shape]:
+    workload = load_workload(name)
+    if not isinstance(workload, Attention):
+        message = (
+            f"{workload.name} is of the kind {workload.kind}; sweeps need sdpa, layer or decode."
+        )
+        raise UsageError("usage", message)
+    hidden = workload.sizes().get("hidden", workload.heads * workload.head_dim)
+    return [Shape(workload.heads, workload.head_dim, hidden, length) for length in lengths]
+
+
+def _tip(point: Point) -> str:
+    about = "about " if point.approximate else ""
+    sizes = f", batch {point.batch}, seq {point.shape.seq_len}" if point.shape else ""
+    return (
+        f"{point.label}: {point.series}{sizes}\n{svg.seconds(point.seconds)}, {about}"
+        f"{svg.plain(point.gflops)} GFLOP/s at {svg.plain(point.intensity)} FLOP per byte"
+    )

@@ -1,5 +1,0 @@
-"""The `synth` stage: what any RTL costs on UltraScale+, by Yosys."""
-
-from attnsim._synth.stage import Synthesis, run, time_limit_s
-
-__all__ = ["Synthesis", "run", "time_limit_s"]

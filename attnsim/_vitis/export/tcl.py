@@ -1,0 +1,91 @@
+"""The script that builds an exported kernel in Vitis HLS, with the settings that attnsim used."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+from attnsim._core.project import Directive, Sources, Target
+
+#: The Vitis command and option behind each field of `Target`.
+_SETTINGS = {
+    "unsafe_math": "config_compile -unsafe_math_optimizations",
+    "pipeline_loops": "config_compile -pipeline_loops",
+    "complete_threshold": "config_array_partition -complete_threshold",
+    "fifo_depth": "config_dataflow -fifo_depth",
+    "m_axi_latency": "config_interface -m_axi_latency",
+    "m_axi_max_widen_bits": "config_interface -m_axi_max_widen_bitwidth",
+    "m_axi_auto_max_ports": "config_interface -m_axi_auto_max_ports",
+}
+#: The option of a pragma that its Tcl command takes as a last word.
+_SUBJECTS = {"interface": "port", "allocation": "instances", "dependence": None}
+
+_SCRIPT = """\
+# Written by attnsim, which has not run it in Vitis. From this folder:
+#   vitis_hls -f run_hls.tcl        or        vitis-run --mode hls --tcl run_hls.tcl
+
+open_project -reset project
+set_top {top}
+set cflags {cflags}
+{files}
+add_files -tb tb/testbench.cpp
+add_files -tb tb/vectors
+
+open_solution -reset -flow_target {flow} solution
+set_part {part}
+create_clock -period {clock_ns:g}
+{settings}
+csim_design
+csynth_design
+# Without -argv this runs every stimulus, which can take hours.
+cosim_design -argv {case}
+export_design -format {package}
+exit
+"""
+
+
+def script(sources: Sources, target: Target, part: str, first_case: str) -> str:
+    """`sources` names its top, and its paths are relative to the script."""
+    flags = [f"-I{folder}" for folder in sources.include_dirs]
+    flags += [f"-D{name}={value}" for name, value in sources.defines.items()]
+    settings = [*_settings(target), *map(_directive, sources.directives)]
+    return _SCRIPT.format(
+        top=_word(str(sources.top)),
+        cflags=_word(shlex.join(flags)),
+        files="\n".join(f"add_files {_word(str(file))} -cflags $cflags" for file in sources.files),
+        flow="vitis" if target.flow == "kernel" else "vivado",
+        part=_word(part),
+        clock_ns=target.clock_ns,
+        settings="".join(f"{line}\n" for line in settings),
+        case=_word(first_case),
+        package="xo" if target.flow == "kernel" else "ip_catalog",
+    )
+
+
+def _settings(target: Target) -> Iterator[str]:
+    if target.uncertainty_ns is not None:
+        yield f"set_clock_uncertainty {target.uncertainty_ns:g}"
+    for field, command in _SETTINGS.items():
+        value = getattr(target, field)
+        if value != getattr(Target(), field):
+            yield command if value is True else f"{command} {value}"
+
+
+def _directive(directive: Directive) -> str:
+    name, *options = directive.text.split()
+    words = [f"set_directive_{name}"]
+    last = ["/".join(filter(None, [directive.function, directive.label]))]
+    for option in options:
+        key, equals, value = option.partition("=")
+        if key == _SUBJECTS.get(name, "variable"):
+            last.append(value)
+        else:
+            flag = "-II" if key == "ii" else f"-{key}"
+            words += [flag, value] if equals else [flag]
+    return " ".join(map(_word, [*words, *last]))
+
+
+def _word(text: str) -> str:
+    """One Tcl word, in which nothing is substituted."""
+    if re.fullmatch(r"[\w./=:+-]+", text):
+        return text
+    return '"' + re.sub(r'[\\"$\[\]]', r"\\\g<0>", text) + '"'

@@ -1,0 +1,187 @@
+"""Running a Vitis solution on the vectors of its own C/RTL co-simulation."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from attnsim._core.boundary import (
+    Argument,
+    AxiMaster,
+    Call,
+    Field,
+    MemoryPort,
+    Outcome,
+    Pin,
+    Port,
+    Rtl,
+    StreamPort,
+)
+from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._evaluate.rtl_design import Design
+from attnsim._simulate.rtl.files import read_text
+from attnsim._vitis.solution.vectors import Transactions, read_vectors
+
+_FILE = re.compile(r"(c|rtl)\.\w+\.autotv(in|out)_(\w+)\.dat")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One output port's words in one call, beside Vitis's."""
+
+    call: int
+    port: str
+    #: Whose words are expected: those of Vitis's RTL simulation, or else of its C run.
+    reference: str
+    words: int
+    differing: int
+    #: The first difference, as (index, got, expected).
+    first: tuple[int, int, int] | None
+
+
+@dataclass(frozen=True)
+class _Expected:
+    argument: Argument
+    field: Field
+    reference: str
+    words: Transactions
+
+
+class Replay:
+    """`calls` are for `rtl`, in which each m_axi bundle is one buffer, as in Vitis's own bench."""
+
+    def __init__(self, design: Design) -> None:
+        folder = design.solution and design.solution.folder
+        paths = sorted(folder.glob("sim/tv/*datafile/*.dat")) if folder else []
+        self._files = {
+            found.groups(): path for path in paths if (found := _FILE.fullmatch(path.name))
+        }
+        if not folder or not self._files:
+            hint = "Run C/RTL co-simulation in Vitis, and name the solution's folder."
+            raise UsageError("usage", f"`{design.rtl.top}` has no vectors in sim/tv", hint=hint)
+        self.vitis_cycles = _latencies(folder)
+        self.has_m_axi = any(isinstance(port, AxiMaster) for port in design.rtl.ports.values())
+        self.rtl = _with_bundles_as_buffers(design)
+        self._inputs: dict[tuple[str, Field], Transactions] = {}
+        self._expected: list[_Expected] = []
+        for argument in self.rtl.arguments:
+            for field in argument.fields or (Field("data", 0, argument.word_bits),):
+                self._read(argument, field)
+        if not self._expected:
+            raise KernelError("vectors", "no output of the design has a vector file in sim/tv")
+        self.calls = [
+            self._call(index) for index in range(max(map(len, self._inputs.values()), default=1))
+        ]
+
+    def _find(self, maker: str, way: str, argument: Argument, field: Field) -> Transactions | None:
+        match port := self.rtl.ports[argument.name]:
+            case (
+                MemoryPort(banks=(prefix, *_))
+                | StreamPort(prefix=prefix)
+                | AxiMaster(bundle=prefix)
+            ):
+                stem = prefix
+            case Pin():
+                stem = (port.input or port.output or "").removesuffix("_i")
+            case _:
+                stem = re.sub(r"_[io]$", "", argument.name)
+        side = f"(_{field.name})" + ("?" if field.name == "data" else "")
+        pattern = re.compile(rf"({re.escape(stem)}|{argument.name}(_r)?)(_V)?{side}(_V)?")
+        for key, file in self._files.items():
+            if key[:2] == (maker, way) and pattern.fullmatch(key[2]):
+                return read_vectors(file, field.bits)
+        return None
+
+    def _read(self, argument: Argument, field: Field) -> None:
+        if (given := self._find("c", "in", argument, field)) and (
+            argument.reads or argument.kind != "stream"
+        ):
+            self._inputs[argument.name, field] = given
+        for maker, reference in (("rtl", "Vitis's RTL simulation"), ("c", "Vitis's C run")):
+            if (
+                argument.writes
+                and (words := self._find(maker, "out", argument, field))
+                and any(words)
+            ):
+                self._expected.append(_Expected(argument, field, reference, words))
+                return
+        is_input = argument.reads and not argument.writes
+        if is_input and not given and field.name == "data":
+            raise KernelError(
+                "vectors", f"the input `{argument.name}` has no vector file in sim/tv"
+            )
+
+    def _call(self, index: int) -> Call:
+        buffers, writable = {}, {}
+        for argument in self.rtl.arguments:
+            columns = {
+                field: _of_call(words, index)
+                for (name, field), words in self._inputs.items()
+                if name == argument.name
+            }
+            outputs = [_of_call(e.words, index) for e in self._expected if e.argument is argument]
+            count = max(map(len, [*columns.values(), *outputs]), default=0)
+            buffers[argument.name] = _pack(argument, columns, max(count, argument.kind == "scalar"))
+            if argument.writes:
+                writable[argument.name] = ((0, len(buffers[argument.name])),)
+        return Call(buffers, writable)
+
+    def compare(self, outcomes: Sequence[Outcome]) -> Iterator[Comparison]:
+        for index, outcome in enumerate(outcomes):
+            for expected in self._expected:
+                argument, field = expected.argument, expected.field
+                data, mask = outcome.buffers[argument.name], (1 << field.bits) - 1
+                wanted = _of_call(expected.words, index)
+                differences = []
+                for position, word in enumerate(wanted):
+                    start = position * argument.word_bytes + field.offset_bytes
+                    got = (
+                        int.from_bytes(data[start : start + (field.bits + 7) // 8], "little") & mask
+                    )
+                    if got != word & mask:
+                        differences.append((position, got, word & mask))
+                port = argument.name + ("" if field.name == "data" else f".{field.name}")
+                first = next(iter(differences), None)
+                yield Comparison(
+                    index, port, expected.reference, len(wanted), len(differences), first
+                )
+
+
+def _of_call(transactions: Transactions, index: int) -> list[int]:
+    return transactions[index] if index < len(transactions) else []
+
+
+def _pack(argument: Argument, columns: Mapping[Field, list[int]], count: int) -> bytes:
+    words = [0] * count
+    for field, column in columns.items():
+        for index, word in enumerate(column):
+            words[index] |= (word & (1 << field.bits) - 1) << 8 * field.offset_bytes
+    return b"".join(word.to_bytes(argument.word_bytes, "little") for word in words)
+
+
+def _with_bundles_as_buffers(design: Design) -> Rtl:
+    """Vitis's vectors give each bundle's memory from address 0, and each pointer as a number."""
+    rtl, pins = design.rtl, design.source.pins
+    arguments = []
+    ports: dict[str, Port] = {}
+    for argument in rtl.arguments:
+        port = rtl.ports[argument.name]
+        if isinstance(port, AxiMaster):
+            if port.base is None:
+                continue
+            argument, port = Argument(argument.name, "scalar", 8, 64), port.base
+        arguments.append(argument)
+        ports[argument.name] = port
+    for name, pin in pins.items():
+        if bus := re.fullmatch(r"m_axi_(\w+)_RDATA", name):
+            bundle = Argument(f"m_axi_{bus[1]}", "memory", pin.bits // 8, pin.bits, writes=True)
+            arguments.append(bundle)
+            ports[bundle.name] = AxiMaster(bus[1], None)
+    return replace(rtl, arguments=tuple(arguments), ports=ports)
+
+
+def _latencies(folder: Path) -> list[int]:
+    """The cycles that Vitis counted for each call."""
+    file = folder / "sim" / "report" / "verilog" / "result.transaction.rpt"
+    text = read_text(file) if file.is_file() else ""
+    return [int(cycles) for cycles in re.findall(r"transaction\s+\d+:\s+(\d{1,18})", text)]

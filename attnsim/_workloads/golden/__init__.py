@@ -1,0 +1,22 @@
+"""Golden models, stimuli and the judge, on tensors. `trial` joins them to a kernel.
+
+for case in make_cases(workload, formats, seed):
+    case.steps[0]["q"], case.expected["out"][0]
+    compare(case, outputs).excess <= 1
+"""
+
+from attnsim._workloads.golden.cases import Case, make_cases
+from attnsim._workloads.golden.judge import Comparison, compare
+from attnsim._workloads.golden.mistakes import explain, trivial_answer
+from attnsim._workloads.golden.models import Slip, golden
+
+__all__ = [
+    "Case",
+    "Comparison",
+    "Slip",
+    "compare",
+    "explain",
+    "golden",
+    "make_cases",
+    "trivial_answer",
+]

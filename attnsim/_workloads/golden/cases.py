@@ -1,0 +1,153 @@
+"""Stimuli as a kernel receives them: rounded to its formats, with the answers that they imply."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._workloads.golden.models import Slip, Tensors, golden
+from attnsim._workloads.golden.recorded import read_recorded
+from attnsim._workloads.golden.stimuli import HUGE_SCORES, Inputs, stimuli
+from attnsim._workloads.spec.codec import Array, round_to
+from attnsim._workloads.spec.document import suggest
+from attnsim._workloads.spec.family import Plugin, ScaledGemm
+from attnsim._workloads.spec.formats import Format
+from attnsim._workloads.spec.workload import Tensor, Tolerance, Workload
+
+#: Past this relative error of rounding, the inputs pose an easier problem than the workload's.
+_RUINED = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One stimulus: the inputs of a call, or of several that carry in-out tensors between them."""
+
+    name: str
+    workload: Workload = field(repr=False)
+    formats: Mapping[str, Format] = field(repr=False)
+    steps: tuple[Tensors, ...] = field(repr=False)
+    #: An input passes the workload's range or its format's, so a failure only warns.
+    advisory: bool = False
+    #: The outputs that came with recorded inputs.
+    reference: Tensors = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def tolerance(self) -> Tolerance:
+        huge = self.name in HUGE_SCORES and not isinstance(self.workload, Plugin | ScaledGemm)
+        return self.workload.tolerance_for(self.formats, huge_scores=huge)
+
+    @cached_property
+    def expected(self) -> dict[str, Array]:
+        return self.outputs()
+
+    def outputs(self, slip: Slip | None = None) -> dict[str, Array]:
+        """The golden model's outputs, each with one more axis in front for the steps."""
+        carried: Inputs = {}
+        results = []
+        with np.errstate(all="ignore"):
+            for inputs in self.steps:
+                results.append(golden(self.workload, {**inputs, **carried}, slip))
+                for name in results[-1].keys() & self.steps[0].keys():
+                    carried[name] = round_to(results[-1][name], self.formats[name])
+        return {name: np.stack([result[name] for result in results]) for name in results[0]}
+
+
+def make_cases(
+    workload: Workload,
+    formats: Mapping[str, Format] | None = None,
+    seed: int = 0,
+    only: str | None = None,
+) -> list[Case]:
+    """Every stimulus in running order, or the one named. `formats` are the kernel's, by tensor."""
+    rounder = _Rounder(workload, formats or {})
+    makers = stimuli(workload, rounder.formats, rounder.ranges, seed)
+    names = ["recorded", *makers] if workload.data else list(makers)
+    if only is not None and only not in names:
+        message = f"{workload.name} has no case `{only}`."
+        raise UsageError("settings", message, hint=suggest(only, names))
+    cases = []
+    for name in names if only is None else [only]:
+        if workload.data and name == "recorded":
+            drawn = next(iter(makers.values()))()[0]
+            cases.append(rounder.recorded(drawn, read_recorded(workload, workload.data)))
+        else:
+            cases.append(rounder.case(name, makers[name](), guarded=name == next(iter(makers))))
+    return cases
+
+
+class _Rounder:
+    def __init__(self, workload: Workload, formats: Mapping[str, Format]) -> None:
+        self.workload = workload
+        self.tensors = {tensor.name: tensor for tensor in workload.tensors()}
+        self.formats = {name: formats.get(name, t.format) for name, t in self.tensors.items()}
+        self.ranges = {name: self._range(tensor) for name, tensor in self.tensors.items()}
+        # Stimuli share their weights, which are rounded once. Keeping the source keeps its id.
+        self._done: dict[tuple[str, int], tuple[Array, Inputs, bool]] = {}
+
+    def case(self, name: str, steps: list[Inputs], guarded: bool) -> Case:
+        rounded: list[Inputs] = [{} for _ in steps]
+        advisory = False
+        for inputs, result in zip(steps, rounded, strict=True):
+            for tensor, values in inputs.items():
+                key = (tensor, id(values))
+                if key not in self._done:
+                    self._done[key] = (values, *self._round(tensor, values, guarded))
+                _, arrays, beyond = self._done[key]
+                result |= arrays
+                advisory |= beyond
+        # Whatever the ranges say, one stimulus must be able to fail.
+        return Case(name, self.workload, self.formats, tuple(rounded), advisory and not guarded)
+
+    def recorded(self, drawn: Inputs, given: Inputs) -> Case:
+        """Random inputs stand in for those that the file lacks."""
+        reference = {n: given.pop(n) for n in list(given) if self.tensors[n].role == "output"}
+        for name in [name for name in given if self._scale_of(name) in given]:
+            given[name] = given[name] * given.pop(f"{name}_scale")[..., None]
+        steps = self.case("recorded", [drawn | given], guarded=False).steps
+        case = Case("recorded", self.workload, self.formats, steps, reference=reference)
+        if not all(np.isfinite(output).all() for output in case.expected.values()):
+            message = "these tensors make the golden model's output NaN or infinite."
+            raise UsageError("settings", message, file=str(self.workload.data))
+        return case
+
+    def _scale_of(self, name: str) -> str | None:
+        scale = self.tensors.get(f"{name}_scale")
+        return scale.name if scale and scale.holds == "scale" else None
+
+    def _range(self, tensor: Tensor) -> float:
+        largest = math.inf if self._scale_of(tensor.name) else self.formats[tensor.name].largest
+        if tensor.holds == "table":  # a cosine of 1 may saturate by one step
+            return math.inf
+        bounded = tensor.holds in ("data", "parameter")
+        return min(largest, self.workload.input_range) if bounded else largest
+
+    def _round(self, name: str, values: Array, guarded: bool) -> tuple[Inputs, bool]:
+        """The tensor, with its scale if it has one, and whether it is beyond its range."""
+        format, arrays = self.formats[name], {}
+        peak = float(max(np.nanmax(values), -np.nanmin(values)))
+        if scale := self._scale_of(name):
+            peaks = np.abs(values).max(-1 if self.tensors[scale].shape else None)
+            factors = np.where(peaks > 0, peaks / min(format.largest, 2.0**15), 1.0)
+            arrays[scale] = round_to(factors, self.formats[scale])
+            with np.errstate(all="ignore"):
+                values = values / arrays[scale][..., None]
+        arrays[name] = round_to(values, format)
+        if self.tensors[name].holds == "index":
+            ruined = not np.array_equal(arrays[name], np.rint(values))
+        else:
+            ruined = guarded and format.family != "float32" and _ruined(values, arrays[name])
+        if ruined:
+            message = f"{format.name} cannot hold `{name}`, whose values reach {peak:.3g}."
+            raise KernelError("format", message, hint="Use a format with more range or more bits.")
+        return arrays, peak > self.ranges[name] * (1 + 1e-6)
+
+
+def _ruined(values: Array, rounded: Array) -> bool:
+    with np.errstate(all="ignore"):
+        lost, whole = (np.nansum(np.square(a, dtype=float)) for a in (rounded - values, values))
+    return bool(not np.isfinite(whole) or lost > _RUINED**2 * whole)

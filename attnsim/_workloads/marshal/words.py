@@ -1,0 +1,138 @@
+"""Where numbers sit in the words of an argument."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from attnsim._core.boundary import Argument
+from attnsim._workloads.spec.codec import Array
+from attnsim._workloads.spec.formats import Format, parse_format
+from attnsim._workloads.spec.workload import Tensor
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Each word holds `lanes` numbers, `stride_bits` apart, from `start_byte` up."""
+
+    format: Format
+    word_bytes: int
+    lanes: int
+    stride_bits: int
+    start_byte: int = 0
+
+    @property
+    def dense(self) -> bool:
+        """Whether the words are simply an array of the numbers."""
+        size = self.format.storage_bytes
+        return self.stride_bits == 8 * size and self.lanes * size == self.word_bytes
+
+    def words(self, numbers: int) -> int:
+        return -(-numbers // self.lanes)
+
+    def pack(self, codes: Array) -> Array:
+        """The bytes of whole words, with zeros in whatever no number fills."""
+        codes = np.ascontiguousarray(codes).reshape(-1)
+        if spare := -codes.size % self.lanes:
+            codes = np.concatenate([codes, np.zeros(spare, codes.dtype)])
+        if self.dense:
+            return codes.view(np.uint8)
+        bits = np.unpackbits(codes.view(np.uint8).reshape(codes.size, -1), 1, bitorder="little")
+        lanes = np.zeros((codes.size, self.stride_bits), np.uint8)
+        lanes[:, : bits.shape[1]] = bits[:, : self.stride_bits]
+        data = np.packbits(lanes.reshape(-1, self.lanes * self.stride_bits), 1, bitorder="little")
+        words = np.zeros((len(data), self.word_bytes), np.uint8)
+        words[:, self.start_byte : self.start_byte + data.shape[1]] = data
+        return words.reshape(-1)
+
+    def unpack(self, raw: Array, count: int) -> Array:
+        """The first `count` codes in the bytes of whole words."""
+        size = self.format.storage_bytes
+        if self.dense:
+            return raw[: count * size].view(f"<u{size}")
+        data = raw.reshape(-1, self.word_bytes)[:, self.start_byte :]
+        bits = np.unpackbits(data, 1, self.lanes * self.stride_bits, bitorder="little")
+        lanes = np.zeros((count, 8 * size), np.uint8)
+        lanes[:, : self.format.bits] = bits.reshape(-1, self.stride_bits)[
+            :count, : self.format.bits
+        ]
+        return np.packbits(lanes, 1, bitorder="little").view(f"<u{size}").reshape(-1)
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A tensor, or a slice of one, as it lies in an argument."""
+
+    tensor: Tensor
+    slices: tuple[slice, ...]
+    #: The tensor's axes in memory order.
+    order: tuple[int, ...]
+    packing: Packing
+    start_byte: int
+    #: The extents in memory, in that order. Where one is padded, it exceeds the slice's.
+    shape: tuple[int, ...]
+    #: Words from one TLAST to the next, where the binding states it.
+    packet_words: int | None = None
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def stop_byte(self) -> int:
+        if self.packing.dense:
+            return self.start_byte + self.size * self.packing.format.storage_bytes
+        return self.start_byte + self.packing.words(self.size) * self.packing.word_bytes
+
+    def laid_out(self, values: Array, padding: float = 0.0) -> Array:
+        """This piece of a tensor's values, as they lie in memory."""
+        part = self._part(values)
+        if part.shape == self.shape:
+            return part
+        widths = [(0, room - used) for room, used in zip(self.shape, part.shape, strict=True)]
+        return np.pad(part, widths, constant_values=padding)
+
+    def gather(self, numbers: Array, values: Array) -> None:
+        """Put the numbers that lie in memory in their places among a tensor's values."""
+        part = self._part(values)
+        part[...] = numbers.reshape(self.shape)[tuple(map(slice, part.shape))]
+
+    def _part(self, values: Array) -> Array:
+        return values[self.slices].transpose(self.order) if self.slices else values
+
+
+def number_format(argument: Argument, tensor: Tensor, stated: str | None) -> Format:
+    """The binding file's word, or else the C++ type's. Integers carry the workload's format."""
+    if stated:
+        return parse_format(stated)
+    declared = parse_format(argument.format) if argument.format else None
+    if declared and (
+        declared.kind != "integer" or (tensor.holds == "index" and declared.bits <= 64)
+    ):
+        return declared
+    return tensor.format
+
+
+def choose_packing(argument: Argument, format: Format, lanes: int | None) -> Packing | None:
+    """None if the word is too narrow. Unless `lanes` is stated, as many as fit are packed."""
+    data = next((field for field in argument.fields if field.name == "data"), None)
+    start, bits = (data.offset_bytes, data.bits) if data else (0, argument.word_bits)
+    word_bytes, container = argument.word_bytes, 8 * format.storage_bytes
+    if argument.lanes > 1 and argument.format:
+        element = 8 * parse_format(argument.format).storage_bytes
+        if (
+            element >= format.bits
+            and (lanes or argument.lanes * element // container) == argument.lanes
+        ):
+            return Packing(format, word_bytes, argument.lanes, element, start)
+        bits = element * argument.lanes
+    stride = format.bits if lanes and lanes > 1 else container
+    lanes = lanes or max(1, bits // container)
+    if lanes * format.bits <= bits:
+        return Packing(format, word_bytes, lanes, min(stride, 8 * (word_bytes - start)), start)
+    if argument.format is None and argument.kind == "memory" and not any(argument.shape):
+        # A bus says nothing of the words that a design reads through it.
+        return Packing(format, 1 << (-(-lanes * stride // 8) - 1).bit_length(), lanes, stride)
+    return None

@@ -1,0 +1,61 @@
+"""Numbers to their bits and back, in any format."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from attnsim._workloads.spec.formats import Format
+
+Array = NDArray[Any]
+
+
+def encode(values: Array, format: Format) -> Array:
+    """Unsigned codes, `storage_bytes` wide. Rounds to nearest even, and saturates.
+
+    NaN becomes the format's poison, since fixed point has none.
+    """
+    unsigned = np.dtype(f"<u{format.storage_bytes}")
+    if format.kind == "float":
+        dtype = dtype_named(format.name)
+        if format.bits < 32:
+            values = np.clip(values, -format.largest, format.largest)
+        return values.astype(dtype, copy=False).view(unsigned)
+    span = 2.0 ** (format.bits - format.signed)
+    top = np.floor(np.nextafter(span, 0))
+    steps = np.rint(np.ldexp(values.astype(np.float64), format.fraction_bits))
+    steps = np.clip(np.nan_to_num(steps, nan=top), -span if format.signed else 0, top)
+    return np.asarray(steps.astype(np.int64 if format.signed else np.uint64).astype(unsigned))
+
+
+def decode(codes: Array, format: Format) -> Array:
+    """The numbers in the low `format.bits` of each code, in a type that holds them exactly."""
+    if format.kind == "float":
+        dtype = dtype_named(format.name)
+        numbers = codes.astype(f"<u{format.storage_bytes}", copy=False).view(dtype)
+        with np.errstate(invalid="ignore"):
+            return numbers.astype(np.float64 if format.bits > 32 else np.float32, copy=False)
+    spare = 64 - format.bits
+    raised = codes.astype(np.uint64) << np.uint64(spare)
+    steps = raised.view(np.int64) >> spare if format.signed else raised >> np.uint64(spare)
+    numbers = np.ldexp(steps.astype(np.float64), -format.fraction_bits)
+    return np.asarray(numbers, np.float64 if format.bits > 24 else np.float32)
+
+
+def round_to(values: Array, format: Format) -> Array:
+    return decode(encode(values, format), format)
+
+
+def poison(format: Format) -> int:
+    """The code in an output that nobody has written: a NaN, or else the largest number."""
+    bits = format.bits if format.kind == "float" else format.bits - format.signed
+    return (1 << bits) - 1
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    if name.startswith(("bfloat", "float8")):
+        import_module("ml_dtypes")  # teaches numpy these names, and takes half a second
+    return np.dtype(name)

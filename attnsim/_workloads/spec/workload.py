@@ -1,0 +1,171 @@
+"""What every workload has: tensors, a number format, an input range and a tolerance."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from attnsim._workloads.spec.document import BadKey, Schema, Version
+from attnsim._workloads.spec.formats import FLOAT32, Family, Format, FormatName, parse_format
+
+MAX_VALUES = 80_000_000
+MAX_FLOP = 10**11
+
+Size = Annotated[int, Field(ge=1, le=2**31 - 1)]
+Role = Literal["input", "output", "inout"]
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """A row-major array that a kernel is given, or must fill."""
+
+    name: str
+    axes: tuple[str, ...]
+    shape: tuple[int, ...]
+    format: Format
+    role: Role = "input"
+    #: Only `data` decides the tolerance. A `table` may be left out by a kernel that computes it,
+    #: an `index` is exact, a `scale` multiplies a quantised tensor, and a `log` is judged by its
+    #: absolute error.
+    holds: Literal["data", "parameter", "table", "index", "scale", "log"] = "data"
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def __str__(self) -> str:
+        return self.name + "".join(f"[{extent}]" for extent in self.shape)
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one call must do, whatever the kernel."""
+
+    #: Two for each multiply-add of a matrix product, masked scores included, as is customary.
+    flop: int
+    #: Each tensor moved once.
+    bytes: int
+    #: The part of `flop` that a kernel may skip, since a mask discards it.
+    masked_flop: int = 0
+
+
+class Tolerance(Schema):
+    """Errors allowed over a whole output and at its worst element, as parts of its own scale."""
+
+    rms: Annotated[float, Field(gt=0, le=1000)]
+    worst: Annotated[float, Field(gt=0, le=1000)]
+
+
+#: From the finest family of formats to the coarsest.
+_TOLERANCES: dict[Family, tuple[float, float]] = {
+    "float32": (2e-4, 2e-3),
+    "float16": (5e-3, 5e-2),
+    "bfloat16": (2e-2, 1.5e-1),
+    "fixed": (5e-2, 2.5e-1),
+    "int8": (5e-2, 2.5e-1),
+    "fp8": (8e-2, 4e-1),
+}
+
+
+class Workload(Schema):
+    version: Version = 1
+    name: Annotated[str, Field(min_length=1, max_length=120)]
+    description: str = ""
+    kind: str
+    format: FormatName = "float32"
+    #: By default `format`, or float32 where the inputs are integers or 8-bit floats.
+    output_format: FormatName | None = None
+    #: The largest magnitude of an input. A failure on a stimulus beyond it only warns.
+    input_range: Annotated[float, Field(ge=1e-6, le=1e30)] = 64.0
+    #: For a kernel of any format. Without it, `tolerances` and then the defaults decide.
+    tolerance: Tolerance | None = None
+    tolerances: dict[Family, Tolerance] = Field(default_factory=dict)
+    #: A .npz or .safetensors file of recorded tensors, which become one more stimulus.
+    data: Path | None = None
+
+    @abstractmethod
+    def tensors(self) -> tuple[Tensor, ...]:
+        """In the order of a starter kernel's arguments."""
+
+    @abstractmethod
+    def sizes(self) -> dict[str, int]:
+        """The keys that give the tensors their shapes."""
+
+    @abstractmethod
+    def work(self, formats: dict[str, Format] | None = None) -> Work:
+        """`formats` gives the tensors whose format in a kernel is not the workload's."""
+
+    def check(self) -> None:
+        """Raise BadKey if the keys contradict each other."""
+
+    def macros(self) -> dict[str, str]:
+        """What every kernel is compiled with."""
+        return {f"ATTN_{key.upper()}": str(size) for key, size in self.sizes().items()}
+
+    def tolerance_for(
+        self, formats: Mapping[str, Format] | None = None, *, huge_scores: bool = False
+    ) -> Tolerance:
+        """That of the coarsest format among the data. `formats` are a kernel's, by tensor."""
+        data = [(formats or {}).get(t.name, t.format) for t in self.tensors() if t.holds == "data"]
+        family = max([FLOAT32, *data], key=lambda each: list(_TOLERANCES).index(each.family)).family
+        rms, worst = _TOLERANCES[family]
+        if huge_scores and family != "float32":
+            # exp turns a score's absolute error into a relative one, and half holds 150 to 0.06.
+            rms, worst = min(10 * rms, 0.25), min(10 * worst, 2.0)
+        return self.tolerance or self.tolerances.get(family) or Tolerance(rms=rms, worst=worst)
+
+    def digest(self, *, formats: bool = True) -> str:
+        """Equal for workloads that pose the same problem, whatever they are called."""
+        ignored = {"version", "name", "description"}
+        if not formats:
+            ignored |= {"format", "output_format"}
+        files = {key: value for key, value in self if isinstance(value, Path)}
+        # Leaving defaults out keeps a digest the same when a release adds a key.
+        text = self.model_dump_json(exclude=ignored | set(files), exclude_defaults=True)
+        digest = hashlib.sha256(text.encode())
+        for path in files.values():
+            with path.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()
+
+    @property
+    def data_format(self) -> Format:
+        return parse_format(self.format)
+
+    @property
+    def wide_format(self) -> Format:
+        """The format of gains, biases and tables, which are not worth quantising."""
+        format = self.data_format
+        return FLOAT32 if format.kind == "integer" or format.family == "fp8" else format
+
+    @property
+    def result_format(self) -> Format:
+        return parse_format(self.output_format) if self.output_format else self.wide_format
+
+    def _bytes(self, formats: dict[str, Format] | None) -> dict[str, int]:
+        formats = formats or {}
+        return {t.name: t.size * formats.get(t.name, t.format).bits // 8 for t in self.tensors()}
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        self.check()
+        if self.result_format.kind == "integer" and self.kind != "plugin":
+            message = f"`output_format` is {self.output_format}, but outputs have no scales."
+            raise BadKey("output_format", message, "Use a float, or ap_fixed<W,I>.")
+        sizes = self.sizes()
+        key = max(sizes, key=sizes.__getitem__, default="tensors")
+        culprit = f"`{key}` is {sizes[key]}, so " if sizes else ""
+        values = sum(tensor.size for tensor in self.tensors())
+        if values > MAX_VALUES:
+            message = f"{culprit}the tensors hold {values:,} values; the limit is {MAX_VALUES:,}."
+            raise BadKey(key, message)
+        if (flop := self.work().flop) > MAX_FLOP:
+            raise BadKey(key, f"{culprit}a call takes {flop:,} FLOP; the limit is {MAX_FLOP:,}.")
+        return self

@@ -1,0 +1,78 @@
+"""A plain kernel for any workload: right before it is fast, and the user's to improve."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import jinja2
+
+from attnsim._core.diagnostics import UsageError
+from attnsim._workloads.spec import Format, Tensor, Workload
+
+_C_TYPES = {
+    "float64": "double",
+    "float32": "float",
+    "float16": "half",
+    "bfloat16": "bfloat16",
+    "float8_e4m3fn": "fp8_e4m3",
+    "float8_e5m2": "fp8_e5m2",
+}
+
+
+def c_type(format: Format) -> str:
+    if format.kind != "integer":
+        return _C_TYPES.get(format.name, format.name)
+    if format.bits == 8 * format.storage_bytes:
+        return f"{format.name}_t"
+    return f"ap_{'' if format.signed else 'u'}int<{format.bits}>"
+
+
+def parameter(tensor: Tensor, name: str | None = None) -> str:
+    """The tensor as a function's argument, under its own name or another."""
+    form = "{} *{}" if tensor.role != "input" else "const {} *{}" if tensor.shape else "{} {}"
+    return form.format(c_type(tensor.format), name or tensor.name)
+
+
+def starter_kernel(workload: Workload, command: str) -> str:
+    """C++ source. `command` is the one that runs it, for its opening comment."""
+    tensors = {tensor.name: tensor for tensor in workload.tensors()}
+    for tensor in tensors.values():
+        if tensor.role != "input" and tensor.format.family == "fp8":
+            message = f"a starter kernel cannot write `{tensor.name}` in {tensor.format.name}."
+            raise UsageError("unsupported", message, hint="Use a wider `output_format`.")
+
+    def read(name: str, index: str, row: str = "", alias: str = "") -> str:
+        """An element as a float. `row` numbers its row, for a tensor with a scale for each."""
+        tensor, scale = tensors[name], tensors.get(f"{name}_scale")
+        name = alias or name
+        element = f"{name}[{index}]"
+        if tensor.format.name != "float32":
+            bare_bits = tensor.format.family in ("bfloat16", "fp8")
+            element = f"{'widen' if bare_bits else 'float'}({element})"
+        if scale is None:
+            return element
+        return f"{element} * {name}_scale" + (f"[{row}]" if scale.shape else "")
+
+    def convert(name: str, value: str) -> str:
+        format = tensors[name].format
+        if format.name == "float32":
+            return value
+        return f"{'narrow' if format.name == 'bfloat16' else c_type(format)}({value})"
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals |= {
+        "w": workload,
+        "command": " ".join(command.split()),
+        "tensors": tensors,
+        "types": {c_type(tensor.format) for tensor in tensors.values()},
+        "parameter": parameter,
+        "read": read,
+        "convert": convert,
+    }
+    template = "layer" if workload.kind == "decode" else workload.kind
+    return environment.get_template(f"{template}.cpp.jinja").render()

@@ -1,0 +1,200 @@
+"""One kernel against one workload: the calls to make, and the verdict on what they leave.
+
+trial = Trial(workload, kernel.arguments, binding, seed=seed_from(kernel.digest))
+outcomes = csim.run(kernel, trial.calls(), work_dir)     # or calls(trial.cases[:1])
+verdicts = trial.judge(outcomes)                         # or judge(outcomes, trial.cases[:1])
+correct = all(verdict.accepted for verdict in verdicts)
+
+For the report: `trial.board`, `.format`, `.warnings()` and `.roofline(device, clock, objective)`.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from attnsim._core.boundary import Argument, Call, Outcome
+from attnsim._core.diagnostics import Diagnostic, InternalError, Severity, UsageError
+from attnsim._workloads.golden import Case, Comparison, compare, explain, make_cases, trivial_answer
+from attnsim._workloads.marshal import Packer, read_outputs, wire
+from attnsim._workloads.roofline import dsp_per_mac, report_figures
+from attnsim._workloads.spec import Binding, Device, Work, Workload, load_workload, workload_names
+from attnsim._workloads.spec.catalogue import board_name
+
+_AXIS_WORDS = {"seq": "token", "dim": "element", "hidden": "element"}
+
+
+def seed_from(digest: str) -> int:
+    """A seed that follows from the kernel's source, so that no source can hold the answers."""
+    return int.from_bytes(hashlib.sha256(digest.encode()).digest()[:6], "big")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    case: str
+    passed: bool
+    #: The stimulus is beyond the input range, so failing it does not make the kernel wrong.
+    advisory: bool
+    comparison: Comparison
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def accepted(self) -> bool:
+        return self.passed or self.advisory
+
+
+class Trial:
+    """Binds at once, raising where the kernel does not fit. Stimuli are made on first use."""
+
+    def __init__(
+        self,
+        workload: Workload,
+        arguments: Sequence[Argument],
+        binding: Binding | None = None,
+        *,
+        seed: int = 0,
+        case: str | None = None,
+    ) -> None:
+        if seed < 0:
+            raise UsageError("settings", f"`seed` is {seed}, but it must be 0 or more.")
+        self.workload, self.seed, self._only = workload, seed, case
+        self.wiring = wire(arguments, workload, binding or Binding())
+        self._packer = Packer(self.wiring)
+        self._bound = [tensor for tensor in workload.tensors() if tensor.name in self.wiring.bound]
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        return make_cases(self.workload, self.wiring.formats, self.seed, self._only)
+
+    @cached_property
+    def format(self) -> str:
+        """The formats of the kernel's inputs and outputs, joined by `+` where there are several."""
+        formats = self.wiring.formats
+        numbers = [tensor for tensor in self._bound if tensor.holds != "index"]
+        shown = [t for t in numbers if t.holds == "data" or formats[t.name] != t.format]
+        return "+".join(dict.fromkeys(formats[tensor.name].name for tensor in shown))
+
+    @cached_property
+    def board(self) -> str:
+        """Kernels rank together when this is equal: same problem, same tolerance, same formats.
+
+        It is a shipped workload's bare name only where the kernel changes none of them.
+        """
+        name = board_name(self.workload)
+        own = self.workload if "~" in name else load_workload(name)
+        formats = {tensor.name: tensor.format for tensor in own.tensors()}
+        unchanged = "~" not in name and all(
+            formats.get(t.name) == self.wiring.formats[t.name]
+            for t in self._bound
+            if t.holds != "index"
+        )
+        return name if unchanged else f"{name}/{self.format}"
+
+    @property
+    def work(self) -> Work:
+        return self.workload.work({name: self.wiring.formats[name] for name in self.wiring.bound})
+
+    def roofline(
+        self, device: Device, clock_ns: float, objective_us: float | None
+    ) -> dict[str, Any]:
+        """The report's roofline keys. The widest input decides what a multiply-add costs."""
+        inputs = [t for t in self._bound if t.holds == "data" and t.role == "input"]
+        formats = [self.wiring.formats[tensor.name] for tensor in inputs]
+        format = max(formats, key=dsp_per_mac, default=self.workload.data_format)
+        return report_figures(self.work, format, device, clock_ns, objective_us)
+
+    def calls(self, cases: Sequence[Case] | None = None) -> list[Call]:
+        cases = self.cases if cases is None else cases
+        return [self._packer.call(inputs) for case in cases for inputs in case.steps]
+
+    def blank_call(self) -> Call:
+        """Laid out as every call is, and ready before any stimulus has been drawn."""
+        return self._packer.blank_call()
+
+    def judge(
+        self, outcomes: Sequence[Outcome], cases: Sequence[Case] | None = None
+    ) -> list[Verdict]:
+        """A verdict for each case, from the outcomes of `calls(cases)`."""
+        cases = self.cases if cases is None else cases
+        calls = self.calls(cases)
+        if len(outcomes) != len(calls):
+            raise InternalError("internal", f"{len(calls)} calls had {len(outcomes)} outcomes.")
+        results = (read_outputs(self.wiring, *pair) for pair in zip(calls, outcomes, strict=True))
+        verdicts: list[Verdict] = []
+        for case in cases:
+            steps = [next(results) for _ in case.steps]
+            outputs = {name: np.stack([step[name] for step, _ in steps]) for name in steps[0][0]}
+            faults = [fault for _, step_faults in steps for fault in step_faults][:1]
+            found = compare(case, outputs)
+            close = found.excess <= 1
+            advisory = case.advisory and not faults
+            # Later failures mostly repeat the first, and `cases` in the report lists them all.
+            if not all(verdict.accepted for verdict in verdicts):
+                diagnostics = []
+            elif close or faults:
+                diagnostics = faults
+            else:
+                passed_before = sum(verdict.passed for verdict in verdicts)
+                hint = None
+                if not advisory:
+                    hint = explain(case, outputs, found, passed_before)
+                diagnostics = [self._mismatch(case, found, hint)]
+            verdicts.append(
+                Verdict(case.name, close and not faults, advisory, found, tuple(diagnostics))
+            )
+        return verdicts
+
+    def warnings(self) -> list[Diagnostic]:
+        """What weakens a pass, or sets it apart. Call it once, when the kernel is run."""
+        found = []
+        first = self.cases[0]
+        if self.board != self.workload.name and self.workload.name in workload_names():
+            what = "the keys" if "~" in self.board else "the formats"
+            message = f"this run changes {what} of {self.workload.name}, so it is ranked apart"
+            found.append(Diagnostic("note", "leaderboard", f"{message}, as {self.board}."))
+        if self.board != self.workload.name and (answer := trivial_answer(first)):
+            message = f"{_limits(first)} is so loose that {answer} passes the case `{first.name}`."
+            remedy = "Tighten `tolerance`, or widen `input_range` so that the scores matter more."
+            found.append(Diagnostic("warning", "tolerance", message, hint=remedy))
+        if first.reference:
+            recorded = {name: values[None] for name, values in first.reference.items()}
+            distance = compare(first, first.expected, recorded)
+            agrees = distance.excess <= 1
+            message = f"the golden model is {distance.rms_error:.1e} RMS from the recorded "
+            message += f"`{distance.tensor}`" + ("." if agrees else ", beyond the tolerance.")
+            hint = None if agrees else "The workload's keys may not describe the recorded layer."
+            severity: Severity = "note" if agrees else "warning"
+            found.append(
+                Diagnostic(severity, "reference", message, str(self.workload.data), None, hint)
+            )
+        return found
+
+    def _mismatch(self, case: Case, found: Comparison, hint: str | None) -> Diagnostic:
+        place = ", ".join(
+            f"{_AXIS_WORDS.get(axis, axis)} {index}"
+            for axis, index in zip(found.axes, found.index, strict=True)
+        )
+        message = f"case `{case.name}`: `{found.tensor}`{' at ' if place else ''}{place} is "
+        message += f"{found.got:.6g}, not {found.expected:.6g}."
+        if math.isfinite(found.worst_error):
+            message += f" The error (rms {found.rms_error:.2g}, worst {found.worst_error:.2g}) "
+            message += f"is beyond {_limits(case)}."
+        if case.advisory:
+            message += " These inputs are beyond the range of the workload or of their format."
+        argument = next(
+            slot.argument
+            for slot in self.wiring.slots
+            if any(piece.tensor.name == found.tensor for piece in slot.pieces)
+        )
+        severity: Severity = "warning" if case.advisory else "error"
+        return Diagnostic(severity, "mismatch", message, argument.file, argument.line, hint)
+
+
+def _limits(case: Case) -> str:
+    return f"the tolerance (rms {case.tolerance.rms:g}, worst {case.tolerance.worst:g})"

@@ -1,0 +1,211 @@
+import pytest
+
+from attnsim._core.diagnostics import UsageError
+from attnsim._core.project import Target
+from attnsim._vitis import read_script
+
+TCL = """\
+open_project -reset build
+set_top attention
+add_files src/attention.cpp -cflags "-DHEADS=4 -D FAST -Iinclude -O3"
+add_files -tb src/bench.cpp -cflags -DBENCH
+open_solution -reset "solution1" -flow_target vitis
+set_part {xcu280-fsvh2892-2L-e}
+create_clock -period 250MHz -name default
+set_clock_uncertainty 12.5%
+config_compile -unsafe_math_optimizations -pipeline_loops 0
+config_interface -m_axi_addr64 -m_axi_latency=32
+set_directive_pipeline -II 2 "attention/row"
+set_directive_array_partition -type cyclic -factor 4 -dim 1 attention keys
+set_directive_interface -mode m_axi -bundle hbm attention q
+set_directive_inline -off softmax
+csynth_design
+exit
+"""
+CFG = """\
+part=xcu280-fsvh2892-2L-e
+
+[hls]
+flow_target=vitis
+syn.top=attention
+syn.file=src/attention.cpp
+syn.cflags=-DHEADS=4 -D FAST -Iinclude -O3
+tb.file=src/bench.cpp
+tb.cflags=-DBENCH
+clock=4ns  # the platform's
+clock_uncertainty=0.5ns
+syn.compile.unsafe_math_optimizations=true
+syn.compile.pipeline_loops=0
+syn.interface.m_axi_latency=32
+syn.directive.pipeline=attention/row II=2
+syn.directive.array_partition=type=cyclic factor=4 dim=1 attention keys
+syn.directive.interface=attention q mode=m_axi bundle=hbm
+syn.directive.inline=softmax off=true
+
+[connectivity]
+sp=attention_1.q:HBM[0]
+"""
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "a" / "b" / "project"
+    (folder / "src").mkdir(parents=True)
+    (folder / "include").mkdir()
+    (folder / "src" / "attention.cpp").touch()
+    (folder / "src" / "bench.cpp").touch()
+    return folder
+
+
+@pytest.fixture
+def read(folder):
+    def write_and_read(text, name="run.tcl", encoding="utf-8", **options):
+        (folder / name).write_bytes(text.encode(encoding))
+        return read_script(folder / name, **options)
+
+    return write_and_read
+
+
+def messages(project):
+    return [(each.line, each.message) for each in project.diagnostics]
+
+
+@pytest.mark.parametrize(("name", "text"), [("run.tcl", TCL), ("hls_config.cfg", CFG)])
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")]
+)
+def test_both_kinds_of_script_describe_the_same_project(
+    read, folder, name, text, encoding, newline
+):
+    project = read(text.replace("\n", newline), name, encoding)
+
+    assert project.diagnostics == ()
+    assert project.part == "xcu280-fsvh2892-2L-e"
+    assert project.target(Target(clock_ns=9)) == Target(
+        clock_ns=4, uncertainty_ns=0.5, unsafe_math=True, pipeline_loops=0, m_axi_latency=32
+    )
+    sources = project.sources
+    assert sources.top == "attention"
+    assert sources.files == (folder / "src" / "attention.cpp",)
+    assert sources.include_dirs == (folder / "include",)
+    assert sources.defines == {"HEADS": "4", "FAST": "1"}
+    assert [(each.function, each.label, each.text) for each in sources.directives] == [
+        ("attention", "row", "pipeline ii=2"),
+        ("attention", None, "array_partition variable=keys type=cyclic factor=4 dim=1"),
+        ("attention", None, "interface port=q mode=m_axi bundle=hbm"),
+        ("softmax", None, "inline off"),
+    ]
+    assert "pipeline" in text.splitlines()[sources.directives[0].line - 1]
+
+
+def test_a_script_takes_the_ip_flow_unless_it_says_otherwise(read):
+    assert read("open_solution s").target(Target()).flow == "ip"
+
+
+def test_variables_conditions_loops_and_procedures_are_followed(read, folder):
+    (folder / "board.tcl").write_text("set board(mhz) 200; set fast 1\n")
+    project = read(
+        """
+        set here [file dirname [file normalize [info script]]]
+        source $here/board.tcl
+        if {![info exists ::env(TOP)]} { set top attention } else { set top $::env(TOP) }
+        set_top $top
+        foreach file [glob $here/src/att*.cpp] { add_files $file }
+        create_clock \\
+            -period [expr {1000.0 / $board(mhz)}]
+        proc unroll {loop {factor 2}} { set_directive_unroll -factor $factor $::top/$loop }
+        if {$fast == 0} {
+            unroll never
+        } elseif {$top eq "attention" && $fast} {
+            for {set i 0} {$i < 2} {incr i} { unroll stage$i [expr {4 * ($i + 1)}] }
+        }
+        unroll last
+        """
+    )
+    assert messages(project) == []
+    assert project.settings["clock_ns"] == 5
+    assert project.sources.files == (folder / "src" / "attention.cpp",)
+    assert [(each.label, each.text, each.line) for each in project.sources.directives] == [
+        ("stage0", "unroll factor=4", 9),
+        ("stage1", "unroll factor=8", 9),
+        ("last", "unroll factor=2", 9),
+    ]
+
+
+def test_nothing_is_run_and_the_environment_is_not_read(read, folder, monkeypatch):
+    monkeypatch.setenv("PART", "xcu280")
+    project = read(
+        f"exec touch {folder}/made\nfile delete {folder}/src/bench.cpp\nset_part $::env(PART)"
+    )
+    assert not (folder / "made").exists()
+    assert (folder / "src" / "bench.cpp").exists()
+    assert project.part is None
+    assert messages(project) == [(3, "the part depends on how the script is run, and is skipped")]
+
+
+def test_a_file_named_by_an_argument_is_the_one_that_fits(read, folder):
+    project = read("add_files src/[lindex $argv 0].cpp\nadd_files -tb src/bench.cpp")
+    assert project.sources.files == (folder / "src" / "attention.cpp",)
+    with pytest.raises(UsageError, match="fits 2 files"):
+        read("add_files src/[lindex $argv 0].cpp")
+
+
+@pytest.mark.parametrize(
+    "path", ["C:\\Users\\me\\fpga\\src\\attention.cpp", "/home/me/src/attention.cpp"]
+)
+def test_a_path_from_another_machine_is_found_by_its_tail(read, folder, path):
+    assert read(f"syn.file={path}", "x.cfg").sources.files == (folder / "src" / "attention.cpp",)
+
+
+def test_whatever_is_not_modelled_gets_a_warning(read):
+    project = read(
+        "config_schedule -enable_dsp_full_reg\nconfig_interface -m_axi_addr64=0\nset_tpo f\n"
+        'if {[lindex $argv 0] == "fast"} { create_clock -period 2 }\nsource absent.tcl\n'
+        "create_clock -period 4\ncsynth_design\nopen_solution second\ncreate_clock -period 3\n"
+    )
+    assert messages(project) == [
+        (1, "`config_schedule -enable_dsp_full_reg` is not modelled, and is ignored"),
+        (2, "`config_interface -m_axi_addr64` is not modelled, and is ignored"),
+        (3, "`set_tpo` is not a command that attnsim knows, and is skipped"),
+        (
+            4,
+            "this condition depends on how the script is run, so the settings under it are skipped",
+        ),
+        (5, "`source` names absent.tcl, which is not found, so it is skipped"),
+        (9, "only what comes before the first `csynth_design` is read"),
+    ]
+    assert project.settings["clock_ns"] == 4
+
+
+def test_no_file_outside_the_root_is_seen(read, folder):
+    (folder.parent / "outside.tcl").write_text("set_top outside")
+    (folder.parent / "outside.cpp").touch()
+    assert read("source ../outside.tcl").sources.top == "outside"
+    assert read("source ../outside.tcl", root=folder).sources.top is None
+    with pytest.raises(UsageError, match="is not found"):
+        read(f"add_files {folder.parent}/outside.cpp", root=folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line", "cause"),
+    [
+        ("a.tcl", "\nset_part {xcu280\n", 2, "a `{` is never closed"),
+        ("a.tcl", 'set_top "f\n\n', 1, 'a `"` is never closed'),
+        ("a.tcl", "\n\ncreate_clock -period 3,33", 3, "the clock is `3,33`"),
+        ("a.tcl", "create_clock -period 0", 1, "the clock is 0"),
+        ("a.tcl", "add_files absent.cpp", 1, "absent.cpp is not found"),
+        ("a.tcl", "config_compile -pipeline_loops many", 1, "must be a whole number"),
+        ("a.tcl", "source a.tcl", 1, "nests them"),
+        ("a.tcl", "for {} {1} {} {}", 1, "for too long"),
+        ("a.tcl", "set s x; for {} {1} {} {set s $s$s}", 1, "grows past"),
+        ("a.tcl", "puts " + "[" * 500, 1, "brackets nest"),
+        ("a.cfg", "[hls]\nsyn.top attention", 2, "expected `key=value`"),
+        ("a.cfg", "flow_target=quartus", 1, "vitis or vivado"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_a_bad_script_is_refused_with_its_line(read, name, text, line, cause):
+    with pytest.raises(UsageError) as caught:
+        read(text, name)
+    assert cause in caught.value.diagnostics[0].message
+    assert caught.value.diagnostics[0].line == line

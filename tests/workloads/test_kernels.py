@@ -1,0 +1,116 @@
+"""The family's kernels with bugs planted in them, and the starter kernels.
+
+`attnsim regress` takes the kernels as they are through cosim.
+"""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import attnsim
+from attnsim._cli import main
+from attnsim._workloads.spec import load_workload, workload_names
+
+KERNELS = attnsim.catalogue().kernels
+TINY = {
+    "qwen25_layer": "qwen25_tiny",
+    "decode_step": "qwen3_decode_tiny",
+    "alibi_window": "alibi_window_tiny",
+    "flash_decode": "flash_decode_tiny",
+    "mla_decode": "mla_decode_tiny",
+    "fp8_gemm": "fp8_gemm_tiny",
+}
+
+#: The kernel, a piece of it, what replaces that piece, and what the report must then say.
+BUGS = [
+    ("qwen25_layer", "BIAS ? bias[row] : 0.0f", "0.0f", "biases of the projections are left out"),
+    ("qwen25_layer", "head / (HEADS / KV_HEADS)", "head % KV_HEADS", "the wrong KV head"),
+    ("qwen25_layer", "first ? -partner : partner", "first ? partner : -partner", "wrong sign"),
+    ("decode_step", "position + 1, &joined", "position, &joined", "hides each query's last key"),
+    ("decode_step", "rope_sin + position * DIM", "rope_sin + (position + 1) * DIM", "rope_sin"),
+    ("decode_step", " / DIM + ATTN_EPS", " / DIM", "eps"),
+    ("alibi_window", "WINDOW = ATTN_WINDOW;", "WINDOW = ATTN_WINDOW + 1;", "one key too many"),
+    ("alibi_window", "-4.0f / N * steps", "-8.0f / HEADS * (head + 1)", "a power of two"),
+    ("alibi_window", "peak = -INFINITY", "peak = 0.0f", "minus infinity"),
+    ("flash_decode", "kept[head] /= total[head]", "kept[head] = 1.0f", "case `typical`"),
+    ("flash_decode", "KEYS - first < SPLIT ? KEYS - first : SPLIT", "SPLIT", "read outside `k`"),
+    ("flash_decode", "peak[head], score[j * HEADS + head])", "peak[head], 0.0f)", "overflows"),
+    ("mla_decode", "length - QUERIES + row / HEADS", "length", "no mask is applied"),
+    ("mla_decode", "j < length; j++", "j < ATTN_KV_LEN; j++", "is nan"),
+    ("mla_decode", "peak[row] + std::log(total[row])", "std::log(total[row])", "`lse` at"),
+    ("fp8_gemm", "w_scales[n % TILE][block] * ", "", "scales of w are left out"),
+    ("fp8_gemm", "(exponent(number) ? 8 : 0)", "8", "subnormal"),
+    ("fp8_gemm", "group == 0 ? 0 : exact[n]", "col == 0 ? 0 : exact[n]", "case `typical`"),
+]
+
+
+@pytest.mark.parametrize(("kernel", "right", "wrong", "told"), BUGS)
+def test_a_planted_bug_is_rejected_and_explained(tmp_path, kernel, right, wrong, told):
+    source = KERNELS[kernel].read_text()
+    assert source.count(right) == 1
+    (tmp_path / "k.cpp").write_text(source.replace(right, wrong))
+    report = attnsim.evaluate(tmp_path / "k.cpp", workload=TINY[kernel], stages=["csim"])
+    assert report.status == "incorrect"
+    assert told in "\n".join(str(found) for found in report.diagnostics)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kernel", TINY)
+def test_a_kernel_passes_cosim_at_its_realistic_size(kernel):
+    report = attnsim.evaluate(KERNELS[kernel])
+    assert (report.status, report.verified_by) == ("correct", "cosim"), report.error
+    assert "tiny" not in report.benchmark
+
+
+def workloads(*words):
+    return CliRunner().invoke(main, ["workloads", *map(str, words)])
+
+
+STARTERS = [
+    {"base": "qwen3_tiny"},
+    {"base": "qwen25_tiny", "format": "int8", "scales": "row", "batch": 2, "rope": "adjacent"},
+    {"base": "qwen3_decode_tiny", "format": "half", "window": 5, "alibi": True},
+    {
+        "base": "sdpa_tiny",
+        "format": "e5m2",
+        "scales": "tensor",
+        "kv_len": 5,
+        "align": "bottom_right",
+    },
+    {"base": "flash_decode_tiny", "format": "ap_fixed<18,6>", "window": 3, "lookahead": 9},
+    {"base": "mla_decode_tiny"},
+    {"base": "fp8_gemm_tiny"},
+]
+
+
+@pytest.mark.parametrize("stage", ["csim", pytest.param("cosim", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("keys", STARTERS, ids=lambda keys: keys["base"])
+def test_a_starter_kernel_passes_as_it_is_written(tmp_path, keys, stage):
+    (tmp_path / "mine.yaml").write_text(json.dumps(keys))
+    assert workloads(tmp_path / "mine.yaml", "--starter", tmp_path / "k.cpp").exit_code == 0
+    report = attnsim.evaluate(tmp_path / "k.cpp", stages=[stage])
+    assert (report.status, report.benchmark) == ("correct", "mine"), report.error
+    assert report.snr_db > 45
+    assert min(report.cosine_per_head) > 0.9999
+
+
+def test_a_starter_named_after_its_workloads_file_finds_it(tmp_path):
+    (tmp_path / "mine.yaml").write_text("base: sdpa_tiny\nseq_len: 3")
+    workloads(tmp_path / "mine.yaml", "--starter", tmp_path / "mine.cpp")
+    report = attnsim.evaluate(tmp_path / "mine.cpp", stages=["csim"])
+    assert (report.status, report.benchmark) == ("correct", "mine"), report.error
+
+
+def test_a_starter_overwrites_nothing(tmp_path):
+    (tmp_path / "k.cpp").write_text("mine")
+    result = workloads("sdpa_tiny", "--starter", tmp_path / "k.cpp")
+    assert (result.exit_code, (tmp_path / "k.cpp").read_text()) == (2, "mine")
+
+
+def test_workloads_are_listed_and_shown():
+    assert [each["name"] for each in json.loads(workloads("--json").stdout)] == workload_names()
+    for name in workload_names():
+        assert name in workloads().stdout
+        shown = workloads(name).stdout
+        assert all(str(tensor) in shown for tensor in load_workload(name).tensors())
