@@ -26,7 +26,7 @@ COMMANDS = {
     "serve": "attnsim_service._commands.serve",
     "worker": "attnsim_service._commands.worker",
     "submit": "attnsim._cli.submit",
-    "import": "attnsim_service._commands.dataset:import_command",
+    "import": "attnsim_service._commands.importing:import_command",
     "export": "attnsim._cli.export",
     "compare": "attnsim._cli.compare",
     "roofline": "attnsim._cli.roofline",

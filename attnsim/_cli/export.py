@@ -8,7 +8,7 @@ import click
 
 from attnsim._cli import flags
 
-_RESULTS = "attnsim_service._commands.dataset"
+_RESULTS = "attnsim_service._commands.exporting"
 
 
 @click.command("export")
