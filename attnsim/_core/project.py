@@ -1,7 +1,7 @@
 """What is compiled, and for which target: the settings that a Vitis project holds."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -23,12 +23,70 @@ class Directive:
 
 
 @dataclass(frozen=True)
+class Flags:
+    """The preprocessor's flags for one source file."""
+
+    include_dirs: tuple[Path, ...] = ()
+    #: None undefines a macro.
+    defines: Mapping[str, str | None] = field(default_factory=dict)
+
+    def __add__(self, later: "Flags") -> "Flags":
+        folders = dict.fromkeys([*self.include_dirs, *later.include_dirs])
+        return Flags(tuple(folders), {**self.defines, **later.defines})
+
+    def words(self) -> list[str]:
+        """As a compiler takes them."""
+        macros = [f"-U{k}" if v is None else f"-D{k}={v}" for k, v in self.defines.items()]
+        return [*(f"-I{folder}" for folder in self.include_dirs), *macros]
+
+
+@dataclass(frozen=True)
 class Sources:
+    """A kernel's files. `include_dirs` and `defines` apply to all of them."""
+
     files: tuple[Path, ...]
     include_dirs: tuple[Path, ...] = ()
     defines: Mapping[str, str] = field(default_factory=dict)
     top: str | None = None
     directives: tuple[Directive, ...] = ()
+    #: What a script gives to single files. It follows the flags that they share.
+    cflags: Mapping[Path, Flags] = field(default_factory=dict)
+
+    def flags(self, file: Path) -> Flags:
+        """All that `file` is compiled with. The folders of the sources are searched last."""
+        beside = Flags(tuple(each.parent for each in self.files))
+        return Flags(self.include_dirs, self.defines) + self.cflags.get(file, Flags()) + beside
+
+    def folders(self) -> list[Path]:
+        """Every folder in which some file's headers are sought."""
+        return list(dict.fromkeys(d for file in self.files for d in self.flags(file).include_dirs))
+
+    def macros(self) -> dict[str, str]:
+        """The macros that are defined for some file, less those whose value differs by file."""
+        pairs = [pair for file in self.files for pair in self.flags(file).defines.items()]
+        return {k: v for k, v in pairs if v is not None and {b for a, b in pairs if a == k} == {v}}
+
+    def overridden(self, include_dirs: Sequence[Path], defines: Mapping[str, str]) -> "Sources":
+        """With folders that are searched first, and macros that win, in every file."""
+        winning = Flags(defines=defines)
+        return replace(
+            self,
+            include_dirs=(*include_dirs, *self.include_dirs),
+            defines={**self.defines, **defines},
+            cflags={file: flags + winning for file, flags in self.cflags.items()},
+        )
+
+    def moved(self, place: Callable[[Path], Path]) -> "Sources":
+        """With every path passed through `place`."""
+        return replace(
+            self,
+            files=tuple(map(place, self.files)),
+            include_dirs=tuple(map(place, self.include_dirs)),
+            cflags={
+                place(file): Flags(tuple(map(place, flags.include_dirs)), flags.defines)
+                for file, flags in self.cflags.items()
+            },
+        )
 
 
 @dataclass(frozen=True)

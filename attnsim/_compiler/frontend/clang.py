@@ -45,9 +45,7 @@ def is_c(file: Path) -> bool:
 def preprocess(file: Path, sources: Sources, work_dir: Path, places: Places) -> str:
     """Preprocessed text that still holds the macros, which clang leaves unexpanded in pragmas."""
     _check_is_text(file, places)
-    folders = [
-        path.absolute() for path in (*sources.include_dirs, *(f.parent for f in sources.files))
-    ]
+    flags = sources.moved(Path.absolute).flags(file.absolute())
     arguments = [
         "-E",
         "-dD",
@@ -59,9 +57,8 @@ def preprocess(file: Path, sources: Sources, work_dir: Path, places: Places) -> 
     # libstdc++ turns its own assertions on when it is preprocessed without -O.
     arguments += ["-D_GLIBCXX_NO_ASSERTIONS"]
     arguments += ["-U_FORTIFY_SOURCE", "-isystem", str(data_dir("hls") / "include")]
-    arguments += [f"-I{folder}" for folder in dict.fromkeys(folders)]
-    arguments += [f"-D{name}={value}" for name, value in sources.defines.items()]
-    return _run([*arguments, str(file.absolute())], is_c(file), work_dir, places, tuple(folders))
+    arguments += [*flags.words(), str(file.absolute())]
+    return _run(arguments, is_c(file), work_dir, places, flags.include_dirs)
 
 
 def compile_to_llvm(unit: Unit, text: str, work_dir: Path, places: Places) -> str:
