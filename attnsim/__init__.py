@@ -4,18 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from attnsim._core.text import decode_text
     from attnsim._evaluate import evaluate
     from attnsim._evaluate.catalogue import Catalogue, catalogue
     from attnsim._evaluate.report.model import Report
     from attnsim._studies.roofline.study import Roofline, roofline
 
-__all__ = ["Catalogue", "Report", "Roofline", "catalogue", "evaluate", "roofline"]
+__all__ = ["Catalogue", "Report", "Roofline", "catalogue", "decode_text", "evaluate", "roofline"]
 
 _HOMES = {
     "Catalogue": "attnsim._evaluate.catalogue",
     "Report": "attnsim._evaluate.report.model",
     "Roofline": "attnsim._studies.roofline.study",
     "catalogue": "attnsim._evaluate.catalogue",
+    "decode_text": "attnsim._core.text",
     "evaluate": "attnsim._evaluate",
     "roofline": "attnsim._studies.roofline.study",
 }

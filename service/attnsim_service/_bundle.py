@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from attnsim import decode_text
+
 _YAML = (".yaml", ".yml")
 _SCRIPTS = (*_YAML, ".tcl", ".cfg")
 _CODE = (".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx", ".inc", ".v", ".sv", ".svh")
@@ -93,7 +95,7 @@ def _named_in(file: Path, search: list[Path]) -> Iterator[Path]:
     suffix = file.suffix.lower()
     if suffix not in _CODE + _SCRIPTS:
         return
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    text = decode_text(file.read_bytes())
     if suffix in _CODE:
         for header in _INCLUDE.findall(text):
             places = (_plain(folder / header) for folder in (file.parent, *search))

@@ -15,6 +15,7 @@ from attnsim._compiler.schedule.widths import Widths
 from attnsim._core.diagnostics import UsageError
 from attnsim._core.paths import data_dir
 from attnsim._core.project import Target
+from attnsim._core.text import read_text
 
 #: Vitis keeps this share of the clock period for routing, unless told otherwise.
 UNCERTAINTY = 0.27
@@ -56,9 +57,8 @@ def _load(name: str) -> dict[str, Any]:
     shipped = data_dir("configs") / "costs" / f"{name}.yaml"
     path = shipped if shipped.is_file() else Path(name)
     try:
-        table = yaml.load(
-            path.read_text(encoding="utf-8-sig"), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        )
+        text = read_text(path, max_bytes=1 << 20)
+        table = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
         base = _load(table["base"]) if table.get("base", name) != name else {}
         table["weights"] = {
             resource: {item: float(factor) for item, factor in factors.items()}
@@ -68,7 +68,7 @@ def _load(name: str) -> dict[str, Any]:
             key: base.get(key, {}) | table.get(key, {})
             for key in ("logic_ns", "multipliers", "cores", "memories", "weights")
         }
-    except (OSError, ValueError, yaml.YAMLError, AttributeError, TypeError) as error:
+    except (ValueError, yaml.YAMLError, AttributeError, TypeError) as error:
         hint = "Start from configs/costs/zynq.yaml, which lists only what differs from its base."
         raise UsageError(
             "usage", f"cannot read the operator costs: {error}", file=name, hint=hint

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.text import decode_text
 from attnsim._evaluate import with_defaults
 from attnsim._evaluate.child import failure, run_arguments, run_in_child
 from attnsim._evaluate.options import check_options
@@ -117,6 +118,6 @@ class Subject:
 
 def _text(file: Path) -> str:
     try:
-        return file.read_text(encoding="utf-8-sig", errors="replace")
+        return decode_text(file.read_bytes())
     except OSError as error:
         raise UsageError("usage", f"cannot be read: {error.strerror}", file=str(file)) from None

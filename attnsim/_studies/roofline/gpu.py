@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.text import decode_text
 from attnsim._studies.roofline.points import PHASES, Point, Shape, counts
-from attnsim._workloads.spec.document import decode_text
 
 MAX_BYTES = 2**20
 MAX_ROWS = 2000
@@ -28,7 +28,7 @@ _FORMS = (
 def read_measurements(name: str, raw: bytes) -> list[Point]:
     if len(raw) > MAX_BYTES:
         raise UsageError("limit", f"measurements may take {MAX_BYTES:,} bytes.", file=name)
-    lines = decode_text(raw).splitlines()
+    lines = decode_text(raw).replace("\xa0", " ").splitlines()
     reader = _mla_log if any(re.search(r"\bs_q\s*=", line) for line in lines) else _table
     try:
         points = list(reader(name, lines))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import difflib
 import re
 from collections.abc import Iterable, Mapping
@@ -23,6 +22,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from attnsim._core.diagnostics import AttnsimError, UsageError
+from attnsim._core.text import read_text
 
 MAX_FILE_BYTES = 256 * 1024
 #: Aliases can expand a small file without bound.
@@ -173,7 +173,9 @@ def exists(path: Path) -> bool:
 def read_document(path: Path) -> Document:
     name = str(path)
     places: dict[Key, Place] = {}
-    text = _read_text(path)
+    lines = read_text(path, MAX_FILE_BYTES).replace("\xa0", " ").split("\n")
+    # Editors leave tabs at the ends of lines, where YAML refuses them.
+    text = "\n".join(line.rstrip(" \t") for line in lines)
     try:
         nodes = [node for node in yaml.compose_all(text, yaml.SafeLoader) if node.value != ""]
     except yaml.MarkedYAMLError as error:
@@ -192,33 +194,6 @@ def read_document(path: Path) -> Document:
         found = "is empty" if not nodes else "holds something else"
         raise UsageError("settings", f"expected `key: value` lines; the file {found}.", file=name)
     return Document(_plain(nodes[0], (), name, places), path, places)
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if not path.is_file():
-            raise UsageError("settings", "no such file.", file=str(path))
-        with path.open("rb") as stream:
-            raw = stream.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise UsageError("settings", f"cannot be read: {error.strerror}.", file=str(path)) from None
-    if len(raw) > MAX_FILE_BYTES:
-        limit = MAX_FILE_BYTES // 1024
-        raise UsageError("limit", f"a settings file may hold {limit} KiB.", file=str(path))
-    # Editors leave tabs at the ends of lines, where YAML refuses them.
-    return "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", decode_text(raw)))
-
-
-def decode_text(raw: bytes) -> str:
-    """Text as editors and spreadsheets save it, with no-break spaces made plain."""
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = raw.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = raw.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = raw.decode("cp1252", errors="replace")
-    return text.replace("\xa0", " ")
 
 
 def _plain(node: yaml.Node, key: Key, file: str, places: dict[Key, Place]) -> Any:

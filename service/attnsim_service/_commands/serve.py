@@ -13,6 +13,7 @@ from pathlib import Path
 
 import click
 
+from attnsim import decode_text
 from attnsim_service._commands import common
 from attnsim_service._commands.worker import require_sandbox
 from attnsim_service._errors import SetupError
@@ -95,7 +96,7 @@ def command(
 def _read_tokens(file: Path | None) -> tuple[str, ...]:
     lines = [os.environ.get("ATTNSIM_TOKENS", "")]
     if file is not None:
-        text = file.read_text(encoding="utf-8-sig", errors="replace")
+        text = decode_text(file.read_bytes())
         lines += [line for line in text.splitlines() if not line.lstrip().startswith("#")]
     tokens = tuple(token for line in lines for token in line.replace(",", " ").split())
     if not all(_TOKEN.fullmatch(token) for token in tokens):

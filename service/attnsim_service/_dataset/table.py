@@ -1,6 +1,5 @@
 """Reading the table as it is published, as spreadsheets save it, and as web pages paste it."""
 
-import codecs
 import csv
 import io
 import re
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+from attnsim import decode_text
 from attnsim_service._dataset.columns import COLUMNS, FORMULA_STARTS, Cell
 from attnsim_service._errors import SetupError
 
@@ -64,14 +64,7 @@ def _text(path: Path) -> str:
         raise SetupError(f"{path}: {error.strerror}") from None
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b")):
         raise SetupError(f"{path}: this is a workbook or an archive; save the table as CSV")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+    return decode_text(data)
 
 
 def _column_name(cell: str) -> str:

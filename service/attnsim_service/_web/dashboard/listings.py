@@ -8,6 +8,8 @@ from itertools import zip_longest
 from pathlib import PurePosixPath
 from typing import Any
 
+from attnsim import decode_text
+
 MAX_LINES = 3000
 MAX_BYTES = 400_000
 _CONTEXT_LINES = 4
@@ -47,7 +49,7 @@ def lines_of(data: bytes) -> list[Line]:
     """The start of a file, up to the limits above. A binary file has no lines."""
     if b"\0" in data[:MAX_BYTES]:
         return []
-    text = re.sub(r"\r\n?", "\n", data[:MAX_BYTES].decode("utf-8-sig", errors="replace"))
+    text = re.sub(r"\r\n?", "\n", decode_text(data)[:MAX_BYTES])
     lines = [Line(1)]
     for kind, token in _tokens(text.removesuffix("\n")):
         for index, piece in enumerate(token.split("\n")):

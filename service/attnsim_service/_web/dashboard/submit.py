@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from flask import render_template, request
 
+from attnsim import decode_text
 from attnsim_service._bundle import bundle
 from attnsim_service._errors import Refusal
 from attnsim_service._store import files
@@ -48,7 +49,7 @@ def submit() -> str:
     elif starter:
         raise Refusal(404, "not_found", f"there is no shipped kernel {starter[:80]}")
 
-    texts = {n: data.decode("utf-8-sig", errors="replace") for n, data in sources.items()}
+    texts = {n: decode_text(data) for n, data in sources.items()}
     return render_template(
         "submit.html",
         catalogue=catalogue,
