@@ -1,13 +1,34 @@
 """Turning an exception that nobody expected into a diagnostic."""
 
+import errno
 import os
 import traceback
 from pathlib import Path
 
-from attnsim._core.diagnostics import InternalError
+from attnsim._core.diagnostics import AttnsimError, InternalError, UsageError
+
+#: What the system answers when it has run out of memory, disk, files or processes.
+SHORTAGES = (
+    *(errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO),
+    *(errno.EMFILE, errno.ENFILE, errno.EAGAIN),
+)
 
 
-def internal_error(error: Exception) -> InternalError:
+def shortage(name: str, reason: str) -> UsageError:
+    """The error for a program that the machine could not serve."""
+    return UsageError(
+        "limit",
+        f"the machine could not serve {name}: {reason}",
+        hint="Check the free memory, the free space in TMPDIR and the cache, and `ulimit -a`.",
+    )
+
+
+def internal_error(error: Exception) -> AttnsimError:
+    """attnsim's own fault, unless the machine ran out of something."""
+    if isinstance(error, MemoryError):
+        return shortage("attnsim", "out of memory")
+    if getattr(error, "errno", None) in SHORTAGES or str(error) == "can't start new thread":
+        return shortage("attnsim", str(error))
     if os.environ.get("ATTNSIM_DEBUG"):
         traceback.print_exception(error)
     frames = traceback.extract_tb(error.__traceback__)

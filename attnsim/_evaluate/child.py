@@ -12,7 +12,7 @@ from typing import Any
 from attnsim._core.diagnostics import Diagnostic
 from attnsim._evaluate.report.model import Report
 from attnsim._toolchain import current_job
-from attnsim._toolchain.job import GIB
+from attnsim._toolchain.limits import GIB
 from attnsim._toolchain.process import supervise
 
 _FLAGS = {"include_dirs": "-I", "defines": "-D", "simulator": "--sim"}
@@ -47,6 +47,9 @@ def run_in_child(arguments: Sequence[str], timeout_s: float) -> Report:
             replace(job, limits=replace(job.limits, output_bytes=GIB)),
             None,
         )
+    if result.exceeded and result.exceeded != "time":
+        (cause,) = job.limits.error("attnsim", result.exceeded).diagnostics
+        return failure(1, cause.code, cause.message)
     if result.exceeded:
         return failure(1, "timeout", f"the run was stopped after {timeout_s:.0f} s")
     try:

@@ -6,20 +6,21 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from attnsim._core.diagnostics import UsageError
 from attnsim._toolchain.job import Job, check_cancelled
-
-Exceeded = Literal["time", "memory", "processes", "output", "disk"]
+from attnsim._toolchain.limits import PAGE_BYTES, Exceeded, Limits
 
 _POLL_S = 0.05
+_TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 
 
 @dataclass(frozen=True)
 class ToolResult:
+    """How a tool ended, and what it printed."""
+
     #: Minus the signal's number if one ended the tool.
     returncode: int
     stdout: str
@@ -37,6 +38,7 @@ def supervise(
     pass_fds: Sequence[int] = (),
     on_start: Callable[[], None] = lambda: None,
 ) -> ToolResult:
+    """Run `command` as it is, and kill it and its children if they pass a limit."""
     # The guard leads the tool's process group, and kills it when our end of its input closes:
     # so the tool's children die with us too, even if we are killed.
     with subprocess.Popen(
@@ -54,13 +56,13 @@ def supervise(
                 pass_fds=pass_fds,
             )
         except OSError as error:
-            raise UsageError("setup", f"cannot start {command[0]}: {error.strerror}") from None
+            return ToolResult(127, "", f"cannot start {command[0]}: {error.strerror}\n")
         with process:
             try:
                 assert process.stdin
                 process.stdin.close()
                 on_start()
-                stdout, stderr, exceeded = _collect(process, timeout_s, job, on_line)
+                stdout, stderr, exceeded = _collect(process, guard.pid, timeout_s, job, on_line)
             finally:
                 process.kill()
                 os.killpg(guard.pid, signal.SIGKILL)
@@ -69,12 +71,14 @@ def supervise(
 
 def _collect(
     process: subprocess.Popen[bytes],
+    group: int,
     timeout_s: float,
     job: Job,
     on_line: Callable[[str], None] | None,
 ) -> tuple[bytearray, bytearray, Exceeded | None]:
     assert process.stdout and process.stderr
     deadline = time.monotonic() + timeout_s
+    next_look = time.monotonic() + _POLL_S
     stdout, stderr = bytearray(), bytearray()
     delivered = 0
     with selectors.PollSelector() as selector:
@@ -106,6 +110,24 @@ def _collect(
                 return stdout, stderr, None
             if time.monotonic() > deadline:
                 return stdout, stderr, "time"
+            if time.monotonic() > next_look:
+                if exceeded := _exceeded(group, job.limits):
+                    return stdout, stderr, exceeded
+                next_look = time.monotonic() + _POLL_S
+
+
+def _exceeded(group: int, limits: Limits) -> Exceeded | None:
+    """Weigh a process group. An rlimit would count each process alone, and unused mappings too."""
+    pages = ticks = 0
+    for name in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208 (20 times a second)
+        with suppress(OSError, IndexError):
+            if os.getpgid(int(name)) == group:
+                fields = Path("/proc", name, "stat").read_bytes().rpartition(b")")[2].split()
+                ticks += sum(map(int, fields[11:15]))
+                pages += int(fields[21])
+    if pages * PAGE_BYTES > limits.memory_bytes:
+        return "memory"
+    return "time" if ticks / _TICKS_A_SECOND > limits.cpu_s else None
 
 
 def _text(data: bytearray) -> str:

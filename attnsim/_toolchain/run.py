@@ -3,8 +3,11 @@
 import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from attnsim._toolchain.failures import machine_failure
 from attnsim._toolchain.job import check_cancelled, current_job
 from attnsim._toolchain.process import ToolResult, supervise
 from attnsim._toolchain.tools import tool_environment
@@ -20,15 +23,25 @@ def run_tool(
     readable: Iterable[Path] = (),
     env: Mapping[str, str] | None = None,
     on_line: Callable[[str], None] | None = None,
+    memory_bytes: int | None = None,
+    output_bytes: int | None = None,
+    cpu_s: float | None = None,
 ) -> ToolResult:
     """Run a compiler or simulator, in the sandbox if the current job asks for it.
 
     `env` adds to `tool_environment()`. `on_line` gets each line of standard output as it comes,
     without its newline. Raises `Cancelled` once the job is cancelled, and the tool killed.
     In the sandbox the tool works on a copy of `cwd`, whose regular files come back at its end.
+
+    The caller's own caps are `timeout_s` and the last three, which can only tighten the job's.
+    Passing one of them sets the result's `exceeded`. Passing a cap of the job raises a `limit`
+    error, and so does a failure of the machine, so neither is ever taken for the input's fault.
     """
     check_cancelled()
     job = current_job()
+    asked = {"memory_bytes": memory_bytes, "output_bytes": output_bytes, "cpu_s": cpu_s}
+    own: dict[str, Any] = {k: v for k, v in asked.items() if v and v <= getattr(job.limits, k)}
+    job = replace(job, limits=replace(job.limits, **own))
     command = [os.fspath(word) for word in argv]
     environment = tool_environment() | dict(env or {})
     if job.sandbox:
@@ -39,6 +52,11 @@ def run_tool(
         result = supervise(command, Path(cwd), environment, timeout_s, job, on_line)
     if job.log:
         _log(job.log, command, result)
+    name = Path(command[0]).name
+    if result.exceeded and result.exceeded != "time" and f"{result.exceeded}_bytes" not in own:
+        raise job.limits.error(name, result.exceeded)
+    if not result.exceeded and (failure := machine_failure(name, result)):
+        raise failure
     return result
 
 
@@ -49,5 +67,5 @@ def _log(log: Path, command: Sequence[str], result: ToolResult) -> None:
         text if len(text) <= 2 * half else f"{text[:half]}\n[...]\n{text[-half:]}"
         for text in (result.stdout, result.stderr)
     )
-    with log.open("a", encoding="utf-8") as file:
+    with log.open("a", encoding="utf-8", errors="backslashreplace") as file:
         file.write(f"$ {shlex.join(command)}\n{output}[{ending}]\n\n")

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core.diagnostics import KernelError, UsageError
 from attnsim._toolchain import Cancelled, Job, Limits, cached_build, run_tool, running, tool
 from attnsim._toolchain.sandbox import sandbox_problem
 
@@ -158,7 +158,8 @@ def test_memory_that_no_process_would_show_is_refused(work):
     ],
 )
 def test_each_limit_is_named(work, limit, script):
-    assert python(script, work).exceeded == limit
+    with pytest.raises(KernelError, match=f"passed its {limit} limit of "):
+        python(script, work)
     assert list(work.iterdir()) == []
 
 

@@ -1,8 +1,6 @@
 """Running Yosys on a design, and reading what it made."""
 
 import json
-import math
-import os
 import re
 import time
 from collections import Counter
@@ -11,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attnsim._core.boundary import Rtl
-from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError
+from attnsim._core.diagnostics import Diagnostic, KernelError
 from attnsim._core.figures import Resources
 from attnsim._estimate.synth import script
 from attnsim._estimate.synth.cells import tally
 from attnsim._toolchain import ToolResult, run_tool, tool
+from attnsim._toolchain.limits import positive_setting
 
 _LIMIT_SETTING = "ATTNSIM_SYNTH_SECONDS"
 _DEFAULT_LIMIT_S = 1800.0
@@ -30,6 +29,8 @@ Place = tuple[str | None, int | None]
 
 @dataclass(frozen=True)
 class Synthesis:
+    """What Yosys made of a design."""
+
     #: What the black boxes would add is left out.
     resources: Resources
     #: Latch bits. They also count as flip-flops, whose place they take.
@@ -40,14 +41,8 @@ class Synthesis:
 
 
 def time_limit_s() -> float:
-    text = os.environ.get(_LIMIT_SETTING) or str(_DEFAULT_LIMIT_S)
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds < math.inf:
-        raise UsageError("usage", f"{_LIMIT_SETTING} is {text!r}, but must be seconds, above 0")
-    return seconds
+    """How long Yosys may take on one design."""
+    return positive_setting(_LIMIT_SETTING, _DEFAULT_LIMIT_S, "seconds")
 
 
 def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
@@ -66,7 +61,8 @@ def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
             readable=[rtl.folder.resolve()],
         )
         if result.exceeded:
-            raise _over_limit(result.exceeded, limit_s)
+            hint = f"Synthesise a smaller shape, or raise {_LIMIT_SETTING}."
+            raise KernelError("limit", f"Yosys did not finish in {limit_s:g} s", hint=hint)
         if result.returncode == 0:
             return _read_netlist(rtl, work_dir)
         faults.append(_fault(result, work_dir, rtl))
@@ -74,14 +70,6 @@ def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
             break  # The design was understood, so another parser would not help.
     # The fuller parser's complaint is the truer, unless it has none that names a place.
     raise next((fault for fault in reversed(faults) if fault.diagnostics[0].line), faults[0])
-
-
-def _over_limit(exceeded: str, limit_s: float) -> KernelError:
-    if exceeded == "time":
-        hint = f"Synthesise a smaller shape, or raise {_LIMIT_SETTING}."
-        return KernelError("limit", f"Yosys did not finish in {limit_s:g} s", hint=hint)
-    hint = "Look for a large array that is not written as a RAM, or synthesise a smaller shape."
-    return KernelError("limit", f"Yosys passed the limit on {exceeded}", hint=hint)
 
 
 def _fault(result: ToolResult, work_dir: Path, rtl: Rtl) -> KernelError:

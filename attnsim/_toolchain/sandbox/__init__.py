@@ -1,7 +1,7 @@
 """Running a tool in bubblewrap, with no network, none of the host's files, and caps on all else.
 
 Nothing writable is bound from the host. The work folder is copied into a sized tmpfs, and
-`warden` sends back the regular files that changed.
+`supervisor` sends back the regular files that changed.
 """
 
 import json
@@ -17,9 +17,11 @@ from pathlib import Path
 from typing import cast
 
 from attnsim._core.diagnostics import AttnsimError, UsageError
+from attnsim._toolchain.failures import machine_failure
 from attnsim._toolchain.job import Job
-from attnsim._toolchain.process import Exceeded, ToolResult, supervise
-from attnsim._toolchain.sandbox import seccomp, view, warden
+from attnsim._toolchain.limits import Exceeded
+from attnsim._toolchain.process import ToolResult, supervise
+from attnsim._toolchain.sandbox import seccomp, supervisor, view
 from attnsim._toolchain.tools import tool, tool_environment
 
 _ISOLATION = [
@@ -41,16 +43,17 @@ def run_sandboxed(
     on_line: Callable[[str], None] | None,
     readable: Iterable[Path],
 ) -> ToolResult:
+    """Run `command` on a copy of `cwd`, and bring back the files that it changed."""
     folder = os.path.abspath(cwd)  # noqa: PTH100 (the command spells it with its links)
     environment = {"HOME": "/tmp", **environment}
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="attnsim-box-")))
         inbox, outbox, rules = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
-        entries = warden.listing(folder)
+        entries = supervisor.listing(folder)
         if sum(status.st_size for status in entries.values()) > job.limits.disk_bytes:
             return ToolResult(1, "", "", "disk")
         marshal.dump((list(command), environment, folder, asdict(job.limits)), inbox)
-        warden.send(inbox, folder, entries, links=True)
+        supervisor.send(inbox, folder, entries, links=True)
         rules.write(seccomp.program())
         inbox.seek(0)
         rules.seek(0)
@@ -59,20 +62,30 @@ def run_sandboxed(
         argv = [str(tool("bwrap")), *_ISOLATION, "--seccomp", str(rules.fileno())]
         argv += view.mounts(Path(folder), readable, job.limits, scratch)
         handover = _UserHandover(stack)
-        warden_fds = [inbox.fileno(), outbox.fileno(), lifeline.fileno()]
+        supervisor_fds = [inbox.fileno(), outbox.fileno(), lifeline.fileno()]
         argv += [*handover.arguments, "--chdir", "/"]
-        argv += [sys.executable, "-I", "-S", "-X", "utf8", warden.__file__, *map(str, warden_fds)]
-        fds = [*warden_fds, rules.fileno(), *handover.fds]
+        argv += [
+            sys.executable,
+            "-I",
+            "-S",
+            "-X",
+            "utf8",
+            supervisor.__file__,
+            *map(str, supervisor_fds),
+        ]
+        fds = [*supervisor_fds, rules.fileno(), *handover.fds]
         result = supervise(argv, scratch, {}, timeout_s, job, on_line, fds, handover.complete)
         if result.exceeded:
             return result
 
         outbox.seek(0)
         try:
-            ending = warden.receive(outbox, folder, job.limits.disk_bytes, links=False)
+            ending = supervisor.receive(outbox, folder, job.limits.disk_bytes, links=False)
         except OSError as error:
             return replace(result, returncode=1, stderr=str(error), exceeded="disk")
     if not ending:
+        if failure := machine_failure("the sandbox", result):
+            raise failure
         reason = result.stderr.strip().splitlines()[-1:] or [f"exit status {result.returncode}"]
         raise UsageError("sandbox", f"the sandbox cannot start: {reason[0]}", hint=_HINT)
     returncode, exceeded = ending.split(" ")
@@ -100,7 +113,7 @@ class _UserHandover:
     """Lets root's sandbox turn into an ordinary user, since root escapes the cap on processes.
 
     bubblewrap mounts as root, which alone can reach tools under /root. We map `nobody` into its
-    namespace, and the warden's first act is to become that user, with no way back.
+    namespace, and the supervisor's first act is to become that user, with no way back.
     """
 
     def __init__(self, stack: ExitStack) -> None:
@@ -125,7 +138,7 @@ class _UserHandover:
         process = Path("/proc", str(json.loads(info)["child-pid"]))
         try:
             for name in ("uid_map", "gid_map"):
-                (process / name).write_text(f"0 0 1\n{warden.NOBODY} {warden.NOBODY} 1\n")
+                (process / name).write_text(f"0 0 1\n{supervisor.NOBODY} {supervisor.NOBODY} 1\n")
         except OSError as error:
             raise UsageError(
                 "sandbox",

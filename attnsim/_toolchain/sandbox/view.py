@@ -10,8 +10,8 @@ from pathlib import Path
 from attnsim._core.diagnostics import KernelError, UsageError
 from attnsim._core.paths import data_dir
 from attnsim._toolchain.cache import shared_builds
-from attnsim._toolchain.job import Limits
-from attnsim._toolchain.sandbox import warden
+from attnsim._toolchain.limits import Limits
+from attnsim._toolchain.sandbox import supervisor
 from attnsim._toolchain.tools import BUNDLES, own_folders
 
 _SYSTEM = ("/usr/bin", "/usr/lib", "/usr/lib64", "/etc/ld.so.cache", "/etc/alternatives")
@@ -89,7 +89,7 @@ def _readable_by_all(path: Path, copy: Path, limits: Limits) -> Path:
 
 
 def _copy_if_private(path: Path, copy: Path, limits: Limits) -> Path:
-    entries = {"": path.stat()} | (warden.listing(str(path)) if path.is_dir() else {})
+    entries = {"": path.stat()} | (supervisor.listing(str(path)) if path.is_dir() else {})
     if all(status.st_mode & stat.S_IROTH for status in entries.values()):
         return path
     if sum(status.st_size for status in entries.values()) > limits.disk_bytes:

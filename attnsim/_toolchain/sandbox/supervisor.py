@@ -4,6 +4,8 @@ No process can signal its namespace's first, and none outlives it. It starts for
 imports little, and nothing of attnsim. The host shares `send` and `receive` with it.
 """
 
+# ruff: noqa: PTH (pathlib is slow to import)
+
 import ctypes
 import io
 import marshal
@@ -43,11 +45,13 @@ def listing(folder: str) -> Listing:
 def send_entry(
     stream: io.BufferedIOBase, kind: int, name: str, size: int = 0, mode: int = 0, time_ns: int = 0
 ) -> None:
+    """Write the header of one entry, which `size` bytes of data must follow."""
     encoded = os.fsencode(name)
     stream.write(_HEADER.pack(kind, mode & 0o777, time_ns, len(encoded), size) + encoded)
 
 
 def send(stream: io.BufferedIOBase, folder: str, entries: Listing, *, links: bool) -> None:
+    """Write the listed files and folders to a stream, for `receive`."""
     for name, status in entries.items():
         if stat.S_ISDIR(status.st_mode):
             send_entry(stream, FOLDER, name)
@@ -119,7 +123,7 @@ def _become_the_tool(command: list[str], env: dict[str, str], limits: dict[str, 
 
 
 def _exceeded(folders: list[str], limits: dict[str, int]) -> str:
-    tasks = pages = 0
+    tasks = pages = ticks = 0
     for process in os.listdir("/proc"):
         if process.isdigit() and process != "1":
             try:
@@ -127,12 +131,16 @@ def _exceeded(folders: list[str], limits: dict[str, int]) -> str:
                 tasks += len(threads)
                 # A first thread that has ended shows no memory, so ask the last one too.
                 pages += max(_resident(process, thread) for thread in (process, *threads[-1:]))
+                with open(f"/proc/{process}/stat", "rb") as file:
+                    ticks += sum(map(int, file.read().rpartition(b")")[2].split()[11:15]))
             except (FileNotFoundError, ProcessLookupError):
                 continue
     if tasks > limits["processes"]:
         return "processes"
     if pages * resource.getpagesize() > limits["memory_bytes"]:
         return "memory"
+    if ticks / os.sysconf("SC_CLK_TCK") > limits["cpu_s"]:
+        return "time"
     disks = [os.statvfs(folder) for folder in folders]
     used_bytes = sum((disk.f_blocks - disk.f_bfree) * disk.f_frsize for disk in disks)
     files = sum(disk.f_files - disk.f_ffree for disk in disks)
@@ -188,8 +196,9 @@ def _stamp(status: os.stat_result) -> tuple[int, ...]:
 
 
 def main(inbox_fd: int, outbox_fd: int, lifeline: int) -> None:
+    """Run the tool that the inbox describes, and put its files and its ending in the outbox."""
     if os.getpid() != 1:
-        sys.exit("the warden runs only as the first process of a sandbox")
+        sys.exit("the supervisor runs only as the first process of a sandbox")
     if os.getuid() == 0:
         os.setgroups([])
         os.setresgid(NOBODY, NOBODY, NOBODY)
