@@ -31,6 +31,7 @@ def no_earlier_results(tmp_path_factory):
     (cache / "builds").symlink_to(builds)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ATTNSIM_CACHE", str(cache))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
 
 

@@ -1,3 +1,5 @@
+"""`attnsim compare`."""
+
 import os
 import sys
 from dataclasses import replace
@@ -6,6 +8,7 @@ from pathlib import Path
 import click
 
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.outputs import OutputFiles
 from attnsim._core.project import Policy
 
 
@@ -67,7 +70,7 @@ def command(
     from attnsim._studies.compare.as_json import to_json
     from attnsim._studies.compare.as_svg import to_svg
     from attnsim._studies.compare.as_text import to_text
-    from attnsim._studies.compare.fit import write_fit
+    from attnsim._studies.compare.fit import costs_files, fitted_costs
     from attnsim._studies.compare.inputs import read_designs
     from attnsim._studies.compare.measure import measure
 
@@ -80,6 +83,8 @@ def command(
         replace(design, target=replace(design.target, policy=policy))
         for design in read_designs(paths, patterns)
     ]
+    sources = [file for design in designs for file in design.sources.files]
+    outputs = OutputFiles(plot, fit, inputs=[*paths, *sources, *costs_files(designs)])
     detailed, jobs = verbose or len(designs) == 1, jobs or len(os.sched_getaffinity(0))
     finishing = measure(designs, jobs=jobs, time_limit_s=time_limit, counts_cycles=detailed)
     with click.progressbar(
@@ -95,10 +100,9 @@ def command(
 
     click.echo(to_json(results) if as_json else to_text(results, detailed=detailed))
     if plot:
-        try:
-            plot.write_text(to_svg(results), encoding="utf-8")
-        except OSError as error:
-            raise UsageError("usage", f"cannot write {plot}: {error.strerror}.") from None
+        outputs.write({plot: to_svg(results).encode()})
     if fit:
-        click.echo(write_fit(results, fit), err=as_json)
+        costs, summary = fitted_costs(results)
+        outputs.write({fit: costs.encode()})
+        click.echo(f"{summary}\nWrote {fit}. Name it as `costs` in a device's file.", err=as_json)
     sys.exit(int(any(result.estimate is None for result in results)))

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.outputs import OutputFiles
 from attnsim._evaluate.options import parse_clock
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.report.text import printable, table
@@ -55,6 +56,9 @@ def command(
     """
     if out is not None and out.suffix.lower() != ".svg":
         raise click.BadParameter("the plot is SVG, so its name ends in .svg.", param_hint="--out")
+    if out is None and not as_json:
+        out = Path("roofline.svg")
+    outputs = OutputFiles(out, inputs=[*reports, *gpu, device, workload])
     designs = [(name, Report.load(name)) for name in reports]
     for name, report in designs:
         if not (report.flop and report.objective_us):
@@ -69,14 +73,8 @@ def command(
         lengths=seq_len,
         gpu={name: _read(name) for name in gpu},
     )
-    if out is None and not as_json:
-        out = Path("roofline.svg")
     if out is not None:
-        try:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            out.write_text(study.to_svg(), encoding="utf-8")
-        except OSError as error:
-            raise UsageError("usage", f"cannot write: {error.strerror}.", file=str(out)) from None
+        outputs.write({out: study.to_svg().encode()})
     if as_json:
         click.echo(json.dumps(study.to_dict(), indent=2))
     else:

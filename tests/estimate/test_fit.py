@@ -8,7 +8,7 @@ import yaml
 from attnsim._core.diagnostics import UsageError
 from attnsim._core.figures import Estimate, Resources
 from attnsim._core.project import Sources, Target
-from attnsim._studies.compare.fit import Sample, fit_factors, held_out_errors, write_fit
+from attnsim._studies.compare.fit import Sample, fit_factors, fitted_costs, held_out_errors
 from attnsim._studies.compare.model import Design, Result
 
 
@@ -36,11 +36,12 @@ def result_of(sample):
     return Result(design, Estimate(None, 1, 1, 1.0, Resources(), 0, 0, items=items))
 
 
-def test_the_fit_is_written_as_a_costs_file(tmp_path):
+def test_the_fit_is_written_as_a_costs_file():
     results = [result_of(sample) for sample in planted("a", 30) + planted("b", 30)]
-    assert "with each group left out" in write_fit(results, tmp_path / "ours.yaml")
-    written = yaml.safe_load((tmp_path / "ours.yaml").read_text())
+    costs, summary = fitted_costs(results)
+    assert "with each group left out" in summary
+    written = yaml.safe_load(costs)
     assert written["base"] == "alveo"
     assert written["weights"]["ff"]["logic"] == pytest.approx(2.0, rel=0.1)
     with pytest.raises(UsageError, match=r"--fit needs 3 designs .* and has 2"):
-        write_fit(results[:2], tmp_path / "few.yaml")
+        fitted_costs(results[:2])

@@ -3,14 +3,14 @@
 import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import yaml
 
 from attnsim._core.diagnostics import UsageError
-from attnsim._studies.compare.model import NAMES, Result
+from attnsim._studies.compare.model import NAMES, Design, Result
 from attnsim._workloads.spec.devices import load_device
 
 CORRECTED = ("lut", "ff")
@@ -23,6 +23,8 @@ _ROUNDS = 60
 
 
 class Sample(NamedTuple):
+    """One design's count of a resource: ours by item, and Vitis's total."""
+
     group: str
     items: Mapping[str, float]
     vitis: float
@@ -33,6 +35,7 @@ class Sample(NamedTuple):
 
 
 def samples_of(results: Sequence[Result], resource: str) -> list[Sample]:
+    """The designs that have both our count of a resource and Vitis's."""
     found = []
     for result in results:
         design, costs = result.design, result.estimate.items if result.estimate else {}
@@ -83,8 +86,18 @@ def ratio_bands(results: Sequence[Result]) -> dict[str, list[float]]:
     return bands
 
 
-def write_fit(results: Sequence[Result], path: Path) -> str:
-    """Writes a costs file, and says how well it does."""
+def costs_files(designs: Sequence[Design]) -> set[str]:
+    """The device files that the designs name and their costs, which may be an earlier fit."""
+    files = {design.part for design in designs if design.part.lower().endswith((".yaml", ".yml"))}
+    costs = set()
+    for file in files:
+        with suppress(UsageError):  # the estimate will blame the design
+            costs.add(load_device(file).costs)
+    return files | costs
+
+
+def fitted_costs(results: Sequence[Result]) -> tuple[str, str]:
+    """The text of a costs file, and a summary of how well it does."""
     weights, lines = {}, []
     for resource in CORRECTED:
         samples = samples_of(results, resource)
@@ -106,8 +119,4 @@ def write_fit(results: Sequence[Result], path: Path) -> str:
         lines.append(f"{NAMES[figure]}: Vitis gives {low} to {high} times ours in 80 % of designs.")
     bases = Counter(load_device(each.design.part).costs for each in results if each.estimate)
     document = {"version": 1, "base": bases.most_common(1)[0][0], "weights": weights}
-    try:
-        path.write_text(yaml.safe_dump(document, sort_keys=False), encoding="utf-8")
-    except OSError as error:
-        raise UsageError("usage", f"cannot write {path}: {error.strerror}.") from None
-    return "\n".join([*lines, f"Wrote {path}. Name it as `costs` in a device's file."])
+    return yaml.safe_dump(document, sort_keys=False), "\n".join(lines)
