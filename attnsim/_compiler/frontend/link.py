@@ -171,9 +171,9 @@ def mark_functions(
     marked = set()
     for name, body in users.items():
         used = [pragmas[int(i)] for i in re.findall(rf"@{PRAGMA}\(i32 noundef (\d+)", body.text)]
-        if "!llvm.loop" in body.text or any(pragma.name != "inline" for pragma in used):
+        if "!llvm.loop" in body.text or any(pragma.definition.marks_function for pragma in used):
             marked.add(name)
-        if any(pragma.name == "dataflow" for pragma in used):
+        if any(pragma.definition.starts_processes for pragma in used):
             marked.update(c for c, _ in body.calls if c in users and " void @" in users[c].header)
     while callers := {n for n, b in users.items() if any(c in marked for c, _ in b.calls)} - marked:
         marked |= callers

@@ -1,61 +1,112 @@
-"""The syntax of `#pragma HLS`, and which pragmas and options attnsim models."""
+"""The syntax of `#pragma HLS`, and the form of a pragma's definition.
+
+Those in `lower/pragmas/definitions.py` enter `DEFINITIONS` as the compiler loads.
+"""
 
 from __future__ import annotations
 
 import difflib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
 
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.frontend.tokens import words
 from attnsim._core.diagnostics import Diagnostic
 
-#: Options whose value is a constant expression, which the C++ compiler evaluates for us.
-NUMERIC = frozenset(
-    {"ii", "factor", "dim", "depth", "min", "max", "avg", "latency", "distance", "limit"}
-    | {"max_read_burst_length", "max_write_burst_length", "max_widen_bitwidth", "channel"}
-)
-_SPLIT = "variable type factor dim complete cyclic block off"
-#: Each pragma's options and bare words. Those that change nothing here are listed all the same.
-_MODELLED = {
-    name: frozenset(options.split())
-    for name, options in {
-        "aggregate": "variable compact none auto",
-        "allocation": "instances limit type operation function core",
-        "array_partition": _SPLIT,
-        "array_reshape": _SPLIT + " object",
-        "bind_op": "variable op impl latency",
-        "bind_storage": "variable type impl latency",
-        "dataflow": "disable_start_propagation",
-        "dependence": "variable type direction dependent distance class inter intra true false "
-        "raw war waw array pointer",
-        "disaggregate": "variable",
-        "expression_balance": "off",
-        "inline": "off recursive region",
-        "interface": "mode port bundle offset depth latency name register register_mode "
-        "storage_type max_read_burst_length max_write_burst_length max_widen_bitwidth "
-        "num_read_outstanding num_write_outstanding channel both forward reverse off "
-        "m_axi s_axilite axis ap_fifo ap_memory bram "
-        "ap_none ap_stable ap_vld ap_ovld ap_hs ap_ack ap_ctrl_hs ap_ctrl_chain ap_ctrl_none",
-        "loop_flatten": "off",
-        "loop_tripcount": "min max avg",
-        "pipeline": "ii off",
-        "resource": "variable core latency",
-        "stable": "variable",
-        "stream": "variable depth type dim fifo pipo off",
-        "top": "name",
-        "unroll": "factor off skip_exit_check",
-    }.items()
-}
-_NOT_MODELLED = frozenset(
+#: What a handler is given: the enclosing loop; the function's call; whichever of the two is
+#: nearer; each memory of `variable`; the values assigned to `variable`; the top's port requests.
+Subject = Literal["loop", "function", "body", "variable", "value", "port"]
+Handler = Callable[..., None]
+
+#: Vitis's other pragmas, which get a warning.
+NOT_MODELLED = frozenset(
     {"alias", "array_map", "array_stencil", "cache", "data_pack", "function_instantiate", "latency"}
     | {"loop_merge", "occurrence", "performance", "protocol", "reset", "shared"}
 )
-#: Pragmas whose variable is found by its address, which follows it into any function.
-_BY_ADDRESS = frozenset(
-    {"array_partition", "array_reshape", "bind_storage", "dependence", "resource", "stream"}
-)
-_CASE_SENSITIVE = frozenset({"variable", "port", "bundle", "name", "instances"})
+
+
+class Option(NamedTuple):
+    """How an option is written. A number is a constant expression, which clang evaluates."""
+
+    kind: Literal["switch", "number", "word", "name"]
+    #: The values that a word may have. Each may also stand alone, as `cyclic` for `type=cyclic`.
+    choices: tuple[str, ...] = ()
+    #: Any other value is an error, where it would be a warning.
+    is_strict: bool = False
+    least: int = 0
+    #: The number that leaves the choice to the compiler.
+    automatic: int | None = None
+    #: The handler's keyword, or None for an option that deliberately has no effect.
+    keyword: str | None = None
+
+
+class PragmaDefinition(NamedTuple):
+    """All that attnsim knows of one pragma."""
+
+    name: str
+    applies_to: Subject
+    handler: Handler | None
+    options: Mapping[str, Option]
+    #: Why some options, or the whole pragma, change nothing, by how the options are written.
+    without_effect: Mapping[str, str]
+    #: The option that a Tcl directive gives as its last word, with no name.
+    positional: str = "variable"
+    #: Its function keeps its boundaries through inlining.
+    marks_function: bool = True
+    #: The functions that are called beside it run as concurrent processes.
+    starts_processes: bool = False
+
+
+DEFINITIONS: dict[str, PragmaDefinition] = {}
+
+
+def define(
+    name: str,
+    applies_to: Subject,
+    without_effect: Mapping[str, str] | None = None,
+    *,
+    positional: str = "variable",
+    marks_function: bool = True,
+    starts_processes: bool = False,
+) -> Callable[[Handler], Handler]:
+    """Define a pragma by its handler, whose keyword-only parameters are the pragma's options.
+
+    A `bool` is a switch and a `str` is a word; any other is `Annotated` with its `Option`.
+    `without_effect` gives the reason for each further option, written `switch`, `word=` or
+    `number=N`.
+    """
+
+    def register(handler: Handler) -> Handler:
+        options = _inert_options(without_effect or {})
+        if applies_to == "variable":
+            options["variable"] = Option("name")
+        for keyword in handler.__kwdefaults__ or {}:
+            written = handler.__annotations__[keyword]
+            option = _PLAIN.get(written) or get_args(written)[1]
+            options[keyword.rstrip("_")] = option._replace(keyword=keyword)
+        traits = (positional, marks_function, starts_processes)
+        DEFINITIONS[name] = PragmaDefinition(
+            name, applies_to, handler, options, without_effect or {}, *traits
+        )
+        return handler
+
+    return register
+
+
+def define_without_effect(name: str, options: str, reason: str) -> None:
+    """Define a pragma that is accepted and deliberately changes nothing."""
+    inert = {options: reason}
+    DEFINITIONS[name] = PragmaDefinition(name, "body", None, _inert_options(inert), inert)
+
+
+_PLAIN = {bool: Option("switch"), str: Option("word")}
+
+
+def _inert_options(without_effect: Mapping[str, str]) -> dict[str, Option]:
+    kinds = {"": Option("switch"), "=": Option("name"), "=N": Option("number")}
+    written = (each.partition("=") for group in without_effect for each in group.split())
+    return {key: kinds[equals + value] for key, equals, value in written}
 
 
 @dataclass(frozen=True)
@@ -64,21 +115,18 @@ class Pragma:
 
     name: str
     location: Location
-    options: Mapping[str, str] = field(default_factory=dict)
-    flags: frozenset[str] = frozenset()
-    numbers: Mapping[str, str] = field(default_factory=dict)
+    #: The options that are not numbers. A switch that stands alone is `true`.
+    options: Mapping[str, str]
+    numbers: Mapping[str, str]
+
+    @property
+    def definition(self) -> PragmaDefinition:
+        return DEFINITIONS[self.name]
 
     @property
     def variable(self) -> str | None:
-        return self.options.get("variable") if self.name in _BY_ADDRESS else None
-
-    def choice(self, option: str, *allowed: str) -> str | None:
-        """An option that may also be given as a bare word, like `type=cyclic` and `cyclic`."""
-        return self.options.get(option) or next((a for a in allowed if a in self.flags), None)
-
-    @property
-    def is_off(self) -> bool:
-        return "off" in self.flags or self.options.get("off") in ("true", "1")
+        """A variable that is found by its address, which follows it into any function."""
+        return self.options.get("variable") if self.definition.applies_to == "variable" else None
 
     def warning(self, message: str, hint: str | None = None) -> Diagnostic:
         return Diagnostic("warning", "pragma", message, *self.location, hint)
@@ -90,37 +138,42 @@ def parse_pragma(
     """Parse what follows `#pragma HLS`. Whatever is dropped leaves a warning in `notes`."""
     items = _items(text)
     name = items.pop(0)[0].lower() if items else ""
-    if name not in _MODELLED:
+    if name not in DEFINITIONS:
         notes.append(_unknown(name, location))
         return None
-    options, numbers, flags = {}, {}, set()
+    known = DEFINITIONS[name].options
+    alone = {word: (key, word) for key, option in known.items() for word in option.choices}
+    alone |= {key: (key, "true") for key, option in known.items() if option.kind == "switch"}
+    options: dict[str, str] = {}
+    numbers: dict[str, str] = {}
+    pragma = Pragma(name, location, options, numbers)
     for key, value in items:
-        if value is None and key.lower() not in _MODELLED[name]:
+        if value is None and key.lower() not in alone:
             key = macros.get(key, key)
         key = key.lower()
-        if key not in _MODELLED[name] or value == "" or (value is None and key in NUMERIC):
-            problem = "has no value" if key in _MODELLED[name] else "is not modelled"
-            message = f"`{key}` of pragma {name.upper()} {problem}, and is ignored"
-            notes.append(Diagnostic("warning", "pragma", message, *location))
-        elif value is None:
-            flags.add(key)
-        elif key in NUMERIC:
+        if value is None and key in alone:
+            options.setdefault(*alone[key])
+        elif key not in known or not value:
+            problem = "has no value" if key in known else "is not modelled"
+            notes.append(
+                pragma.warning(f"`{key}` of pragma {name.upper()} {problem}, and is ignored")
+            )
+        elif known[key].kind == "number":
             numbers[key] = value
         else:
             value = macros.get(value, value).strip('"')
-            options[key] = value if key in _CASE_SENSITIVE else value.lower()
-    pragma = Pragma(name, location, options, frozenset(flags), numbers)
-    if name in _BY_ADDRESS and not pragma.variable:
+            options[key] = value if known[key].kind == "name" else value.lower()
+    if pragma.definition.applies_to == "variable" and not pragma.variable:
         notes.append(pragma.warning(f"pragma {name.upper()} names no variable, and is ignored"))
         return None
     return pragma
 
 
 def _unknown(name: str, location: Location) -> Diagnostic:
-    if name in _NOT_MODELLED:
+    if name in NOT_MODELLED:
         message = f"pragma {name.upper()} is not modelled, and is ignored"
         return Diagnostic("warning", "pragma", message, *location)
-    near = difflib.get_close_matches(name, _MODELLED, n=1)
+    near = difflib.get_close_matches(name, DEFINITIONS, n=1)
     hint = f"Did you mean {near[0].upper()}?" if near else None
     return Diagnostic("warning", "pragma", f"unknown pragma `{name}` is ignored", *location, hint)
 

@@ -11,13 +11,27 @@ from attnsim._compiler.frontend.pragmas import Pragma
 from attnsim._compiler.frontend.signature import RETURN, Parameter
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.lower.variables import Variable, unsupported
-from attnsim._core.diagnostics import Diagnostic, KernelError
+from attnsim._core.diagnostics import Diagnostic
 from attnsim._core.project import Target
 
 MAX_WORD_BITS = 4096
 _WIRES = ("ap_none", "ap_stable", "ap_vld", "ap_ovld", "ap_hs", "ap_ack")
-_MODES = ("m_axi", "s_axilite", "axis", "ap_fifo", "ap_memory", "bram", *_WIRES)
-_CONTROL = ("ap_ctrl_hs", "ap_ctrl_chain", "ap_ctrl_none")
+PORT_MODES = ("m_axi", "s_axilite", "axis", "ap_fifo", "ap_memory", "bram", *_WIRES)
+CONTROL_MODES = ("ap_ctrl_hs", "ap_ctrl_chain", "ap_ctrl_none")
+
+
+@dataclass(frozen=True)
+class PortRequest:
+    """What one INTERFACE pragma asks for. A word that it leaves out is empty."""
+
+    pragma: Pragma
+    port: str
+    mode: str
+    bundle: str
+    offset: str
+    channel: int | None
+    #: Attributes of its m_axi `Bundle`.
+    settings: Mapping[str, int]
 
 
 @dataclass(eq=False)
@@ -41,6 +55,8 @@ class Port:
 
 @dataclass
 class Interface:
+    """The top function's ports."""
+
     ports: list[Port] = field(default_factory=list)
     bundles: dict[str, Bundle] = field(default_factory=dict)
     lite_bundle: str = "control"
@@ -50,20 +66,19 @@ class Interface:
 
 def plan_interface(
     parameters: Sequence[Parameter],
-    pragmas: Sequence[tuple[Pragma, Mapping[str, int]]],
+    requests: Sequence[PortRequest],
     unindexed: set[str],
     target: Target,
     notes: list[Diagnostic],
 ) -> Interface:
     """`unindexed` names the pointers that are only dereferenced as they are."""
     interface = Interface(controlled_by_register=target.flow == "kernel")
-    given: dict[str, dict[str, tuple[Pragma, Mapping[str, int]]]] = {p.name: {} for p in parameters}
+    given: dict[str, dict[str, PortRequest]] = {p.name: {} for p in parameters}
     lite_bundles = []
-    for pragma, numbers in pragmas:
-        mode = pragma.choice("mode", *_MODES, *_CONTROL)
-        name = pragma.options.get("port", "").partition(".")[0]
-        if mode == "s_axilite" and "bundle" in pragma.options:
-            lite_bundles.append(pragma.options["bundle"])
+    for request in requests:
+        pragma, name, mode = request.pragma, request.port, request.mode
+        if mode == "s_axilite" and request.bundle:
+            lite_bundles.append(request.bundle)
             if lite_bundles[-1] != lite_bundles[0]:
                 notes.append(
                     pragma.warning(f"all s_axilite ports share the bundle `{lite_bundles[0]}`")
@@ -74,29 +89,28 @@ def plan_interface(
                 notes.append(
                     pragma.warning("ap_ctrl_none is built with start and done, to be timed")
                 )
-        elif name not in given or mode not in _MODES:
+        elif name not in given or mode not in PORT_MODES:
             problem = (
                 f"`{name}` is no argument of the top" if name not in given else "it has no mode"
             )
             notes.append(pragma.warning(f"pragma INTERFACE is ignored: {problem}"))
         else:
-            given[name][mode] = (pragma, numbers)
+            given[name][mode] = request
     interface.lite_bundle = lite_bundles[0] if lite_bundles else "control"
 
     for parameter in parameters:
         modes = given[parameter.name]
         mode = _mode(parameter, set(modes), parameter.name in unindexed, target)
-        for other, (pragma, _) in modes.items():
+        for other, request in modes.items():
             if other not in (mode, "s_axilite") and not (mode == "scalar" and other in _WIRES[:4]):
                 notes.append(
-                    pragma.warning(f"`{parameter.name}` is built as {mode}, not as {other}")
+                    request.pragma.warning(f"`{parameter.name}` is built as {mode}, not as {other}")
                 )
         in_register = "s_axilite" in modes or target.flow == "kernel"
         bundle = None
         if mode == "m_axi":
             bundle = _bundle(interface, modes.get("m_axi"), target)
-            offset = modes["m_axi"][0].options.get("offset") if "m_axi" in modes else None
-            in_register = offset != "direct"
+            in_register = "m_axi" not in modes or modes["m_axi"].offset != "direct"
         elif parameter.name == RETURN:
             in_register = interface.controlled_by_register
         variable = _variable(parameter, mode, bundle)
@@ -124,29 +138,16 @@ def _mode(parameter: Parameter, given: set[str], is_unindexed: bool, target: Tar
     return "m_axi"
 
 
-def _bundle(
-    interface: Interface, given: tuple[Pragma, Mapping[str, int]] | None, target: Target
-) -> Bundle:
-    options, numbers = (given[0].options, given[1]) if given else ({}, {})
+def _bundle(interface: Interface, request: PortRequest | None, target: Target) -> Bundle:
     default = f"gmem{len(interface.bundles)}" if target.m_axi_auto_max_ports else "gmem"
-    name, is_kernel = options.get("bundle", default), target.flow == "kernel"
-    if numbers.get("channel"):
-        name += f"_{numbers['channel']}"
+    name, is_kernel = (request and request.bundle) or default, target.flow == "kernel"
+    if request and request.channel:
+        name += f"_{request.channel}"
     latency = 64 * is_kernel if target.m_axi_latency is None else target.m_axi_latency
     widen = 512 * is_kernel if target.m_axi_max_widen_bits is None else target.m_axi_max_widen_bits
     bundle = interface.bundles.setdefault(name, Bundle(name, latency, widen))
-    for option, attribute, most in (
-        ("latency", "latency", 1024),
-        ("max_widen_bitwidth", "max_widen_bits", 1024),
-        ("max_read_burst_length", "max_read_burst", 256),
-        ("max_write_burst_length", "max_write_burst", 256),
-    ):
-        if given and option in numbers:
-            if not ("burst" in option) <= numbers[option] <= most:
-                file, line = given[0].location
-                message = f"{option} is {numbers[option]}, and may be at most {most}"
-                raise KernelError("compile", message, file=file, line=line)
-            setattr(bundle, attribute, numbers[option])
+    for attribute, value in request.settings.items() if request else ():
+        setattr(bundle, attribute, value)
     return bundle
 
 
@@ -184,6 +185,7 @@ def _variable(parameter: Parameter, mode: str, bundle: Bundle | None) -> Variabl
 
 
 def new_memory(name: str, shape: tuple[int, ...], leaf: CType) -> Memory:
+    """A local array of numbers, or of streams."""
     if leaf.kind != "stream":
         return Memory(name, "local", shape, leaf.bits, signed=leaf.signed, payload_bits=leaf.bits)
     word = leaf.inner

@@ -13,8 +13,8 @@ from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.lower.arithmetic import PURE, Item, pointer
 from attnsim._compiler.lower.copies import copy
 from attnsim._compiler.lower.frame import Frame, Scope
-from attnsim._compiler.lower.hints import Hints
 from attnsim._compiler.lower.intrinsics import call_intrinsic, intrinsic_name
+from attnsim._compiler.lower.pragmas import PragmaApplier
 from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
 from attnsim._core.diagnostics import KernelError
 
@@ -30,7 +30,7 @@ _HEAP = ("@malloc", "@calloc", "@realloc", "@free", "@aligned_alloc", "@_Zn", "@
 class Statements:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
-        self.hints = Hints(frame)
+        self.pragmas = PragmaApplier(frame)
         self._declared: set[Variable] = set()
         #: While global constructors run, the memories whose stores can no longer be folded.
         self.constructing: set[Memory] | None = None
@@ -54,7 +54,7 @@ class Statements:
         elif opcode[0] == "#":
             if opcode == "#dbg_declare" and instruction.operands:
                 self._declare(instruction)
-            self.hints.note_variable(instruction)
+            self.pragmas.note_variable(instruction)
         elif opcode != "alloca":
             raise unsupported(
                 f"the LLVM instruction `{opcode}` has no hardware", frame.values.where
@@ -106,7 +106,7 @@ class Statements:
         target, size = pointer(frame.item(address)), stored.type.accessed_bytes
         bits = frame.maths.pack(frame.item(stored), stored.type)
         _note_width(target, size)
-        self.hints.note_store(store, target, bits)
+        self.pragmas.note_store(store, target, bits)
         if not self._folds_into_initial_value(target, size, bits, when):
             target.store(frame.builder, size, bits, when)
 
@@ -131,7 +131,7 @@ class Statements:
         if callee.startswith(_STREAM):
             return self._stream(callee.removeprefix(_STREAM), call, when)
         if callee == f"@{PRAGMA}":
-            self.hints.apply(call)
+            self.pragmas.apply(call)
         elif callee == f"@{ENTER}":
             self._enter(frame.kernel.functions[int(str(call.operands[0].value))])
         elif callee == f"@{LEAVE}":

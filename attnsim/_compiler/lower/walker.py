@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from attnsim._compiler.frontend import Kernel
 from attnsim._compiler.frontend.llvm import Instruction, Operand
-from attnsim._compiler.frontend.markers import PRAGMA
 from attnsim._compiler.ir.logic import literals
 from attnsim._compiler.ir.ops import Op, Value, range_of
 from attnsim._compiler.ir.regions import Call, Level, Loop, Node
@@ -18,7 +17,6 @@ from attnsim._compiler.ir.values import Values
 from attnsim._compiler.lower.arithmetic import PURE, Item
 from attnsim._compiler.lower.cfg import Graph, IrreducibleError, Region
 from attnsim._compiler.lower.frame import Frame, Scope, Slot
-from attnsim._compiler.lower.hints import read_pragma
 from attnsim._compiler.lower.induction import Analysis
 from attnsim._compiler.lower.interface import Interface, Port, plan_interface
 from attnsim._compiler.lower.intrinsics import intrinsic_name
@@ -77,22 +75,11 @@ class _Walker:
         self._region(self._graph.whole, None)
         for port in scalars:
             self._drive_result(port)
-        self._statements.hints.bind_operations()
+        self._statements.pragmas.finish()
         return Lowered(frame.builder.finish(), self._values, interface, self._top, frame.notes)
 
     def _plan_interface(self, target: Target) -> Interface:
-        frame, pragmas = self._frame, []
-        for call in frame.instructions():
-            if call.opcode == "call" and call.words[0] == f"@{PRAGMA}":
-                pragma = frame.kernel.pragmas[int(str(call.operands[0].value))]
-                if pragma.name != "interface":
-                    continue
-                if frame.debug.function_of(call.debug) == frame.kernel.top:
-                    pragmas.append(read_pragma(frame, call))
-                else:
-                    frame.notes.append(
-                        pragma.warning("INTERFACE outside the top function is ignored")
-                    )
+        frame, requests = self._frame, self._statements.pragmas.port_requests()
         unindexed = {
             parameter.name
             for name, parameter in zip(
@@ -100,7 +87,7 @@ class _Walker:
             )
             if all(user.opcode in ("load", "store") for user in frame.users.get(name, []))
         }
-        return plan_interface(frame.kernel.parameters, pragmas, unindexed, target, frame.notes)
+        return plan_interface(frame.kernel.parameters, requests, unindexed, target, frame.notes)
 
     def _find_escaping_pointers(self) -> None:
         for instruction in self._frame.instructions():

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from attnsim._compiler.ir.ops import Op, walk
-from attnsim._compiler.lower.hints import vitis_names
+from attnsim._compiler.lower.pragmas import vitis_names
 from attnsim._compiler.schedule.costs import Costs, Haste
 from attnsim._compiler.schedule.dependences import channels, response_states
 from attnsim._compiler.schedule.ports import Reservations, port_demand
