@@ -156,6 +156,8 @@ class Call:
     writable: Mapping[str, tuple[tuple[int, int], ...]] = field(default_factory=dict)
     #: Arguments that keep what the call before left in them, such as a KV cache.
     carried: frozenset[str] = frozenset()
+    #: What progress calls it, such as "stimulus 2 of 6 (large_scores)".
+    label: str = ""
 
 
 @dataclass(frozen=True)

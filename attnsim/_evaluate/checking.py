@@ -13,23 +13,25 @@ from attnsim._core.boundary import Argument, Call, MemoryModel, Outcome, Rtl
 from attnsim._core.diagnostics import Diagnostic, UsageError
 from attnsim._evaluate import figures
 from attnsim._evaluate.heat_map import heat_map
+from attnsim._evaluate.options import DEFAULT_MAX_CYCLES
 from attnsim._evaluate.report.model import CaseResult
 from attnsim._evaluate.session import Session
-from attnsim._workloads.golden import Case
 from attnsim._workloads.spec import Binding, Workload
 from attnsim._workloads.spec.document import suggest
 from attnsim._workloads.trial import Trial, Verdict, seed_from
 
 Stage = Literal["csim", "cosim"]
 
-#: Above this, cosim runs the first stimulus alone. The full layer is 1.7e9; tiny ones are 1e6.
-_SMALL_WORKLOAD_FLOP = 50_000_000
+#: With no --max-cycles, a call this far beyond what it should take is taken to be stuck.
+_SPARE_CYCLES, _TIMES_THE_PREDICTION, _CYCLES_PER_FLOP = 10_000_000, 20, 200
 _WAVE_CYCLES = 200_000
 #: Past the failure, with room for the cycles that the bench spends between calls.
 _WAVE_MARGIN = 10_000
 
 
 class Checker:
+    """Draws a run's stimuli, and judges what each stage makes of every one of them."""
+
     def __init__(
         self,
         session: Session,
@@ -60,9 +62,13 @@ class Checker:
                 message = f"{self.trial.workload.name} has no case `{name}`."
                 raise UsageError("settings", message, hint=suggest(name, known))
         self.cases = [known[name] for name in self._chosen or known]
-        needed = self.cases if "csim" in self._session.options.stages else self._cosim_cases()
-        self._golden = self._session.pool.start(lambda: [case.expected for case in needed])
-        return self.trial.calls(self.cases)
+        self._golden = self._session.pool.start(lambda: [case.expected for case in self.cases])
+        self._calls = [
+            replace(call, label=f"stimulus {number} of {len(self.cases)} ({case.name})")
+            for number, case in enumerate(self.cases, 1)
+            for call in self.trial.calls([case])
+        ]
+        return self._calls
 
     @property
     def timed_call(self) -> int:
@@ -70,8 +76,8 @@ class Checker:
         return len(self.cases[0].steps) - 1
 
     def judge(self, stage: Stage, outcomes: Sequence[Outcome]) -> bool:
-        session, report = self._session, self._session.report
-        cases = self.cases if stage == "csim" else self._cosim_cases()
+        """Record a stage's verdict on each stimulus, and say whether the stage passed."""
+        session, report, cases = self._session, self._session.report, self.cases
         self._golden.result()
         verdicts = self.trial.judge(outcomes, cases)
         remaining = iter(outcomes)
@@ -91,6 +97,7 @@ class Checker:
             worst = max(range(len(cases)), key=lambda index: self._badness(verdicts[index]))
             tensor = verdicts[worst].comparison.tensor
             report.heat_map = heat_map(self.trial, cases[worst], tensor, by_case[worst], stage)
+        session.finish(stage)
         if not passed:
             session.reject()
         elif not session.failed:
@@ -107,53 +114,66 @@ class Checker:
         simulate = partial(
             cosim.run,
             rtl,
-            self.trial.calls(self._cosim_cases()),
             memory=memory,
             stalls=options.stalls,
             seed=self.trial.seed,
-            max_cycles=options.max_cycles,
+            max_cycles=self._cycle_limit(expected),
             expected_cycles=expected,
             waves=session.artifacts / "waves.fst" if options.waves else None,
             simulator=options.simulator,
             on_progress=session.progress,
         )
 
-        def record_waves_up_to(cycle: int) -> None:
-            """Waves cover a run's start, so a later failure takes a second run."""
+        def record_waves_up_to(call: int, cycle: int) -> None:
+            """Waves cover a run's start, so a later failure takes a second run, up to its call."""
             if options.waves and cycle > _WAVE_CYCLES and options.simulator == "verilator":
                 window = range(cycle + _WAVE_MARGIN - _WAVE_CYCLES, cycle + _WAVE_MARGIN)
                 with session.stage("waves") as folder, suppress(SimulationError):
-                    simulate(folder, wave_cycles=window)
+                    simulate(self._calls[: call + 1], folder, wave_cycles=window)
                 message = f"waves.fst starts at cycle {window.start:,}, to show the failure"
                 session.note([Diagnostic("note", "waves", message)])
 
         try:
             with session.stage("cosim") as folder:
-                outcomes = simulate(folder, wave_cycles=range(_WAVE_CYCLES))
+                outcomes = simulate(self._calls, folder, wave_cycles=range(_WAVE_CYCLES))
         except SimulationError as error:
-            record_waves_up_to(error.cycle)
+            message = f"cosim stopped in {self._calls[error.call].label}"
+            session.note([Diagnostic("note", "cosim", message)])
+            record_waves_up_to(error.call, error.cycle)
             raise
         cycles = outcomes[self.timed_call].cycles
         figures.record(report, "simulated", {"cosim_cycles": cycles})
         if not options.stalls:
             figures.record(report, "simulated", {"latency_cycles": cycles})
         if not self.judge("cosim", outcomes):
-            record_waves_up_to(self._end_of_first_failure(outcomes))
+            last = self._end_of_first_failure()
+            record_waves_up_to(last, sum(outcome.cycles or 0 for outcome in outcomes[: last + 1]))
         return outcomes
 
-    def _end_of_first_failure(self, outcomes: Sequence[Outcome]) -> int:
-        cases = self._cosim_cases()
-        calls = 0
+    def _cycle_limit(self, expected: int | None) -> int:
+        options = self._session.options
+        if options.max_cycles != DEFAULT_MAX_CYCLES:
+            return options.max_cycles
+        if expected is None:
+            generous = _CYCLES_PER_FLOP * self.trial.workload.work().flop
+        else:
+            generous = int(_TIMES_THE_PREDICTION * expected / (1 - options.stalls))
+        return min(generous + _SPARE_CYCLES, DEFAULT_MAX_CYCLES)
+
+    def _end_of_first_failure(self) -> int:
+        """The number of the last call of the first stimulus that failed."""
+        cases, calls = self.cases, 0
         for case, result in zip(cases, self._session.report.cases[-len(cases) :], strict=True):
             calls += len(case.steps)
             if result.required and not result.passed:
                 break
-        return sum(outcome.cycles or 0 for outcome in outcomes[:calls])
+        return calls - 1
 
     def compare_with_native(self, rtl: Sequence[Outcome], native: Sequence[Outcome]) -> None:
+        """Record whether the RTL gave csim's bits, and warn of the first word that differs."""
         differences = (
             (call, argument, word)
-            for call, (ours, theirs) in enumerate(zip(rtl, native, strict=False))
+            for call, (ours, theirs) in enumerate(zip(rtl, native, strict=True))
             for argument in self._arguments
             if (word := _first_difference(argument, ours, theirs)) is not None
         )
@@ -164,10 +184,6 @@ class Checker:
             message = f"the RTL and the native run first differ at {argument.name}[{word}]"
             found = Diagnostic("warning", "rtl_differs", f"{message}, in call {call + 1}")
             self._session.note([replace(found, file=argument.file, line=argument.line)])
-
-    def _cosim_cases(self) -> list[Case]:
-        small = self.trial.workload.work().flop <= _SMALL_WORKLOAD_FLOP
-        return self.cases if small or self._session.options.cases else self.cases[:1]
 
     def _badness(self, verdict: Verdict) -> tuple[bool, bool, float]:
         excess = verdict.comparison.excess

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from attnsim._compiler.frontend import Kernel, parse
 from attnsim._core.boundary import Call, Outcome, Rtl
-from attnsim._core.diagnostics import Diagnostic, KernelError, Severity
+from attnsim._core.diagnostics import KernelError, Severity
 from attnsim._core.progress import Progress
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.preload import preload
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 
 def run(session: Session) -> None:
+    """Take a kernel through the stages that were asked for."""
+    session.begin(session.options.stages)
     settings, kernel = read(session)
     if results.recall(
         session,
@@ -57,6 +59,7 @@ def run(session: Session) -> None:
 
 
 def read(session: Session) -> tuple[Settings, Kernel]:
+    """Resolve the settings and parse the source."""
     report, options = session.report, session.options
     settings = hls_settings(options)
     session.note(settings.diagnostics)
@@ -79,6 +82,7 @@ def read(session: Session) -> tuple[Settings, Kernel]:
 
 
 def schedule(session: Session, settings: Settings, kernel: Kernel) -> Design:
+    """Compile the kernel as far as a scheduled design."""
     from attnsim._compiler import synthesise
 
     with session.stage("schedule", "unrolling, scheduling and binding"):
@@ -174,6 +178,8 @@ class _Stages:
             session.fail(fault)
 
         cosim = "cosim" in stages and self._may_cosimulate()
+        if "estimate" in stages and design:
+            self._finish_estimate(counted_later=cosim)
         if design and (cosim or "synth" in stages):
             rtl = write_rtl(session, self.settings, design, session.artifacts / "rtl")
             with synthesising(session, rtl, self.settings.device):
@@ -217,17 +223,33 @@ class _Stages:
         checker.judge("csim", outcomes)
         return outcomes
 
+    def _finish_estimate(self, *, counted_later: bool) -> None:
+        """An estimate that gave up on the cycles is no result, unless cosim will count them.
+
+        With no stimulus, a loop that only the data bounds has no count, and that is the answer.
+        """
+        report = self.report
+        stopped = any(each.code == "limit" for each in report.diagnostics)
+        gave_up = report.latency_cycles is None and (stopped or self.options.simulates)
+        if counted_later or not gave_up:
+            self.session.finish("estimate")
+        elif not self.session.failed:
+            hint = "Estimate a smaller size, or let the `cosim` stage of `attnsim run` count them."
+            message = "the estimate could not count this kernel's cycles"
+            self.session.fail(KernelError("limit", message, hint=hint))
+
     def _may_cosimulate(self) -> bool:
         if self.session.failed and not self.options.keep_going:
             return False
         cycles, limit = self.report.latency_cycles, self.options.max_cycles
         if cycles is None or cycles <= limit:
             return True
-        message = f"cosim was skipped: a call takes {cycles:,} cycles, and the limit is {limit:,}"
-        hint = "Raise --max-cycles, or co-simulate on a smaller workload."
-        if "csim" not in self.options.stages:
-            raise KernelError("limit", message, hint=hint)
-        self.session.note([Diagnostic("warning", "limit", message, hint=hint)])
+        message = f"cosim was not run: a call takes {cycles:,} cycles, and the limit is {limit:,}"
+        hint = (
+            f"Pass `--max-cycles {2 * cycles}`, make the kernel faster, or use a smaller workload. "
+            "To check the C++ alone, pass `--stages estimate,csim`."
+        )
+        self.session.fail(KernelError("limit", message, hint=hint))
         return False
 
     def _cosim(

@@ -9,7 +9,6 @@ from attnsim._core.figures import Loop
 from attnsim._core.project import Target
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.checking import Checker
-from attnsim._evaluate.options import DEFAULT_MAX_CYCLES
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.rtl_design import Design, read_design
 from attnsim._evaluate.session import Session
@@ -22,9 +21,10 @@ from attnsim._vitis import SynthesisReport, find_synthesis_report, read_synthesi
 
 
 def run(session: Session) -> None:
+    """Take a design in Verilog through those of the asked stages that it has."""
     options, report = session.options, session.report
     report.kind = "rtl"
-    report.stages = [stage for stage in options.stages if stage in ("cosim", "synth")]
+    session.begin(stage for stage in options.stages if stage in ("cosim", "synth"))
     binding = find_binding(options)
     workload, notes = binding.workload(options.workload, root=options.root)
     session.note(notes)
@@ -47,7 +47,8 @@ def run(session: Session) -> None:
         )
     rtl, vitis = design.rtl, _vitis_report(session, design)
     report.top = rtl.top
-    if not report.stages and vitis is None:
+    # Cosim stands in for csim, and Yosys or Vitis's report for the estimate.
+    if ("csim" in options.stages and not simulates) or not (report.stages or vitis):
         hint = "Use `--stages cosim` to judge it, or `synth` for its resources."
         raise UsageError("usage", "Verilog has no `estimate` or `csim` stage", hint=hint)
 
@@ -69,10 +70,6 @@ def run(session: Session) -> None:
         hint = "Add the `synth` stage, as in `--stages cosim,synth`, to count them with Yosys."
         session.note([Diagnostic("note", "synth", "the resources are unknown", hint=hint)])
 
-    if options.max_cycles == DEFAULT_MAX_CYCLES:
-        # Nothing predicts this design's cycles, but one that is stuck should not take all day.
-        generous = 10_000_000 + 200 * workload.work().flop
-        session.options = replace(options, max_cycles=min(generous, DEFAULT_MAX_CYCLES))
     trial = checker.trial if checker else None
     with figures.deriving(session, device, trial), synthesising(session, rtl, device):
         if checker:

@@ -93,6 +93,7 @@ def _conclude(report: Report, private_folders: list[Path]) -> None:
     report.diagnostics = [cleaned(each) for each in ordered]
     if ordered and ordered[0].severity == "error" and not report.exit_status:
         report.status, report.exit_status = "error", 1
+    report.ranked &= report.status == "correct"
     report.is_correct = None if report.status == "unchecked" else report.status == "correct"
     if report.exit_status:
         cause = report.error or str(next(iter(ordered), "")).partition("\n")[0]

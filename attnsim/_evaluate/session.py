@@ -17,6 +17,8 @@ _PROOFS_OF_A_FAULT = {"mismatch", "out_of_bounds", "protocol", "uninitialised"}
 
 
 class Session:
+    """One run in progress."""
+
     def __init__(
         self,
         options: Options,
@@ -49,6 +51,15 @@ class Session:
         finally:
             seconds = self.report.stage_seconds.get(name, 0) + time.perf_counter() - began
             self.report.stage_seconds[name] = round(seconds, 3)
+
+    def begin(self, stages: Iterable[str]) -> None:
+        """Name the stages that must each `finish` for the run to pass."""
+        self.report.stages = list(stages)
+        self.report.unfinished_stages = list(self.report.stages)
+
+    def finish(self, stage: str) -> None:
+        """The stage has run to its result, good or bad."""
+        self.report.unfinished_stages = [s for s in self.report.unfinished_stages if s != stage]
 
     def note(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.report.diagnostics = list(dict.fromkeys([*self.report.diagnostics, *diagnostics]))

@@ -32,3 +32,4 @@ def synthesising(session: Session, rtl: Rtl, device: Device) -> Iterator[None]:
         found = running.result()
         figures.record(session.report, "yosys", asdict(found.resources))
         session.note(found.diagnostics)
+        session.finish("synth")

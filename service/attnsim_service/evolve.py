@@ -80,8 +80,8 @@ class Evaluator:
             kernel = Path(folder, Path(self._settings.filename).name)
             kernel.write_bytes(Path(program_path).read_bytes())
             report = self._judge(kernel, cheap or stages)
-            if 0 < len(cheap) < len(stages) and report.exit_status == 0 and _fits(report):
-                report = self._judge(kernel, stages)
+            if 0 < len(cheap) < len(stages) and report.exit_status == 0:
+                report = self._judge(kernel, stages) if _fits(report) else _spared(report, stages)
             feedback = _feedback(report).replace(folder + os.sep, "")
         metrics = _metrics(report)
         if not self._competes(report):
@@ -161,6 +161,12 @@ def _fits(report: Report) -> bool:
     return report.fits_device is not False
 
 
+def _spared(report: Report, stages: Sequence[str]) -> Report:
+    """A kernel that does not fit is spared the slow stages, and so is not known to be correct."""
+    unfinished = [stage for stage in stages if stage not in _CHEAP_STAGES]
+    return report.model_copy(update={"status": "unchecked", "unfinished_stages": unfinished})
+
+
 def _metrics(report: Report) -> dict[str, float]:
     """The same keys for every program, as feature grids need. An unknown figure is 0."""
     correct = report.status == "correct"
@@ -178,6 +184,9 @@ def _metrics(report: Report) -> dict[str, float]:
 def _feedback(report: Report) -> str:
     verified = f", verified by {report.verified_by}" if report.status == "correct" else ""
     lines = [f"Verdict: {report.status}{verified}."]
+    if report.unfinished_stages and report.verified_by:
+        unfinished = ", ".join(report.unfinished_stages)
+        lines.append(f"It passed {report.verified_by}. Not run to the end: {unfinished}.")
     if not _fits(report):
         shares = {name: getattr(report, f"{name}_util_pct") or 0 for name in _RESOURCES}
         needs = ", ".join(f"{name} {share:.0f} %" for name, share in shares.items())

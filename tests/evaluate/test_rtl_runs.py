@@ -1,6 +1,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from attnsim import evaluate
 from attnsim._core.paths import data_dir
 from attnsim._evaluate import checking
@@ -9,8 +11,9 @@ CORE = data_dir("hw") / "attention"
 SHAPE = {"base": "sdpa_tiny", "seq_len": 8, "heads": 2, "kv_heads": 1}
 
 
-def test_verilog_has_no_c_stages():
-    report = evaluate(CORE, workload=SHAPE, stages="estimate,csim")
+@pytest.mark.parametrize("stages", ["estimate,csim", "csim,synth"])
+def test_verilog_has_no_c_stages(stages):
+    report = evaluate(CORE, workload=SHAPE, stages=stages)
     assert (report.exit_status, report.error) == (2, "Verilog has no `estimate` or `csim` stage")
 
 
@@ -23,20 +26,21 @@ def test_an_uploaded_zip_runs_in_the_sandbox(tmp_path):
     binding.unlink()
     archive = Path(shutil.make_archive(tmp_path / "upload" / "core", "zip", tmp_path / "design"))
 
-    stages = []
+    seen = []
     report = evaluate(
         archive.name,
         workload=SHAPE,
         root=archive.parent,
         sandbox=True,
-        on_progress=lambda progress: stages.append(progress.stage),
+        on_progress=seen.append,
     )
     assert (report.error, report.kind, report.verified_by) == (None, "rtl", "cosim")
     assert report.latency_cycles == report.cosim_cycles == report.cases[0].cycles
     assert report.figure_sources["latency_cycles"] == "simulated"
     assert report.objective_us == report.latency_cycles * 4 / 1000
     assert (report.dsp, report.fits_device, report.rtl_matches_csim) == (None, None, None)
-    assert (stages[0], stages[-1]) == ("parse", "cosim")
+    assert (seen[0].stage, seen[-1].stage, len(report.cases)) == ("parse", "cosim", 6)
+    assert "stimulus 1 of 6 (typical), cycle 0" in [progress.detail for progress in seen]
 
 
 def test_waves_move_to_a_late_failure(tmp_path, monkeypatch):

@@ -1,9 +1,12 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from attnsim import Report, evaluate
+from attnsim._core.diagnostics import KernelError
+from attnsim._workloads.spec.attention import Sdpa
 
 
 def run(kernel, **options):
@@ -18,6 +21,7 @@ def test_from_cpp_to_a_verdict_on_rtl(kernel, cli):
 
     report = Report.load("out")
     assert (report.verified_by, report.rtl_matches_csim) == ("cosim", True)
+    assert (report.ranked, report.unfinished_stages) == (True, [])
     assert report.cosim_cycles == pytest.approx(report.latency_cycles, rel=0.02)
     assert report.figure_sources["latency_cycles"] == "estimated"
     assert report.figure_sources["cosim_cycles"] == "simulated"
@@ -35,11 +39,65 @@ def test_a_wrong_kernel_reaches_cosim_only_on_request(kernel):
     assert (report.status, report.verified_by, report.rtl_matches_csim) == ("incorrect", None, True)
 
 
-def test_cosim_is_skipped_past_the_cycle_limit_and_that_is_no_rtl_pass(kernel):
-    report = run(kernel, max_cycles=10)
-    assert (report.status, report.verified_by, report.cosim_cycles) == ("correct", "csim", None)
-    assert any(each.message.startswith("cosim was skipped") for each in report.diagnostics)
-    assert run(kernel, max_cycles=10, stages="cosim").status == "error"
+def test_a_large_workload_gets_every_stimulus_in_cosim(kernel, monkeypatch):
+    """This RTL miscounts only on large scores, where a false DEPENDENCE comes into play."""
+    miscount = """
+      if (top > 30) {
+        float count[8] = {};
+        for (int j = 0; j <= i; j++) {
+#pragma HLS pipeline II = 1
+#pragma HLS dependence variable = count inter false
+          count[score[j] > 2 ? j : 0] += 1;
+        }
+        total *= (i + 1) / count[0];
+      }
+    mix:"""
+    kernel.write_text(kernel.read_text().replace("    mix:", miscount))
+    work = Sdpa.work
+    monkeypatch.setattr(Sdpa, "work", lambda *given: replace(work(*given), flop=10**10))
+    report = run(kernel)
+    assert (report.status, report.verified_by, report.ranked) == ("incorrect", "csim", False)
+    passed = {case.name: case.passed for case in report.cases if case.stage == "cosim"}
+    assert (len(passed), passed["typical"], passed["large_scores"]) == (6, True, False)
+
+
+def test_cosim_past_the_cycle_limit_is_no_pass(kernel, cli):
+    result = cli("run", kernel, "-w", "small.yaml", "--max-cycles", 10, "--out", "out")
+    report = Report.load("out")
+    assert (result.exit_code, report.is_correct, report.ranked) == (1, False, False)
+    assert result.stdout.startswith(
+        "ERROR  sdpa on small\n"
+        "  The C++ matches the golden model on 6 stimuli. The RTL has no verdict.\n"
+        "  Asked for, and not run to the end: cosim.\n\n"
+        f"  error: cosim was not run: a call takes {report.latency_cycles:,} cycles, and the limit"
+    )
+
+
+@pytest.mark.parametrize(
+    ("broken", "unfinished"),
+    [
+        ("attnsim._compiler.write_verilog", ["synth"]),
+        ("attnsim._estimate.synth.run", ["synth"]),
+        ("attnsim._compiler.synthesise", ["estimate", "csim", "synth"]),
+    ],
+)
+def test_a_stage_that_cannot_run_is_no_pass(kernel, monkeypatch, broken, unfinished):
+    def refuse(*_, **__):
+        raise KernelError("limit", "too large")
+
+    monkeypatch.setattr(broken, refuse)
+    report = run(kernel, stages="estimate,csim,synth")
+    assert (report.status, report.exit_status, report.ranked) == ("error", 1, False)
+    assert report.unfinished_stages == unfinished
+
+
+@pytest.mark.parametrize("stages", ["estimate", "estimate,csim"])
+def test_an_estimate_that_gives_up_is_no_pass(kernel, monkeypatch, stages):
+    monkeypatch.setattr("attnsim._estimate.cycles.WORK_LIMIT", 10)
+    report = run(kernel, stages=stages, cache=False)
+    assert report.error == "the estimate could not count this kernel's cycles"
+    assert (report.exit_status, report.ranked, report.unfinished_stages) == (1, False, ["estimate"])
+    assert report.dsp > 0
 
 
 def test_an_estimate_needs_no_workload_and_judges_nothing(tmp_path, cli):

@@ -85,6 +85,7 @@ def test_a_search_may_go_through_the_service(search, tmp_path):
         ({}, {"status": "incorrect", "exit_status": 1}, 0),
         ({"status": "incorrect", "exit_status": 1}, None, 0),
         ({"fits_device": False}, None, 0),
+        ({}, {"status": "error", "exit_status": 1, "unfinished_stages": ["cosim"]}, 0),
     ],
 )
 def test_cosim_is_spent_only_on_a_kernel_that_passes_and_fits(
@@ -98,7 +99,7 @@ def test_cosim_is_spent_only_on_a_kernel_that_passes_and_fits(
 
     monkeypatch.setattr(attnsim, "evaluate", evaluate, raising=False)
     result = Evaluator("openevolve")(search / "openevolve_evaluator.py")
-    assert result.metrics["combined_score"] == score
+    assert (result.metrics["combined_score"], result.metrics["is_correct"]) == (score, score > 0)
     steps = [["estimate", "csim"], ["estimate", "csim", "cosim"]][: 2 if deep else 1]
     assert asked == [("kernel.cpp", stages, True) for stages in steps]
 

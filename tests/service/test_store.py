@@ -98,7 +98,7 @@ def test_failing_cosim_costs_a_design_its_csim_place(service):
     honest = service.design("honest.cpp", objective_us=200.0)
     liar = service.design("liar.cpp", fields=CSIM)
     assert standings(service)["front"] == [liar]
-    service.design("liar.cpp", fields=COSIM, status="incorrect")
+    service.design("liar.cpp", fields=COSIM, status="incorrect", ranked=False)
     service.design("liar.cpp", fields=CSIM | {"cache": False})
     assert standings(service) == {"fits": [honest], "front": [honest]}
 

@@ -81,7 +81,7 @@ class Report(_Stored):
     benchmark: str | None = None
     #: Runs compete when this is equal: the workload's name, marked if its settings were changed.
     leaderboard: str | None = None
-    #: False once the author chose the inputs, by `seed` or `case`, or described the device.
+    #: False unless the run is correct, and its author chose neither the inputs nor the device.
     ranked: bool = False
     program_id: str | None = None
     parent_id: str | None = None
@@ -146,6 +146,8 @@ class Report(_Stored):
     flow: str | None = None
     defines: dict[str, str] = {}
     stages: list[str] = []
+    #: Those of `stages` that did not run to a result. A run that has any is never correct.
+    unfinished_stages: list[str] = []
     seed: int | None = None
     simulator: str | None = None
     stalls: float | None = None

@@ -54,6 +54,8 @@ def _verdict(report: Report) -> Iterator[str]:
     if report.rtl_matches_csim is not None:
         relation = "equals" if report.rtl_matches_csim else "differs from"
         yield f"  The RTL's output {relation} the native run's, bit for bit."
+    if report.unfinished_stages and report.status == "error" and report.top:
+        yield f"  Asked for, and not run to the end: {', '.join(report.unfinished_stages)}."
 
 
 def _speed(report: Report) -> Iterator[list[str]]:

@@ -8,12 +8,12 @@ import re
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.boundary import Outcome
+from attnsim._core.boundary import Call, Outcome
 from attnsim._core.diagnostics import InternalError, KernelError, UsageError
 from attnsim._core.paths import data_dir
 from attnsim._core.progress import Progress
@@ -110,7 +110,7 @@ def simulate(
             timeout_s=_TIMEOUT_S,
             readable=[_PACKAGE, *program.readable],
             env=environment | program.environment | quiet,
-            on_line=on_progress and _ProgressReader(len(plan.calls), expected_cycles, on_progress),
+            on_line=on_progress and _ProgressReader(plan.calls, expected_cycles, on_progress),
         )
     finally:
         (run_dir / PLAN_FILE).unlink(missing_ok=True)
@@ -169,25 +169,30 @@ def _crash(result: ToolResult) -> KernelError | InternalError:
     return InternalError("internal", f"the bench ended without a result:\n{tail}")
 
 
+@dataclass
 class _ProgressReader:
     """Turns the bench's lines into progress. A design can print them too, to no effect but this."""
 
-    def __init__(self, calls: int, expected: int | None, report: Callable[[Progress], None]):
-        self.calls = calls
-        self.expected = expected
-        self.report = report
-        self.began: float | None = None
+    calls: Sequence[Call]
+    predicted: int | None
+    report: Callable[[Progress], None]
+    began: float | None = None
 
     def __call__(self, line: str) -> None:
-        prefix, *numbers = line.split(" ")
-        if prefix != PROGRESS_PREFIX or len(numbers) != 3 or not all(map(str.isdecimal, numbers)):
+        found = re.fullmatch(rf"{PROGRESS_PREFIX} (\d{{1,9}}) (\d{{1,19}}) (\d{{1,19}})", line)
+        if not found or int(found[1]) >= len(self.calls):
             return
-        call, cycles, last_call_cycles = map(int, numbers)
-        self.began = self.began or time.monotonic()
-        detail = f"call {call + 1} of {self.calls}, cycle {cycles:,}"
+        call, cycles, earlier_cycles = map(int, found.groups())
+        now = time.monotonic()
+        self.began = self.began or now
+        label = self.calls[call].label or f"call {call + 1} of {len(self.calls)}"
         fraction = seconds_left = None
-        if expected := last_call_cycles or self.expected:
-            fraction = min((call + min(cycles / expected, 0.99)) / self.calls, 1)
-            if fraction:
-                seconds_left = (time.monotonic() - self.began) * (1 - fraction) / fraction
-        self.report(Progress("cosim", fraction, seconds_left, detail))
+        expected = earlier_cycles // call if call else self.predicted
+        # A call that is well past the others' length could end at any time.
+        if expected and cycles < 1.1 * expected:
+            spent = earlier_cycles + cycles
+            left = max(expected - cycles, 1) + expected * (len(self.calls) - call - 1)
+            fraction = spent / (spent + left)
+            if spent and now > self.began:
+                seconds_left = (now - self.began) * left / spent
+        self.report(Progress("cosim", fraction, seconds_left, f"{label}, cycle {cycles:,}"))

@@ -1,7 +1,9 @@
 """What the parent process tells the bench. It holds the stimuli, and never an expected value."""
 
+import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from attnsim._core.boundary import Call, MemoryModel, Rtl
@@ -69,7 +71,15 @@ class Plan:
     pin_level: bool = False
 
 
+def read_plan() -> Plan:
+    """The plan in the working folder. A buffer that calls share, such as a weight, is held once."""
+    with Path(PLAN_FILE).open("rb") as file:
+        plan: Plan = pickle.load(file)
+    return plan
+
+
 def output_file(call: int, argument: int) -> str:
+    """The file in which the bench leaves what a call wrote to an argument."""
     return f"call{call}_argument{argument}.bin"
 
 

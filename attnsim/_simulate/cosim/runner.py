@@ -57,9 +57,7 @@ def run(
     source = read_source(rtl, run_dir)
     wiring = wire(rtl, source)
     copy_data_files(rtl, source, run_dir)
-    limit = _cycle_limit(max_cycles, expected_cycles, stalls)
-    if simulator == "icarus":
-        limit = min(limit, ICARUS_MAX_CYCLES)
+    limit = min(max_cycles, ICARUS_MAX_CYCLES) if simulator == "icarus" else max_cycles
     wave_cycles = wave_cycles if waves else range(0)
     plan = Plan(
         rtl, wiring, memory, limit, (*calls,), stalls, seed, wave_cycles, simulator == "icarus"
@@ -79,13 +77,6 @@ def run(
             shutil.move(run_dir / WAVES_FILE, waves)
 
 
-def _cycle_limit(max_cycles: int, expected_cycles: int | None, stalls: float) -> int:
-    """A run that is far beyond its prediction is stuck, and need not use up `max_cycles`."""
-    if expected_cycles is None:
-        return max_cycles
-    return min(max_cycles, int(20 * expected_cycles / (1 - stalls)) + 10_000_000)
-
-
 def data_files(rtl: Rtl, source: Source) -> dict[str, Path]:
     """The files that strings in the design name, as those of `$readmemh` do."""
     folder = rtl.folder.resolve()
@@ -100,6 +91,7 @@ def data_files(rtl: Rtl, source: Source) -> dict[str, Path]:
 
 
 def copy_data_files(rtl: Rtl, source: Source, run_dir: Path) -> None:
+    """Put the design's data files where the simulator will look for them."""
     for name, file in data_files(rtl, source).items():
         copy = (run_dir / name).resolve()
         # The bench's own files end in these, and Python would import a stray module.

@@ -26,7 +26,7 @@ def enter(connection: sa.Connection, job: Row, name: str, *, ranked: bool) -> No
         .returning(boards.c.number)
     ).scalar_one()
     connection.execute(jobs.update().where(jobs.c.number == job.number).values(board=board))
-    if job.cached or not ranked:
+    if job.cached or not (ranked or job.status == "incorrect"):
         return
 
     same_design = jobs.select().where(jobs.c.design_key == job.design_key, ~jobs.c.cached)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from simulate.cosim.designs import (
@@ -17,7 +18,7 @@ from simulate.cosim.designs import (
 
 from attnsim._core.boundary import Argument, MemoryModel, MemoryPort, Split
 from attnsim._core.diagnostics import KernelError
-from attnsim._simulate.cosim import runner
+from attnsim._simulate.cosim import launch, runner
 from attnsim._simulate.cosim.banks import bank_words
 
 both_simulators = pytest.mark.parametrize("simulator", ["verilator", "icarus"])
@@ -117,6 +118,17 @@ def test_python_wakes_once_a_batch_and_reports_progress(tmp_path):
     assert 0.016 <= float(re.search(r'"sim_time_stop" value="(.*?)"', results)[1]) <= 0.032
     assert seen[0].detail == "building the simulator"
     assert seen[1].detail.startswith("call 1 of 1") and 0 <= seen[1].fraction < 1
+
+
+def test_the_time_left_counts_the_calls_still_to_come(monkeypatch):
+    seen, seconds = [], iter([1, 6, 16, 41])
+    monkeypatch.setattr(launch, "time", SimpleNamespace(monotonic=lambda: next(seconds)))
+    read = launch._ProgressReader([copy_call(1)] * 3, None, seen.append)
+    for numbers in ("0 0 0", "0 500 0", "1 500 1000", "1 3000 1000", "7 0 0"):
+        read(f"attnsim-progress {numbers}")
+    # Nothing is promised before a first call has ended, or once a call outlasts the others.
+    assert [progress.seconds_left for progress in seen] == [None, None, 15, None]
+    assert (seen[2].fraction, seen[2].detail) == (0.5, "call 2 of 3, cycle 500")
 
 
 def test_a_python_that_cocotb_cannot_embed_gets_the_same_outcome(tmp_path, monkeypatch):

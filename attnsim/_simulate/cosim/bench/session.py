@@ -55,5 +55,4 @@ class Session:
             return
         self._next_report = time.monotonic() + _PROGRESS_PERIOD_S
         call, cycles = len(self._cycles), self._ports.now - self._call_began
-        last_call = self._cycles[-1] if self._cycles else 0
-        print(f"\n{PROGRESS_PREFIX} {call} {cycles} {last_call}", flush=True)
+        print(f"\n{PROGRESS_PREFIX} {call} {cycles} {sum(self._cycles)}", flush=True)
