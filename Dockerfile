@@ -2,7 +2,8 @@
 
 FROM python:3.11-slim-bookworm AS build
 COPY . /src
-RUN python -m venv /opt/attnsim && /opt/attnsim/bin/pip install --no-cache-dir /src
+RUN python -m venv /opt/attnsim \
+    && /opt/attnsim/bin/pip install --no-cache-dir --constraint /src/constraints.txt /src
 
 FROM python:3.11-slim-bookworm
 COPY --from=build /opt/attnsim /opt/attnsim

@@ -3,9 +3,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 DEMO_KERNEL := hls/kernels/qwen3_parallel.cpp
 
-.PHONY: help install demo test lint clean
+.PHONY: help install demo test lint constraints clean
 
 help:
 	@echo "make install  put attnsim in $(VENV), and fetch its tools"
@@ -29,6 +30,12 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/python .ci/lint_hw.py
 
+# Pins the newest versions that pyproject.toml allows. ARGS="-c FILE" holds some of them back.
+constraints: | $(BIN)/pip
+	@mkdir -p build
+	$(INSTALL) --dry-run --ignore-installed --report build/resolved.json $(ARGS) '.[dev,reference]'
+	$(BIN)/python .ci/pin.py build/resolved.json constraints.txt
+
 clean:
 	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
 
@@ -37,10 +44,10 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("attnsim needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV) || { $(PYTHON) -m venv --without-pip $(VENV) && $(PYTHON) -m pip --python $(BIN)/python install pip; }
 
-$(VENV)/.installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --constraint constraints.txt --editable .
 	@touch $@
 
-$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	@touch $@ $(VENV)/.installed
