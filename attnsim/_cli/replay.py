@@ -57,7 +57,8 @@ def command(solution: Path, top: str | None, device: str, as_json: bool, **optio
         work_dir = Path(name)
         if solution.is_file():
             solution = unpack(solution, work_dir / "unpacked")
-        replay = Replay(read_design([solution], Binding(), None, work_dir, top=top))
+        design = read_design([solution], Binding(), None, work_dir, top=top)
+        replay = Replay(design.rtl, design.source, design.solution)
         outcomes = cosim.run(
             replay.rtl, replay.calls, work_dir, memory=memory, on_progress=on_progress, **options
         )

@@ -12,11 +12,12 @@ from attnsim._simulate.rtl import hand_written
 from attnsim._simulate.rtl.files import HEADERS, SOURCES, files_under, with_suffix
 from attnsim._simulate.rtl.interface import describe
 from attnsim._simulate.rtl.manifest import MANIFEST_FILE, read_manifest
-from attnsim._simulate.rtl.metadata import Metadata, read_metadata
+from attnsim._simulate.rtl.metadata import Metadata
 from attnsim._simulate.rtl.partitions import join_banks
 from attnsim._simulate.rtl.pin_names import name_pins
 from attnsim._simulate.rtl.settings import rtl_settings
 from attnsim._toolchain import current_job
+from attnsim._vitis.solution.metadata import read_metadata
 from attnsim._vitis.solution.verilog import Solution, find_solution, stage
 from attnsim._workloads.spec import Binding, Workload
 

@@ -9,7 +9,7 @@ from attnsim._core.diagnostics import UsageError
 from attnsim._core.figures import Estimate, Resources
 from attnsim._core.project import Sources, Target
 from attnsim._studies.compare.fit import Sample, fit_factors, fitted_costs, held_out_errors
-from attnsim._studies.compare.model import Design, Result
+from attnsim._studies.compare.model import ReportedDesign, Result
 
 
 def planted(group, count, logic=2.0):
@@ -32,7 +32,7 @@ def test_a_group_is_judged_by_the_factors_of_the_others():
 def result_of(sample):
     items = {item: Resources(lut=n, ff=n) for item, n in sample.items.items()}
     vitis = dict.fromkeys(("lut", "ff"), sample.vitis)
-    design = Design("d", Sources(()), "u280", Target(), vitis, sample.group)
+    design = ReportedDesign("d", Sources(()), "u280", Target(), vitis, sample.group)
     return Result(design, Estimate(None, 1, 1, 1.0, Resources(), 0, 0, items=items))
 
 

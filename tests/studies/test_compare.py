@@ -16,7 +16,7 @@ from attnsim._core.project import Sources, Target
 from attnsim._studies.compare import measure
 from attnsim._studies.compare.inputs import read_designs
 from attnsim._studies.compare.loops import pair_loops
-from attnsim._studies.compare.model import LATENCY, Design, Result
+from attnsim._studies.compare.model import LATENCY, ReportedDesign, Result
 from attnsim._studies.compare.statistics import Ranking, relative_error, summarise
 from attnsim._vitis import ReportedLoop
 
@@ -44,7 +44,7 @@ def estimate(cycles, dsp=3, **more):
 
 
 def design(name="d", family=None, **vitis):
-    return Design(name, Sources(()), "u280", Target(), vitis, family=family)
+    return ReportedDesign(name, Sources(()), "u280", Target(), vitis, family=family)
 
 
 def result(theirs, ours, family=None, **more):

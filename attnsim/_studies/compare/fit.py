@@ -10,7 +10,7 @@ import numpy as np
 import yaml
 
 from attnsim._core.diagnostics import UsageError
-from attnsim._studies.compare.model import NAMES, Design, Result
+from attnsim._studies.compare.model import NAMES, ReportedDesign, Result
 from attnsim._workloads.spec.devices import load_device
 
 CORRECTED = ("lut", "ff")
@@ -86,7 +86,7 @@ def ratio_bands(results: Sequence[Result]) -> dict[str, list[float]]:
     return bands
 
 
-def costs_files(designs: Sequence[Design]) -> set[str]:
+def costs_files(designs: Sequence[ReportedDesign]) -> set[str]:
     """The device files that the designs name and their costs, which may be an earlier fit."""
     files = {design.part for design in designs if design.part.lower().endswith((".yaml", ".yml"))}
     costs = set()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from attnsim._core.diagnostics import AttnsimError, Diagnostic, Severity, UsageError
 from attnsim._core.project import Sources, Target
-from attnsim._studies.compare.model import Design, reported_figures
+from attnsim._studies.compare.model import ReportedDesign, reported_figures
 from attnsim._vitis import (
     Project,
     SynthesisReport,
@@ -17,14 +17,14 @@ from attnsim._vitis import (
     read_synthesis_report,
 )
 from attnsim._vitis.folders import find_synthesis_reports, walk
-from attnsim._vitis.project import SOURCE_SUFFIXES
+from attnsim._vitis.scripts.project import SOURCE_SUFFIXES
 
 #: From <project>/<solution>/syn/report up to the folder that holds the project.
 _LEVELS_TO_SCRIPT = 4
 _MAX_SOURCE_BYTES = 16 << 20
 
 
-def read_folder(folder: Path) -> list[Design]:
+def read_folder(folder: Path) -> list[ReportedDesign]:
     reports = find_synthesis_reports(folder)
     if not reports:
         hint = "Run C synthesis in Vitis first. It writes <solution>/syn/report/csynth.xml."
@@ -43,7 +43,7 @@ def reported_target(base: Target, report: SynthesisReport) -> Target:
     )
 
 
-def _design(folder: Path, files: list[Path], path: Path, *, alone: bool) -> Design:
+def _design(folder: Path, files: list[Path], path: Path, *, alone: bool) -> ReportedDesign:
     report = read_synthesis_report(path)
     in_solution = path.parent.parts[-2:] == ("syn", "report")
     solution = path.parent.parent.parent if in_solution else path.parent
@@ -59,7 +59,7 @@ def _design(folder: Path, files: list[Path], path: Path, *, alone: bool) -> Desi
         severity: Severity = "warning" if report.ns_per_cycle else "error"
         hint = f"Keep csynth.xml or {report.top}_csynth.rpt, or state `clock_ns` in a manifest."
         diagnostics += (Diagnostic(severity, "settings", message, str(path), hint=hint),)
-    return Design(
+    return ReportedDesign(
         id=folder.resolve().name if alone else solution.as_posix(),
         sources=replace(project.sources, top=report.top),
         part=report.part or project.part or "",

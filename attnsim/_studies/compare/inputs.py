@@ -9,10 +9,10 @@ from pathlib import Path
 from attnsim._core.diagnostics import UsageError
 from attnsim._studies.compare.folder import read_folder
 from attnsim._studies.compare.manifest import read_manifest
-from attnsim._studies.compare.model import Design
+from attnsim._studies.compare.model import ReportedDesign
 
 
-def read_designs(paths: Sequence[Path], patterns: Sequence[str] = ()) -> list[Design]:
+def read_designs(paths: Sequence[Path], patterns: Sequence[str] = ()) -> list[ReportedDesign]:
     """From folders and manifests; with `patterns`, those whose id, group or family fits one."""
     unmatched = dict.fromkeys(patterns)
 
@@ -22,7 +22,7 @@ def read_designs(paths: Sequence[Path], patterns: Sequence[str] = ()) -> list[De
             unmatched.pop(pattern, None)
         return bool(fitting) or not patterns
 
-    found: list[tuple[Path, Design]] = []
+    found: list[tuple[Path, ReportedDesign]] = []
     for path in dict.fromkeys(paths):
         if path.is_dir():
             designs = [each for each in read_folder(path) if wanted(each.id, each.family)]

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from attnsim._core.project import Flow, Target
 from attnsim._studies.compare.folder import read_folder, reported_target
-from attnsim._studies.compare.model import Design, reported_figures
+from attnsim._studies.compare.model import ReportedDesign, reported_figures
 from attnsim._vitis import read_cosim_report, read_synthesis_report
 from attnsim._vitis.scripts import read_settings
 from attnsim._workloads.spec.document import BadKey, Document, Schema, read_document
@@ -65,10 +65,10 @@ class _Manifest(Schema):
     designs: Annotated[tuple[_Entry, ...], Field(min_length=1)]
 
 
-def read_manifest(path: Path, wanted: Callable[..., bool]) -> list[Design]:
+def read_manifest(path: Path, wanted: Callable[..., bool]) -> list[ReportedDesign]:
     """The designs for which `wanted(id, group, family)` holds. Only their files are opened."""
     document = read_document(path)
-    designs: list[Design] = []
+    designs: list[ReportedDesign] = []
     seen = set()
     for index, entry in enumerate(document.parse(_Manifest).designs):
         if entry.id in seen:
@@ -83,7 +83,7 @@ class _EntryReader:
     def __init__(self, document: Document, index: int, entry: _Entry) -> None:
         self._document, self._key, self._entry = document, ("designs", index), entry
 
-    def designs(self) -> list[Design]:
+    def designs(self) -> list[ReportedDesign]:
         entry = self._entry
         found = (
             read_folder(self._path("project", entry.project)) if entry.project else [self._listed()]
@@ -101,7 +101,7 @@ class _EntryReader:
     def _path(self, key: str, name: str) -> Path:
         return self._document.path((*self._key, key), name, None)
 
-    def _listed(self) -> Design:
+    def _listed(self) -> ReportedDesign:
         """The entry's own keys outrank its report, which outranks its script."""
         entry = self._entry
         file, line = self._document.place((*self._key, "settings"))
@@ -132,7 +132,7 @@ class _EntryReader:
         )
         figures = dict(reported_figures(report)) if report else {}
         figures |= entry.vitis.model_dump(exclude_none=True) if entry.vitis else {}
-        return Design(
+        return ReportedDesign(
             id=entry.id,
             sources=sources,
             part=part,

@@ -13,17 +13,17 @@ from pathlib import Path
 from attnsim._core.diagnostics import AttnsimError, Diagnostic
 from attnsim._core.faults import internal_error
 from attnsim._core.figures import Estimate
-from attnsim._studies.compare.model import Design, Result
+from attnsim._studies.compare.model import ReportedDesign, Result
 from attnsim._toolchain import tool
 from attnsim._workloads.spec.devices import load_device
 
-Estimator = Callable[[Design, Path], Estimate]
+Estimator = Callable[[ReportedDesign, Path], Estimate]
 
 #: Time for a process that is told to stop to stop its own tools.
 _GRACE_S = 2.0
 
 
-def estimate_design(design: Design, work_dir: Path, counts_cycles: bool = True) -> Estimate:
+def estimate_design(design: ReportedDesign, work_dir: Path, counts_cycles: bool = True) -> Estimate:
     """Counting real cycles changes no compared figure, but gives the findings and mean trips."""
     from attnsim._compiler import synthesise
     from attnsim._compiler.frontend import parse
@@ -44,7 +44,7 @@ def estimate_design(design: Design, work_dir: Path, counts_cycles: bool = True) 
 
 
 def measure(
-    designs: Sequence[Design],
+    designs: Sequence[ReportedDesign],
     *,
     jobs: int,
     time_limit_s: float,
@@ -80,7 +80,7 @@ def measure(
 
 
 class _Attempt:
-    def __init__(self, design: Design, estimator: Estimator) -> None:
+    def __init__(self, design: ReportedDesign, estimator: Estimator) -> None:
         self._design, self._began = design, time.monotonic()
         self._folder = tempfile.TemporaryDirectory(prefix="attnsim-", ignore_cleanup_errors=True)
         context = multiprocessing.get_context("fork")
@@ -123,7 +123,9 @@ class _Attempt:
         return Result(design, None, design.diagnostics + answer, seconds)
 
 
-def _answer(estimator: Estimator, design: Design, work_dir: Path, sender: Connection) -> None:
+def _answer(
+    estimator: Estimator, design: ReportedDesign, work_dir: Path, sender: Connection
+) -> None:
     # Unwinding, unlike dying, lets a running tool be killed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

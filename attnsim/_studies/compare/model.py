@@ -26,7 +26,7 @@ Figures = Mapping[str, float]
 
 
 @dataclass(frozen=True)
-class Design:
+class ReportedDesign:
     id: str
     sources: Sources
     part: str
@@ -45,7 +45,7 @@ class Design:
 
 @dataclass(frozen=True)
 class Result:
-    design: Design
+    design: ReportedDesign
     #: None where the design was refused, and then `diagnostics` has the error.
     estimate: Estimate | None
     diagnostics: tuple[Diagnostic, ...] = ()

@@ -18,9 +18,10 @@ from attnsim._core.boundary import (
     StreamPort,
 )
 from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._evaluate.rtl_design import Design
+from attnsim._simulate.cosim.source import Source
 from attnsim._simulate.rtl.files import read_text
 from attnsim._vitis.solution.vectors import Transactions, read_vectors
+from attnsim._vitis.solution.verilog import Solution
 
 _FILE = re.compile(r"(c|rtl)\.\w+\.autotv(in|out)_(\w+)\.dat")
 
@@ -50,18 +51,18 @@ class _Expected:
 class Replay:
     """`calls` are for `rtl`, in which each m_axi bundle is one buffer, as in Vitis's own bench."""
 
-    def __init__(self, design: Design) -> None:
-        folder = design.solution and design.solution.folder
+    def __init__(self, rtl: Rtl, source: Source, solution: Solution | None) -> None:
+        folder = solution and solution.folder
         paths = sorted(folder.glob("sim/tv/*datafile/*.dat")) if folder else []
         self._files = {
             found.groups(): path for path in paths if (found := _FILE.fullmatch(path.name))
         }
         if not folder or not self._files:
             hint = "Run C/RTL co-simulation in Vitis, and name the solution's folder."
-            raise UsageError("usage", f"`{design.rtl.top}` has no vectors in sim/tv", hint=hint)
+            raise UsageError("usage", f"`{rtl.top}` has no vectors in sim/tv", hint=hint)
         self.vitis_cycles = _latencies(folder)
-        self.has_m_axi = any(isinstance(port, AxiMaster) for port in design.rtl.ports.values())
-        self.rtl = _with_bundles_as_buffers(design)
+        self.has_m_axi = any(isinstance(port, AxiMaster) for port in rtl.ports.values())
+        self.rtl = _with_bundles_as_buffers(rtl, source)
         self._inputs: dict[tuple[str, Field], Transactions] = {}
         self._expected: list[_Expected] = []
         for argument in self.rtl.arguments:
@@ -159,9 +160,8 @@ def _pack(argument: Argument, columns: Mapping[Field, list[int]], count: int) ->
     return b"".join(word.to_bytes(argument.word_bytes, "little") for word in words)
 
 
-def _with_bundles_as_buffers(design: Design) -> Rtl:
+def _with_bundles_as_buffers(rtl: Rtl, source: Source) -> Rtl:
     """Vitis's vectors give each bundle's memory from address 0, and each pointer as a number."""
-    rtl, pins = design.rtl, design.source.pins
     arguments = []
     ports: dict[str, Port] = {}
     for argument in rtl.arguments:
@@ -172,7 +172,7 @@ def _with_bundles_as_buffers(design: Design) -> Rtl:
             argument, port = Argument(argument.name, "scalar", 8, 64), port.base
         arguments.append(argument)
         ports[argument.name] = port
-    for name, pin in pins.items():
+    for name, pin in source.pins.items():
         if bus := re.fullmatch(r"m_axi_(\w+)_RDATA", name):
             bundle = Argument(f"m_axi_{bus[1]}", "memory", pin.bits // 8, pin.bits, writes=True)
             arguments.append(bundle)

@@ -5,9 +5,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from attnsim._core.diagnostics import UsageError
-from attnsim._vitis.report_text import cosim_from_text, synthesis_from_text
-from attnsim._vitis.report_xml import synthesis_from_xml
-from attnsim._vitis.results import CosimReport, SynthesisReport
+from attnsim._vitis.reports.records import CosimReport, SynthesisReport
+from attnsim._vitis.reports.text import cosim_from_text, synthesis_from_text
+from attnsim._vitis.reports.xml import synthesis_from_xml
 from attnsim._vitis.text import MAX_REPORT_BYTES, read_text
 
 

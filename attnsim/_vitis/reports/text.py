@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from attnsim._core.figures import Resources
-from attnsim._vitis.results import (
+from attnsim._vitis.reports.records import (
     CosimReport,
     ReportedLoop,
     SynthesisReport,

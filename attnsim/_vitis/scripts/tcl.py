@@ -11,10 +11,10 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from attnsim._vitis import tcl_expr
-from attnsim._vitis.project import UNKNOWN, ProjectBuilder
-from attnsim._vitis.tcl_commands import give_command, shapes_design
-from attnsim._vitis.tcl_syntax import (
+from attnsim._vitis.scripts import tcl_expr
+from attnsim._vitis.scripts.commands import give_command, shapes_design
+from attnsim._vitis.scripts.project import UNKNOWN, ProjectBuilder
+from attnsim._vitis.scripts.tcl_syntax import (
     MAX_NESTING,
     Piece,
     Script,

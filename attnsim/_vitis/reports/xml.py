@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 
 from attnsim._core.figures import Resources
 from attnsim._core.project import Flow
-from attnsim._vitis.results import ReportedLoop, SynthesisReport, count, nanoseconds, span
+from attnsim._vitis.reports.records import ReportedLoop, SynthesisReport, count, nanoseconds, span
 
 _FLOWS: dict[str | None, Flow] = {"vitis": "kernel", "vivado": "ip"}
 _LOOPS = "PerformanceEstimates/SummaryOfLoopLatency"

@@ -2,8 +2,8 @@
 
 import re
 
-from attnsim._vitis.project import ProjectBuilder
-from attnsim._vitis.tcl_syntax import parse_list
+from attnsim._vitis.scripts.project import ProjectBuilder
+from attnsim._vitis.scripts.tcl_syntax import parse_list
 
 _DESIGN = r"add_files|set_top|set_part|create_clock|set_clock_uncertainty|set_directive_\w+"
 _SETTINGS = r"config_(?!export|cosim|csim|debug|sim)\w+"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from attnsim._vitis.project import ProjectBuilder
+from attnsim._vitis.scripts.project import ProjectBuilder
 
 #: Keys with no bearing on the hardware.
 _HARMLESS = re.compile(

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from attnsim._vitis.cfg import give_setting, read_config
-from attnsim._vitis.project import Project, ProjectBuilder
-from attnsim._vitis.tcl import TclReader
+from attnsim._vitis.scripts.cfg import give_setting, read_config
+from attnsim._vitis.scripts.project import Project, ProjectBuilder
+from attnsim._vitis.scripts.tcl import TclReader
 from attnsim._vitis.text import MAX_SCRIPT_BYTES, read_text
 
 
