@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 import attnsim
 from attnsim._cli import main
+from attnsim._evaluate.options import DEFAULT_MAX_CYCLES
 from attnsim._workloads.spec import load_workload, workload_names
 
 KERNELS = attnsim.catalogue().kernels
@@ -93,6 +94,18 @@ def test_a_starter_kernel_passes_as_it_is_written(tmp_path, keys, stage):
     assert (report.status, report.benchmark) == ("correct", "mine"), report.error
     assert report.snr_db > 45
     assert min(report.cosine_per_head) > 0.9999
+
+
+FULL_SIZE = [name for name in workload_names() if "tiny" not in name]
+
+
+@pytest.mark.parametrize(
+    "name", [n if "qwen306b" in n else pytest.param(n, marks=pytest.mark.slow) for n in FULL_SIZE]
+)
+def test_a_full_size_starter_is_short_enough_for_cosim(tmp_path, name):
+    workloads(name, "--starter", tmp_path / "k.cpp")
+    report = attnsim.evaluate(tmp_path / "k.cpp", stages="estimate")
+    assert (report.latency_cycles or report.latency_cycles_max) <= DEFAULT_MAX_CYCLES
 
 
 def test_a_starter_named_after_its_workloads_file_finds_it(tmp_path):
