@@ -66,7 +66,7 @@ class Evaluator:
         """Read the settings from YAML, where paths are relative to the file."""
         file = Path(path).absolute()
         try:
-            settings = yaml.safe_load(file.read_bytes()) or {}
+            settings = yaml.safe_load(attnsim.decode_text(file.read_bytes())) or {}
             if not isinstance(settings, dict) or not all(isinstance(key, str) for key in settings):
                 raise ValueError("the settings must be `key: value` lines")
             return cls(framework, **_with_paths_from(file.parent, settings))

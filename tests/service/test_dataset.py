@@ -1,5 +1,8 @@
 import csv
 import io
+import random
+import re
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -10,6 +13,7 @@ from attnsim._cli import main
 from attnsim_service._dataset.columns import COLUMNS
 from attnsim_service._dataset.table import read
 from attnsim_service._errors import SetupError
+from attnsim_service._store import boards
 
 SHARED = Path(__file__).parents[3] / "shared/data"
 
@@ -44,7 +48,7 @@ def attnsim(*arguments, exit_code=0):
 
 def cells(tmp_path, data, **options):
     (tmp_path / "table.csv").write_bytes(data)
-    return [record.cells for record in read(tmp_path / "table.csv", **options)]
+    return [record.cells for record in read(tmp_path / "table.csv", **options).records]
 
 
 @pytest.mark.parametrize(
@@ -83,6 +87,12 @@ def test_every_form_gives_the_same_rows(tmp_path, data):
         (PLAIN + "layer,short\n", "table.csv:4: the row has 2 cells and the header 10"),
         ("benchmark;status;objective_us\nb;correct;15,145\n", "reads two ways; say which with --"),
         ("benchmark;status;objective_us\nb;error;1,5\nb;error;2.5\n", "different decimal marks"),
+        ("benchmark,status,LUTs,lut\nb,error,1,1\n", ":1: the columns 'LUTs' and 'lut' both mean"),
+        ("benchmark,status,objective_us,Latency (ms)\n", "both mean `objective_us`; keep one"),
+        ('benchmark,status,error\nb,error,"open\nb,error,x\n', "table.csv:2: unexpected end"),
+        ('benchmark,status,error\nb,error,"one\nb,error,"two\n', "is a quote left open?"),
+        ("run,benchmark,status,lut,ff\n#1,b,correct\n", "table.csv:2: the row has 3 cells"),
+        ("run,benchmark,status\n#1,b,corect\n#2,b,\n", "table.csv:3: `status` is '', and must"),
         ("PK\x03\x04", "this is a workbook or an archive; save the table as CSV"),
     ],
 )
@@ -96,6 +106,135 @@ def test_the_decimal_mark_can_be_stated(tmp_path):
     data = b"benchmark;status;objective_us\nb;correct;15,145\n"
     readings = [cells(tmp_path, data, decimal_mark=mark)[0]["objective_us"] for mark in ",."]
     assert readings == [15.145, 15145]
+
+
+@pytest.mark.parametrize(
+    ("heading", "text", "column", "value"),
+    [
+        ("Objective (us)", "500", "objective_us", 500),
+        ("Objective [µs]", "500", "objective_us", 500),
+        ("objective_ms", "1.1", "objective_us", 1100),
+        ("Latency (ns)", "2500", "objective_us", 2.5),
+        ("Latency (cycles)", "7", "latency_cycles", 7),
+        ("Fmax (MHz)", "250", "clock_estimated_ns", 4),
+        ("Target clock (ps)", "3300", "clock_target_ns", 3.3),
+        ("DSP48E", "171", "dsp", 171),
+        ("BRAM", "3", "bram_18k", 3),
+        ("BRAM_36K", "1.5", "bram_18k", 3),
+        ("#LUTs", "9", "lut", 9),
+        ("LUT (%)", "9", "lut_util_pct", 9),
+        ("Flip-flops", "8", "ff", 8),
+    ],
+)
+def test_common_headings_are_read_in_their_units(tmp_path, heading, text, column, value):
+    (row,) = cells(tmp_path, f"Workload,Status,{heading}\nb,correct,{text}\n".encode())
+    filled = {key: cell for key, cell in row.items() if cell is not None}
+    assert filled == {"benchmark": "b", "status": "correct", column: value}
+
+
+@pytest.fixture
+def load(tmp_path, database):
+    def import_lines(*lines):
+        (tmp_path / "in.csv").write_text("\n".join(lines), encoding="utf-8")
+        return attnsim("import", tmp_path / "in.csv", "--database", database)
+
+    return import_lines
+
+
+def exported(database, *columns):
+    rows = csv.DictReader(io.StringIO(attnsim("export", "--database", database)))
+    return [",".join(row[column] for column in columns) for row in rows]
+
+
+def test_all_that_is_not_stored_is_named(load, database):
+    said = load(
+        "Results of July",
+        ",run,benchmark,status,split,Objective,Power (W),empty",
+        "# the first tries,,,,,,,",
+        "#0,#1 baseline,b,correct,,5,20,",
+        "1,ours,b,correct,attnsim,5,20,",
+    )
+    assert said.splitlines() == [
+        "Imported 1 row as Vitis's figures.",
+        "Left out, since their figures are attnsim's own: 1 (line 5).",
+        "Warning: these columns were not read: column 1, which has no heading; "
+        "'Objective', which needs a unit; 'Power (W)'.",
+        "Taken for a title or a comment: lines 1, 3.",
+    ]
+    assert exported(database, "run") == ["#1 baseline"]
+
+
+@pytest.mark.parametrize("label", ["iteration", "program_id", "run"])
+def test_rows_of_one_name_and_other_values_are_both_kept(load, database, label):
+    header = f"benchmark,status,{label},objective_us"
+    monday, tuesday = ("b,correct,1,500", "b,correct,2,400"), ("b,correct,1,90", "b,correct,2,400")
+    load(header, *monday)
+    said = load(header, *tuesday)
+    assert "Imported 1 row " in said
+    assert "Already there: 1 (line 3)." in said
+    for rows in (monday, tuesday):
+        assert "Already there: 2 (lines 2-3)." in load(header, *rows)
+    assert exported(database, label, "objective_us") == ["1,500", "2,400", "1,90"]
+
+
+def test_rows_that_are_not_known_to_be_one_are_not_merged(load, database):
+    load("benchmark,status,iteration,objective_us", "b,correct,1,500", "b,correct,1,500")
+    load("benchmark,status,iteration,lut", "b,correct,1,7")
+    load("benchmark,status,iteration,objective_us,run", "b,correct,1,500,r")
+    assert exported(database, "objective_us", "lut", "run") == ["500,,", "500,,", ",7,", "500,,r"]
+
+
+@on_both_databases
+def test_a_row_gains_the_values_that_it_lacked(load, service, database):
+    bare = ("benchmark,status,run,iteration,objective_us", "b,correct,r,1,500", "b,correct,r,2,")
+    load(*bare)
+    said = load(bare[0] + ",lut_util_pct", "b,correct,r,1,500,120", "b,correct,r,2,600,40")
+    assert "Updated with values or files that they lacked: 2 (lines 2-3)." in said
+    assert "Already there: 2" in load(*bare)
+    assert exported(database, "objective_us", "lut_util_pct") == ["500,120", "600,40"]
+    with service.queue.database.read() as connection:
+        (board,) = boards.every(connection)
+        assert board.entries == 2
+        for standing, expected in (("fits", [600]), ("too_big", [500]), ("unsized", [])):
+            placed = boards.fastest(connection, board.number, standing, 9)
+            assert [job.objective_us for job in placed] == expected
+        assert [job.iteration for job in boards.front(connection, 1, "peak_util_pct")] == [2]
+
+
+def test_a_source_tells_rows_apart_and_may_come_later(load, tmp_path):
+    table = ("benchmark,status,program_cpp", "b,error,kernels/k.cpp")
+    load(*table)
+    (tmp_path / "kernels").mkdir()
+    (tmp_path / "kernels/k.cpp").write_text("void one();")
+    assert "lacked: 1" in load(*table)
+    assert "Already there: 1" in load(*table)
+    (tmp_path / "kernels/k.cpp").write_text("void other();")
+    assert "Imported 1 row " in load(*table)
+
+
+def test_random_tables_lose_no_row_and_come_back_from_an_export(load, database, tmp_path):
+    rng = random.Random(1)
+    columns = ("run", "iteration", "objective_us", "lut")
+    choices = (["", "#a"], ["", "1"], ["", "2.5", "7"], ["", "3", "4"])
+    tables = [[[rng.choice(c) for c in choices] for _ in range(8)] for _ in range(4)]
+    for second_time in (False, True):
+        for rows in tables:
+            lines = [",".join([*row, "b", "correct"]) for row in rows]
+            said = load(",".join([*columns, "benchmark", "status"]), *lines)
+            assert sum(map(int, re.findall(r"(\d+) (?:row|\(line)", said))) == len(rows)
+            assert not second_time or "Already there: 8" in said
+    kept = [row.split(",") for row in exported(database, *columns)]
+    for row in chain(*tables):
+        assert any(all(a in ("", b) for a, b in zip(row, other, strict=True)) for other in kept)
+    assert all(row in chain(*tables) for row in kept)
+
+    load("benchmark,status,clock_estimated_ns", "b,correct,15.1450")
+    everything = attnsim("export", "--database", database)
+    assert f"Already there: {len(kept) + 1} " in load(everything)
+    attnsim("import", tmp_path / "in.csv", "--data", tmp_path / "other")
+    assert attnsim("export", "--data", tmp_path / "other") == everything
+    header, *_, last = everything.splitlines()
+    assert "Already there: 1 " in load(header, last)
 
 
 @on_both_databases
@@ -134,14 +273,15 @@ def test_kernel_folders_come_and_go_with_the_table(tmp_path):
         "b,correct,2,../private.txt,\n"
         "b,correct,3,kernels/link.cpp,\n"
     )
-    assert "With their source: 1" in attnsim("import", folder, "--data", tmp_path)
+    assert "not in kernels/: lines 3-4." in attnsim("import", folder, "--data", tmp_path)
 
     (tmp_path / "out").mkdir()
     attnsim("export", tmp_path / "out/all.csv", "--kernels", "--data", tmp_path)
-    rows = [record.cells for record in read(tmp_path / "out/all.csv")]
+    rows = [record.cells for record in read(tmp_path / "out/all.csv").records]
     assert (tmp_path / "out" / rows[0]["program_cpp"]).read_text() == "void evolved();"
     assert (tmp_path / "out" / rows[0]["csynth_rpt"]).read_text() == "== Synthesis"
     assert [row["program_cpp"] for row in rows[1:]] == [None, None]
+    assert "Already there: 3" in attnsim("import", tmp_path / "out", "--data", tmp_path)
 
 
 def test_users_text_stays_text_in_csv(tmp_path, service, database):
@@ -162,5 +302,5 @@ def test_the_public_sample_comes_back_byte_for_byte(tmp_path):
     attnsim("import", published, "--data", tmp_path)
     attnsim("export", tmp_path / "again.csv", "--data", tmp_path)
     assert (tmp_path / "again.csv").read_bytes() == published.read_bytes()
-    pasted = [record.cells for record in read(SHARED / "evolution_pasted.txt")]
-    assert pasted == [record.cells for record in read(published)][9:15]
+    pasted = [record.cells for record in read(SHARED / "evolution_pasted.txt").records]
+    assert pasted == [record.cells for record in read(published).records][9:15]

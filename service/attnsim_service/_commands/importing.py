@@ -1,12 +1,16 @@
 """`attnsim import`."""
 
+from collections.abc import Sequence
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 
 import click
 
 from attnsim_service._commands import common
 from attnsim_service._errors import SetupError
+
+_RANGES_SHOWN = 50
 
 
 @click.command("import")
@@ -24,7 +28,8 @@ def import_command(
 
     TABLE has the columns of the "FPGA HLS Kernel Cost-Model Data" set: a CSV file, a pasted
     table, or a folder with one CSV file. Sources and reports in a kernels/ folder beside it come
-    too. The rows are marked as Vitis's, and importing one again changes nothing.
+    too. The rows are marked as Vitis's, and importing one again adds nothing. No stored value is
+    ever overwritten.
     """
     from attnsim_service._dataset import importing
     from attnsim_service._dataset.table import read
@@ -36,14 +41,34 @@ def import_command(
             if len(found) != 1:
                 raise SetupError(f"{table} holds {len(found)} CSV files; name the one to import")
             table = found[0]
-        records = read(table, decimal)
+        parsed = read(table, decimal)
         with closing(Database(common.database_url(data, database))) as opened:
-            tally = importing.store(opened, records, table.parent)
-    click.echo(f"Imported {tally.added} rows as Vitis's figures.")
-    for count, remark in (
+            tally = importing.store(opened, parsed)
+
+    click.echo(
+        f"Imported {len(tally.added)} row{'s' * (len(tally.added) != 1)} as Vitis's figures."
+    )
+    for lines, fate in (
+        (tally.updated, "Updated with values or files that they lacked"),
         (tally.known, "Already there"),
-        (tally.with_source, "With their source"),
         (tally.ours, "Left out, since their figures are attnsim's own"),
     ):
-        if count:
-            click.echo(f"{remark}: {count}.")
+        if lines:
+            click.echo(f"{fate}: {len(lines)} ({_ranges(lines)}).")
+    for found, note in (
+        (", ".join(f"{old!r} as {new}" for new, old in parsed.renamed.items()), "Columns read"),
+        ("; ".join(parsed.unread), "Warning: these columns were not read"),
+        (_ranges(parsed.remarks), "Taken for a title or a comment"),
+        (_ranges(tally.namesakes), "Kept beside a stored row of the same name with other values"),
+        (_ranges(tally.lacking_files), "Stored without a file that is not in kernels/"),
+    ):
+        if found:
+            click.echo(f"{note}: {found}.", err=True)
+
+
+def _ranges(lines: Sequence[int]) -> str:
+    """As in `lines 2-5, 9`."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(lines), lambda at: at[1] - at[0])]
+    spans = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_RANGES_SHOWN]]
+    more = " and more" * (len(runs) > _RANGES_SHOWN)
+    return f"line{'s' * (len(lines) > 1)} {', '.join(spans)}{more}" if lines else ""

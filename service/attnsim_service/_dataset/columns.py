@@ -32,6 +32,12 @@ COLUMNS: dict[str, type] = {
     "source_dir": str,
 }
 
+#: A row's place in a search.
+LINEAGE = ("run", "iteration", "program_id", "parent_id")
+
+#: These name a file in the folder `kernels` beside the table.
+FILE_COLUMNS = ("program_cpp", "report_json", "csynth_rpt")
+
 #: The `split` of a row whose figures are attnsim's. Its `has_csynth` is False as well.
 OUR_SPLIT = "attnsim"
 

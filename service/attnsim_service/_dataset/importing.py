@@ -3,28 +3,22 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
-from attnsim_service._dataset.columns import COLUMNS, OUR_SPLIT, Cell
-from attnsim_service._dataset.table import Record
+from attnsim_service._dataset import matching
+from attnsim_service._dataset.columns import COLUMNS, FILE_COLUMNS, LINEAGE, OUR_SPLIT, Cell
+from attnsim_service._dataset.matching import Entry
+from attnsim_service._dataset.table import Record, Table
 from attnsim_service._limits import MIB
 from attnsim_service._store import files, jobs, results
 from attnsim_service._store.database import Database
 from attnsim_service._store.schema import RESOURCES
 
-_LINEAGE = ("run", "iteration", "program_id", "parent_id")
-#: The role in which each column's file is kept. An output is put in a folder named `vitis`.
-_FILE_COLUMNS: dict[str, files.Role] = {
-    "program_cpp": "source",
-    "report_json": "output",
-    "csynth_rpt": "output",
-}
 _LARGEST_FILE_BYTES = 32 * MIB
 #: Rows in one transaction: few enough that a running service is not kept waiting.
 _BATCH = 100
@@ -32,65 +26,118 @@ _BATCH = 100
 
 @dataclass
 class Tally:
-    added: int = 0
-    known: int = 0
+    """What became of the rows, by their lines. Each row is in one of the first four lists."""
+
+    added: list[int] = field(default_factory=list)
+    updated: list[int] = field(default_factory=list)
+    known: list[int] = field(default_factory=list)
     #: Rows that `attnsim export` wrote from attnsim's own results.
-    ours: int = 0
-    with_source: int = 0
+    ours: list[int] = field(default_factory=list)
+    #: Added rows that have the name of a stored row, and other values.
+    namesakes: list[int] = field(default_factory=list)
+    #: Rows that name a file which could not be kept.
+    lacking_files: list[int] = field(default_factory=list)
 
 
-def store(database: Database, records: Sequence[Record], folder: Path) -> Tally:
-    """Add the rows that are new, and any files of theirs in `folder`."""
-    theirs = [record.cells for record in records if record.cells["split"] != OUR_SPLIT]
-    tally = Tally(ours=len(records) - len(theirs))
-    pending = iter(zip(_ids(theirs), theirs, strict=True))
-    while batch := list(islice(pending, _BATCH)):
+def store(database: Database, table: Table) -> Tally:
+    """Add the table's new rows and their files, and complete the rows that are stored already."""
+    tally, folder = Tally(), table.path.parent
+    rows: dict[int, Entry] = {}
+    for record in table.records:
+        if record.cells["split"] == OUR_SPLIT:
+            tally.ours.append(record.line)
+        else:
+            rows[record.line] = _entry(record, folder)
+    with database.read() as connection:
+        stored = matching.stored(connection, {row.values["benchmark"] for row in rows.values()})
+    pairs = matching.pair(rows, stored, renamed=table.renamed.keys())
+    names = {entry.name for entry in stored.values()} - {None}
+    repeats: Counter[str] = Counter()
+
+    def new_id(row: Entry) -> str:
+        """It follows from the row, so that two imports of one table at once add it once."""
+        key = json.dumps([row.values, row.digests])
+        while True:
+            repeats[key] += 1
+            job_id = "vitis-" + hashlib.sha256(f"{key}{repeats[key]}".encode()).hexdigest()[:16]
+            if job_id not in stored:
+                return job_id
+
+    lines = list(rows)
+    for start in range(0, len(lines), _BATCH):
         with database.write() as connection:
-            for job_id, cells in batch:
-                _store_row(connection, job_id, cells, folder, tally)
+            for line in lines[start : start + _BATCH]:
+                row, earlier = rows[line], pairs.get(line)
+                if earlier is not None:
+                    gained = _complete(connection, earlier, stored[earlier], row, folder)
+                    (tally.updated if gained else tally.known).append(line)
+                elif _add(connection, new_id(row), row, folder):
+                    tally.added.append(line)
+                    tally.namesakes += [line] * (row.name in names)
+                else:
+                    tally.known.append(line)
+                kept = row.digests | (stored[earlier].digests if earlier else {})
+                if any(column in row.values and column not in kept for column in FILE_COLUMNS):
+                    tally.lacking_files.append(line)
     return tally
 
 
-def _ids(rows: Sequence[Mapping[str, Cell]]) -> list[str]:
-    """Ids that are the same whichever way the table was saved, so no row comes in twice."""
-    seen: Counter[str] = Counter()
-    ids = []
-    for cells in rows:
-        identity = [cells[key] for key in ("benchmark", *_LINEAGE)]
-        if cells["program_id"] is None and cells["iteration"] is None:
-            identity += [cells[key] for key in ("latency_cycles", *RESOURCES)]
-        key = json.dumps(identity)
-        seen[key] += 1
-        ids.append("vitis-" + hashlib.sha256(f"{key}{seen[key]}".encode()).hexdigest()[:16])
-    return ids
+def _entry(record: Record, folder: Path) -> Entry:
+    values = {column: cell for column, cell in record.cells.items() if cell is not None}
+    paths = {column: _file(folder, values.get(column)) for column in FILE_COLUMNS}
+    digests = {column: files.digest(path.read_bytes()) for column, path in paths.items() if path}
+    return Entry(values, digests)
 
 
-def _store_row(
-    connection: Connection, job_id: str, cells: Mapping[str, Cell], folder: Path, tally: Tally
-) -> None:
-    numbered = cells["iteration"] is not None
+def _add(connection: Connection, job_id: str, row: Entry, folder: Path) -> bool:
     job = jobs.add(
         connection,
         id=job_id,
         origin="vitis",
         state="done",
-        name=f"iteration {cells['iteration']}" if numbered else cells["program_id"] or "imported",
         options={},
+        request_key=job_id,
         design_key=job_id,
-        **{key: cells[key] for key in _LINEAGE},
+        **_labels(row.values),
     )
-    if job is None:
-        job = jobs.find(connection, job_id)
-        assert job is not None
-        tally.known += 1
-    else:
-        results.record(connection, job.number, _report(cells))
-        tally.added += 1
-    for column, role in _FILE_COLUMNS.items():
-        if path := _file(folder, cells[column]):
-            name = path.name if role == "source" else f"vitis/{path.name}"
-            files.add(connection, job.number, role, files.pack({name: path.read_bytes()}))
-            tally.with_source += role == "source"
+    if job is not None:
+        results.record(connection, job.number, _report(row.values))
+        for column in row.digests:
+            _add_file(connection, job.number, column, row, folder)
+    return job is not None
+
+
+def _complete(
+    connection: Connection, job_id: str, earlier: Entry, row: Entry, folder: Path
+) -> bool:
+    """Give a stored row the values and files that it lacks, and say whether there were any."""
+    new_files = row.digests.keys() - earlier.digests.keys()
+    if not new_files and row.values.keys() <= earlier.values.keys():
+        return False
+    job = jobs.find(connection, job_id, lock=True)
+    assert job is not None
+    # Read again under the lock, since another import may have completed it meanwhile.
+    report = results.report_of(connection, job.number) or {}
+    values = row.values | matching.values_of(report)
+    jobs.update(connection, job, **_labels(values))
+    if job.run is None and "run" in values:
+        jobs.count_in_run(connection, str(values["run"]), job.origin)
+    results.replace(connection, job, _report(values))
+    for column in new_files:
+        _add_file(connection, job.number, column, row, folder)
+    return True
+
+
+def _labels(values: Mapping[str, Cell]) -> dict[str, Cell]:
+    numbered = "iteration" in values
+    name = f"iteration {values['iteration']}" if numbered else values.get("program_id", "imported")
+    return {"name": name, **{column: values.get(column) for column in LINEAGE}}
+
+
+def _add_file(connection: Connection, job: int, column: str, row: Entry, folder: Path) -> None:
+    if path := _file(folder, row.values[column]):
+        role, name = matching.place_of(column, row.values[column])
+        files.add(connection, job, role, files.pack({name: path.read_bytes()}))
 
 
 def _file(folder: Path, cell: Cell) -> Path | None:
@@ -109,7 +156,8 @@ def _file(folder: Path, cell: Cell) -> Path | None:
         return None
 
 
-def _report(cells: Mapping[str, Any]) -> dict[str, Any]:
+def _report(values: Mapping[str, Cell]) -> dict[str, Any]:
+    cells: dict[str, Any] = {column: values.get(column) for column in COLUMNS}
     numeric = [key for key, kind in COLUMNS.items() if kind in (int, float)]
     figures = [key for key in numeric if key not in ("iteration", "attempts_used")]
     shares = [s for r in RESOURCES if (s := cells[f"{r}_util_pct"]) is not None]

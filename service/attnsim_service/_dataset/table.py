@@ -3,13 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
 from attnsim import decode_text
 from attnsim_service._dataset.columns import COLUMNS, FORMULA_STARTS, Cell
+from attnsim_service._dataset.headings import Meaning, lacks_its_unit, meaning_of
 from attnsim_service._errors import SetupError
 
 _REQUIRED = ("benchmark", "status")
@@ -19,6 +20,7 @@ _NOTHING = {"", "null", "none", "nan", "n/a", "na", "#n/a", "-", "\N{EN DASH}", 
 _TRUE = ("true", "yes", "y", "t", "1", "wahr", "vrai", "verdadero", "vero", "waar")
 _FALSE = ("false", "no", "n", "f", "0", "falsch", "faux", "falso", "onwaar")
 _LONGEST_LABEL = 200
+_FAULTS_SHOWN = 20
 _LABELS = ("benchmark", "run", "program_id", "parent_id")
 
 
@@ -35,26 +37,56 @@ _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 
 @dataclass(frozen=True)
 class Record:
+    """A row and its first line. It has every column, with None where there is no value."""
+
     line: int
     cells: dict[str, Cell]
 
 
-def read(path: Path, decimal_mark: str | None = None) -> list[Record]:
-    """Every column is in each record, None where the file lacks it. Nothing is guessed."""
-    raw = list(_raw_rows(path))
-    if not raw:
+@dataclass
+class Table:
+    """A file's rows, and all else that the file holds."""
+
+    path: Path
+    records: list[Record] = field(default_factory=list)
+    #: The columns that were read under another heading, with that heading.
+    renamed: dict[str, str] = field(default_factory=dict)
+    #: The headings of the columns that hold values and were not read.
+    unread: list[str] = field(default_factory=list)
+    #: The lines of titles and comments.
+    remarks: list[int] = field(default_factory=list)
+
+
+#: A row's line, and the text of each cell that is read.
+_Row = tuple[int, dict[Meaning, str]]
+
+
+def read(path: Path, decimal_mark: str | None = None) -> Table:
+    """Read all of a table, or raise SetupError with the lines that are unclear."""
+    table = Table(path)
+    lines = io.StringIO(_text(path).replace("\0", "").rstrip("\x1a"), newline="").readlines()
+    index, delimiter, headings = _find_header(path, lines)
+    table.remarks += [n for n, line in enumerate(lines[:index], 1) if re.search(r"\w", line)]
+    rows = _rows(table, index + 1, headings, _body(path, lines, index + 1, delimiter))
+    if not rows:
         raise SetupError(f"{path}: there is a header, but no rows")
-    mark = decimal_mark or _decimal_mark(path, raw)
-    records = []
-    for line, texts in raw:
+    # `attnsim export` writes these very headings, and decimal points.
+    exported = delimiter == "," and headings == list(COLUMNS)
+    mark = decimal_mark or _decimal_mark(path, rows, exported=exported)
+    faults = []
+    for line, texts in rows:
         cells: dict[str, Cell] = dict.fromkeys(COLUMNS)
-        for column, text in texts.items():
+        for meaning, text in texts.items():
             try:
-                cells[column] = _value(column, text, mark)
+                cells[meaning.column] = _value(meaning, text, mark)
             except ValueError as error:
-                raise SetupError(f"{path}:{line}: `{column}` is {text[:80]!r}, {error}") from None
-        records.append(Record(line, cells))
-    return records
+                faults.append(f"{path}:{line}: `{meaning.column}` is {text[:80]!r}, {error}")
+        table.records.append(Record(line, cells))
+    if len(faults) > _FAULTS_SHOWN:
+        faults[_FAULTS_SHOWN:] = [f"and {len(faults) - _FAULTS_SHOWN:,} more such cells"]
+    if faults:
+        raise SetupError("\n".join(faults))
+    return table
 
 
 def _text(path: Path) -> str:
@@ -67,10 +99,6 @@ def _text(path: Path) -> str:
     return decode_text(data)
 
 
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().strip('\ufeff*`"').lower())
-
-
 def _split(line: str, delimiter: str) -> list[str]:
     if delimiter == "|":
         return [cell.replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", line.rstrip("\r\n"))]
@@ -80,11 +108,9 @@ def _split(line: str, delimiter: str) -> list[str]:
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     for index, line in enumerate(lines[:50]):
         for delimiter in _DELIMITERS:
-            names = [_column_name(cell) for cell in _split(line, delimiter)]
-            if all(name in names for name in _REQUIRED):
-                if twice := [name for name in COLUMNS if names.count(name) > 1]:
-                    raise SetupError(f"{path}:{index + 1}: there are two `{twice[0]}` columns")
-                return index, delimiter, names
+            headings = [cell.strip() for cell in _split(line, delimiter)]
+            if all(Meaning(column) in map(meaning_of, headings) for column in _REQUIRED):
+                return index, delimiter, headings
     raise SetupError(f"{path}: found no header with the columns `benchmark` and `status`")
 
 
@@ -95,45 +121,84 @@ def _body(
         yield from ((n, _split(line, "|")) for n, line in enumerate(lines[start:], start + 1))
         return
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    first = start
     try:
-        yield from ((start + reader.line_num, cells) for cells in reader)
+        for cells in reader:
+            own = lines[first : start + reader.line_num]
+            if len(own) > 1:  # a stray quote would swallow the rows after it
+                next(csv.reader(own, reader.dialect, strict=True))
+            yield first + 1, cells
+            first += len(own)
     except csv.Error as error:
-        raise SetupError(f"{path}:{start + reader.line_num}: {error}") from None
+        raise SetupError(f"{path}:{first + 1}: {error}; is a quote left open?") from None
 
 
-def _raw_rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = io.StringIO(_text(path).replace("\0", "").rstrip("\x1a"), newline="").readlines()
-    index, delimiter, names = _find_header(path, lines)
-    width = max(position for position, name in enumerate(names) if name) + 1
-    for line, raw in _body(path, lines, index + 1, delimiter):
+def _rows(
+    table: Table, header_line: int, headings: list[str], body: Iterator[tuple[int, list[str]]]
+) -> list[_Row]:
+    """The body's rows. What else it holds is noted in `table`."""
+    meanings = [meaning_of(heading) for heading in headings]
+    taken: dict[str, str] = {}
+    for heading, meaning in zip(headings, meanings, strict=True):
+        if meaning is None:
+            continue
+        if meaning.column in taken:
+            both = f"{taken[meaning.column]!r} and {heading!r} both mean `{meaning.column}`"
+            raise SetupError(f"{table.path}:{header_line}: the columns {both}; keep one")
+        taken[meaning.column] = heading
+        if re.sub(r"[\s-]+", "_", heading.strip('\ufeff*`"').lower()) != meaning.column:
+            table.renamed[meaning.column] = heading
+
+    width = max(position for position, heading in enumerate(headings) if heading) + 1
+    rows, unread = [], set()
+    for line, raw in body:
         cells = [cell.replace("\N{NO-BREAK SPACE}", " ").strip() for cell in raw]
-        is_rule = all(re.fullmatch(r":?-*:?", cell) for cell in cells)
-        if (
-            is_rule
-            or cells[0].startswith(("#", "```"))
-            or [_column_name(c) for c in cells] == names
-        ):
+        is_rule = all(re.fullmatch(r":?-*:?|```\w*", cell) for cell in cells)
+        is_header = all(meaning_of(c) == m for c, m in zip(cells, meanings, strict=False))
+        if is_rule or (is_header and len(cells) >= width):
+            continue
+        if _is_comment(cells, width):
+            table.remarks.append(line)
             continue
         if any(cells[width:]) or len(cells) < width - 1:
-            count = len(cells)
-            raise SetupError(f"{path}:{line}: the row has {count} cells and the header {width}")
-        yield line, {n: cell for n, cell in zip(names, cells, strict=False) if n in COLUMNS}
+            sizes = f"the row has {len(cells)} cells and the header {width}"
+            raise SetupError(f"{table.path}:{line}: {sizes}")
+        pairs = list(zip(meanings, cells, strict=False))
+        rows.append((line, {meaning: cell for meaning, cell in pairs if meaning}))
+        unread |= {
+            position for position, (meaning, cell) in enumerate(pairs) if cell and not meaning
+        }
+    table.unread = [_describe(headings, position) for position in sorted(unread)]
+    return rows
 
 
-def _decimal_mark(path: Path, raw: list[tuple[int, dict[str, str]]]) -> str:
+def _is_comment(cells: Sequence[str], width: int) -> bool:
+    """A row may start with `#` too, as `#1 baseline` does, so a comment must not look like one."""
+    is_short = len(cells) < width - 1 or not any(cells[1:])
+    return cells[0].startswith("#") and is_short and not any(c.lower() in _STATUSES for c in cells)
+
+
+def _describe(headings: Sequence[str], position: int) -> str:
+    heading = headings[position][:80]
+    if lacks_its_unit(heading):
+        return f"{heading!r}, which needs a unit"
+    return repr(heading) if heading else f"column {position + 1}, which has no heading"
+
+
+def _decimal_mark(path: Path, rows: Sequence[_Row], *, exported: bool) -> str:
     """`15,145` reads two ways, so the mark is taken from the cells that read only one way."""
     shown: dict[str, tuple[int, str]] = {}
     doubtful = None
-    for line, texts in raw:
-        for column, text in texts.items():
-            if COLUMNS[column] not in (int, float) or text.lower() in _NOTHING:
+    for line, texts in rows:
+        for meaning, text in texts.items():
+            if COLUMNS[meaning.column] not in (int, float) or text.lower() in _NOTHING:
                 continue
-            readings = {mark: _number(column, text, mark) for mark in _NUMBERS}
+            readings = {mark: _number(meaning, text, mark) for mark in _NUMBERS}
             possible = [mark for mark, number in readings.items() if number is not None]
             if len(possible) == 1:
                 shown.setdefault(possible[0], (line, text))
-            elif len(set(readings.values())) > 1:
-                doubtful = doubtful or f"{path}:{line}: `{column}` is {text!r}"
+            elif len(set(readings.values())) > 1 and (not exported or "," in text):
+                doubtful = doubtful or f"{path}:{line}: `{meaning.column}` is {text!r}"
     if len(shown) > 1:
         (first, one), (line, other) = sorted(shown.values())
         raise SetupError(
@@ -144,7 +209,8 @@ def _decimal_mark(path: Path, raw: list[tuple[int, dict[str, str]]]) -> str:
     return next(iter(shown), ".")
 
 
-def _number(column: str, text: str, mark: str) -> Decimal | None:
+def _number(meaning: Meaning, text: str, mark: str) -> Decimal | None:
+    column, convert = meaning
     if column.endswith("_pct"):
         text = text.removesuffix("%").rstrip()
     match = _NUMBERS[mark].fullmatch(text.removeprefix("'"))
@@ -152,10 +218,12 @@ def _number(column: str, text: str, mark: str) -> Decimal | None:
         return None
     whole = re.sub(r"\D", "", match["whole"])
     number = Decimal(f"0{whole}.{match['part'] or 0}{match['power'] or ''}")
+    number = convert(number) if convert else number
     return None if COLUMNS[column] is int and number != number.to_integral_value() else number
 
 
-def _value(column: str, text: str, mark: str) -> Cell:
+def _value(meaning: Meaning, text: str, mark: str) -> Cell:
+    column = meaning.column
     kind, word = COLUMNS[column], text.lower()
     if word in _NOTHING:
         if column in _REQUIRED:
@@ -173,7 +241,7 @@ def _value(column: str, text: str, mark: str) -> Cell:
         if column in _LABELS and (len(text) > _LONGEST_LABEL or not text.isprintable()):
             raise ValueError(f"not a name of up to {_LONGEST_LABEL} printable characters")
         return text[1:] if text[0] == "'" and text[1:].startswith(FORMULA_STARTS) else text
-    number = _number(column, text, mark)
+    number = _number(meaning, text, mark)
     if number is None:
         raise ValueError("not a whole number from 0" if kind is int else "not a number from 0")
     if number >= (2**31 if column == "iteration" else 2**63):

@@ -34,13 +34,13 @@ def enter(connection: sa.Connection, job: Row, name: str, *, ranked: bool) -> No
     holder = next((row for row in earlier if row.standing), None)
     if any(row.status == "incorrect" for row in earlier):
         if holder is not None:
-            _unseat(connection, holder, heir=None)
+            unseat(connection, holder, heir=None)
     elif job.status == "correct" and job.objective_us is not None:
         if holder is not None and _merit(job) <= _merit(holder):
             return
         _set_standing(connection, board, job, _STANDINGS[job.fits_device])
         if holder is not None:
-            _unseat(connection, holder, heir=job)
+            unseat(connection, holder, heir=job)
         if job.fits_device:
             _offer_to_fronts(connection, board, job)
 
@@ -55,7 +55,8 @@ def _set_standing(connection: sa.Connection, board: int, job: Row, standing: str
     connection.execute(boards.update().where(boards.c.number == board).values(entries=entries))
 
 
-def _unseat(connection: sa.Connection, job: Row, heir: Row | None) -> None:
+def unseat(connection: sa.Connection, job: Row, heir: Row | None) -> None:
+    """Take a job's place on its board away. `heir` is the job that has taken it, if any."""
     _set_standing(connection, job.board, job, None)
     own = fronts.delete().where(fronts.c.board == job.board, fronts.c.job == job.number)
     was_on_a_front = connection.execute(own).rowcount > 0

@@ -23,9 +23,15 @@ class Packed:
     size_bytes: int
 
 
+def digest(data: bytes) -> str:
+    """The key under which this content is stored."""
+    return hashlib.sha256(data).hexdigest()
+
+
 def pack(contents: Mapping[str, bytes]) -> dict[str, Packed]:
+    """Hash and compress files, by name."""
     return {
-        name: Packed(hashlib.sha256(data).hexdigest(), zlib.compress(data, 3), len(data))
+        name: Packed(digest(data), zlib.compress(data, 3), len(data))
         for name, data in contents.items()
     }
 

@@ -17,15 +17,19 @@ def add(connection: sa.Connection, **columns: Any) -> Row | None:
     insert = upsert(connection, jobs).values(created_at=Now(), **columns)
     job = connection.execute(insert.on_conflict_do_nothing().returning(jobs)).first()
     if job is not None and job.run is not None:
-        connection.execute(
-            upsert(connection, runs)
-            .values(name=job.run, origin=job.origin, jobs=1, updated_at=Now())
-            .on_conflict_do_update(
-                index_elements=["name", "origin"],
-                set_={"jobs": runs.c.jobs + 1, "updated_at": Now()},
-            )
-        )
+        count_in_run(connection, job.run, job.origin)
     return job
+
+
+def count_in_run(connection: sa.Connection, run: str, origin: str) -> None:
+    """Note that a run has one more job."""
+    connection.execute(
+        upsert(connection, runs)
+        .values(name=run, origin=origin, jobs=1, updated_at=Now())
+        .on_conflict_do_update(
+            index_elements=["name", "origin"], set_={"jobs": runs.c.jobs + 1, "updated_at": Now()}
+        )
+    )
 
 
 def find(connection: sa.Connection, job_id: str, *, lock: bool = False) -> Row | None:

@@ -40,6 +40,14 @@ def record(
         boards.enter(connection, job, _text(report["leaderboard"], 500), ranked=report["ranked"])
 
 
+def replace(connection: sa.Connection, job: Row, report: Mapping[str, Any]) -> None:
+    """Give a finished job another report, and the place on its board that this one earns."""
+    if job.standing:
+        boards.unseat(connection, job, heir=None)
+    connection.execute(reports.delete().where(reports.c.job == job.number))
+    record(connection, job.number, report)
+
+
 def answer_from_cache(connection: sa.Connection, job: Row, cache_key: str) -> bool:
     """Give the job an earlier, equal job's report and outputs, under its own lineage."""
     query = sa.select(jobs.c.number).where(jobs.c.cache_key == cache_key)
