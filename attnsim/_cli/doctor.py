@@ -12,24 +12,32 @@ import click
 
 from attnsim._core.diagnostics import AttnsimError, UsageError
 from attnsim._core.version import VERSION
+from attnsim._evaluate.results import drop_damaged_results
 from attnsim._toolchain import cache_dir, run_tool, tool
+from attnsim._toolchain.cache import drop_damaged_builds
 from attnsim._toolchain.folders import is_complete
+from attnsim._toolchain.repair import repair
 from attnsim._toolchain.sandbox import sandbox_problem
-from attnsim._toolchain.tools import CORE, TOOLS, own_copy, version_of
+from attnsim._toolchain.tools import BUNDLES, CORE, TOOLS, own_copy, version_of
 
 _SHOWN = ("clang++", "verilator", "g++", "make", "bwrap", "iverilog", "yosys")
+_MOST_NAMED = 8
 _PROGRAM = '#include <cstdio>\nint main() { std::printf("%d", 6 * 7); }\n'
 
 
 @click.command("doctor")
 @click.option("--all", "everything", is_flag=True, help="Install Icarus Verilog and Yosys too.")
 def command(everything: bool) -> None:
-    """Install the native tools, and check that they work.
+    """Install the native tools, check that they work, and repair them and the cache.
 
     Only the service needs the sandbox, so its absence is a warning.
     """
     click.echo(f"attnsim {VERSION} on Python {platform.python_version()}")
     healthy = _check("cache", _cache)
+    for bundle in BUNDLES:
+        healthy &= _mend(bundle.name, "restored", partial(repair, bundle))
+    healthy &= _mend("builds", "dropped, to be made again:", drop_damaged_builds)
+    healthy &= _mend("results", "dropped, to be made again:", drop_damaged_results)
     for name in _SHOWN:
         bundle = TOOLS[name].bundle
         if everything or bundle is CORE or is_complete(bundle.prefix) or own_copy(name):
@@ -52,6 +60,18 @@ def _check(name: str, probe: Callable[[], str]) -> bool:
     except AttnsimError as error:
         _line("FAIL", "red", name, str(error))
         return False
+    return True
+
+
+def _mend(name: str, action: str, mend: Callable[[], list[str]]) -> bool:
+    try:
+        names = mend()
+    except (AttnsimError, OSError) as error:
+        _line("FAIL", "red", name, f"damaged, and cannot be repaired: {error}")
+        return False
+    if names:
+        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        _line("fixed", "yellow", name, f"{action} {', '.join(names[:_MOST_NAMED])}{more}")
     return True
 
 

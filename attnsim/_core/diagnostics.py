@@ -1,9 +1,18 @@
 """What attnsim tells a user, and the errors that carry it. Each error has its own exit status."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
+
+#: Errors that the same input gives on any machine. A code that is not listed is never cached.
+_OF_THE_KERNEL = {
+    *("assertion", "deadlock", "finish", "mismatch", "missing_module", "out_of_bounds"),
+    *("protocol", "rtl_differs", "shape", "stream", "uninitialised", "unsupported"),
+}
+#: A tool that breaks down gives these too, but then it names no line.
+_OF_A_LINE = {"compile", "synth"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,15 @@ class Diagnostic:
         place = "".join(f"{part}:" for part in (self.file, self.line) if part is not None)
         text = f"{place} {self.message}".lstrip()
         return f"{text}\n  {self.hint}" if self.hint else text
+
+
+def is_repeatable(exit_status: int, diagnostics: Iterable[Diagnostic]) -> bool:
+    """Whether an outcome is known to be the kernel's own, so that it may answer a later request."""
+    return exit_status < 2 and all(
+        each.code in _OF_THE_KERNEL or (each.code in _OF_A_LINE and each.line)
+        for each in diagnostics
+        if each.severity == "error"
+    )
 
 
 class AttnsimError(Exception):

@@ -12,6 +12,8 @@ from attnsim._workloads.spec import DEFAULT_WORKLOAD, load_workload, shipped_dev
 
 @dataclass(frozen=True)
 class ShippedWorkload:
+    """A workload as a list of choices shows it."""
+
     description: str
     #: Floating-point operations in one call.
     flop: int
@@ -19,6 +21,8 @@ class ShippedWorkload:
 
 @dataclass(frozen=True)
 class Catalogue:
+    """The workloads, devices and kernels of this install."""
+
     workloads: Mapping[str, ShippedWorkload]
     default_workload: str
     devices: tuple[str, ...]

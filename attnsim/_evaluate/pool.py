@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 
 class Pool:
+    """Runs work on other threads, under the job of the thread that starts it."""
+
     def __init__(self, size: int) -> None:
         self._executor = ThreadPoolExecutor(size, thread_name_prefix="attnsim")
 

@@ -1,16 +1,18 @@
 """Reports of earlier runs, each zipped with its artifacts under a hash of all that decided it."""
 
 import functools
+import io
 import json
 import os
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core.diagnostics import is_repeatable
 from attnsim._core.paths import data_dir
 from attnsim._core.project import Target
 from attnsim._evaluate.artifacts import REPORT_FILE, files_in
@@ -18,11 +20,11 @@ from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.session import Session
 from attnsim._toolchain import cache_dir, current_job, toolchain_id
 from attnsim._toolchain.cache import digest
+from attnsim._toolchain.folders import make_folder, remove
 from attnsim._workloads.spec import Binding, Device, Workload
 
 _MOST_BYTES = 1 << 30
-#: Another try on a quieter or larger machine may not end in these.
-_PASSING_ERRORS = {"cancelled", "limit", "timeout", "crash"}
+_SUFFIX = ".crc.zip"
 
 
 def recall(
@@ -48,39 +50,65 @@ def recall(
         ]
     )
     entry = _entry(session.cache_key)
-    try:
-        with zipfile.ZipFile(entry) as archive:
-            report = Report.from_dict(json.loads(archive.read(REPORT_FILE)))
-            archive.extractall(session.artifacts, set(archive.namelist()) - {REPORT_FILE})
-        entry.touch()
-    except (OSError, zipfile.BadZipFile, KeyError, ValueError, UsageError):
+    if (stored := _read(entry)) is None:
         return False
+    with zipfile.ZipFile(io.BytesIO(stored)) as archive:
+        report = Report.from_dict(json.loads(archive.read(REPORT_FILE)))
+        archive.extractall(session.artifacts, set(archive.namelist()) - {REPORT_FILE})
+    with suppress(OSError):
+        os.utime(entry)
     report.cached, report.stage_seconds = True, session.report.stage_seconds
     session.report, session.cache_key = report, None
     return True
 
 
 def keep(session: Session) -> None:
+    """Store the run's report and artifacts, unless the machine had a part in its outcome."""
     report = session.report
-    errors = {each.code for each in report.diagnostics if each.severity == "error"}
-    if session.cache_key is None or report.exit_status > 1 or errors & _PASSING_ERRORS:
+    if session.cache_key is None or not is_repeatable(report.exit_status, report.diagnostics):
         return
     entry = _entry(session.cache_key)
-    # A full or read-only cache must not cost the user the answer.
-    with suppress(OSError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
+    # A full or read-only cache must not cost the user the answer, nor must a name that zip refuses.
+    with suppress(OSError, UnicodeEncodeError):
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.writestr(REPORT_FILE, report.model_dump_json())
+            for name in files_in(session.artifacts):
+                archive.write(session.artifacts / name, name)
+        make_folder(entry.parent.parent)
+        make_folder(entry.parent)
         with tempfile.TemporaryDirectory(dir=entry.parent) as folder:
             draft = Path(folder, entry.name)
-            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                archive.writestr(REPORT_FILE, report.model_dump_json())
-                for name in files_in(session.artifacts):
-                    archive.write(session.artifacts / name, name)
+            draft.write_bytes(packed.getvalue() + _checksum(entry, packed.getvalue()))
+            remove(entry)
             draft.replace(entry)
         _evict(entry.parent)
 
 
+def drop_damaged_results() -> list[str]:
+    """Remove each stored result that fails its checksum, and return their names."""
+    entries = sorted((cache_dir() / "results").glob(f"??/*{_SUFFIX}"))
+    damaged = [entry for entry in entries if _read(entry) is None and os.path.lexists(entry)]
+    for entry in damaged:
+        remove(entry)
+    return [entry.name for entry in damaged]
+
+
 def _entry(key: str) -> Path:
-    return cache_dir() / "results" / key[:2] / f"{key}.zip"
+    return cache_dir() / "results" / key[:2] / f"{key}{_SUFFIX}"
+
+
+def _read(entry: Path) -> bytes | None:
+    with suppress(OSError):
+        stored = entry.read_bytes() if entry.is_file() else b""
+        if stored[-4:] == _checksum(entry, stored[:-4]):
+            return stored[:-4]
+    return None
+
+
+def _checksum(entry: Path, archive: bytes) -> bytes:
+    """Ends the file. A zip's own checksums leave out its directory, and the key that it answers."""
+    return zlib.crc32(archive, zlib.crc32(entry.name.encode())).to_bytes(4)
 
 
 def _evict(shelf: Path) -> None:
@@ -95,6 +123,7 @@ def _evict(shelf: Path) -> None:
 
 @functools.cache
 def own_digest() -> str:
+    """A hash of attnsim's own code and data."""
     package = Path(__file__).parents[1]
     folders = [package, data_dir("hw"), data_dir("hls"), data_dir("sim"), data_dir("configs")]
     files = []

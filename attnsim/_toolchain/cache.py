@@ -2,15 +2,17 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from attnsim._core.diagnostics import UsageError
-from attnsim._toolchain.folders import make_once, user_cache_dir
+from attnsim._toolchain.checksums import CHECKSUMS, is_intact, seal
+from attnsim._toolchain.folders import is_complete, locked, make_folder, remove, user_cache_dir
 from attnsim._toolchain.job import current_job, running
 from attnsim._toolchain.tools import toolchain_id
+
+_KEY = "[0-9a-f]" * 20
 
 #: The builds that this process has asked for. The rest of the cache holds other people's work.
 shared_builds: set[Path] = set()
@@ -36,7 +38,7 @@ def digest(parts: Iterable[object]) -> str:
     total = hashlib.sha256()
     for part in parts:
         if isinstance(part, Path) and part.is_file():
-            data = part.name.encode() + b"\0" + part.read_bytes()
+            data = os.fsencode(part.name) + b"\0" + part.read_bytes()
         else:
             data = part if isinstance(part, bytes) else repr(part).encode()
         total.update(len(data).to_bytes(8, "little"))
@@ -52,31 +54,50 @@ def cached_build(
     private: bool = False,
     most: int | None = None,
 ) -> Path:
-    """The folder that `build` filled for this key and toolchain, building it if need be.
+    """The folder that `build` filled for this key and toolchain, built anew if it is damaged.
 
     `build` runs outside the sandbox, in the folder's final place, so give it no user's code.
     Sandboxed tools can read the folder from then on, unless it is `private`, as a user's design is.
     Past `most` folders of this name, the least recently used go.
     """
-    key = digest([toolchain_id(), *key_parts])[:20]
-    folder = (cache_dir() / "builds").resolve() / f"{name}-{key}"
-
-    def build_trusted() -> None:
-        folder.mkdir()
-        with running(replace(current_job(), sandbox=False)):
-            build(folder)
-        if most:
-            others = [path for path in folder.parent.glob(f"{name}-*") if path.is_dir()]
-            for stale in sorted(others, key=_last_used)[:-most]:
-                shutil.rmtree(stale, ignore_errors=True)
-                stale.with_name(f"{stale.name}.lock").unlink(missing_ok=True)
-
-    make_once(folder, build_trusted)
+    key = digest([CHECKSUMS, toolchain_id(), *key_parts])[:20]
+    folder = cache_dir() / "builds"
+    make_folder(folder)
+    folder = folder.resolve() / f"{name}-{key}"
+    if not is_intact(folder):
+        with locked(folder):
+            if not is_intact(folder):
+                remove(folder)
+                folder.mkdir()
+                with running(replace(current_job(), sandbox=False)):
+                    build(folder)
+                seal(folder)
+                if most:
+                    _evict(folder.parent.glob(f"{name}-{_KEY}"), most)
     if most:
         os.utime(folder)
     if not private:
         shared_builds.add(folder)
     return folder
+
+
+def drop_damaged_builds() -> list[str]:
+    """Remove each build that fails its checksums, and return their names."""
+    dropped = []
+    for folder in sorted((cache_dir() / "builds").glob(f"*-{_KEY}")):
+        # An earlier release marks its builds as complete, and may share the cache.
+        if not is_complete(folder) and not is_intact(folder):
+            with locked(folder):
+                if os.path.lexists(folder) and not is_complete(folder) and not is_intact(folder):
+                    remove(folder)
+                    dropped.append(folder.name)
+    return dropped
+
+
+def _evict(folders: Iterable[Path], most: int) -> None:
+    for stale in sorted(folders, key=_last_used)[:-most]:
+        remove(stale)
+        remove(stale.with_name(f"{stale.name}.lock"))
 
 
 def _last_used(folder: Path) -> float:

@@ -53,7 +53,6 @@ def machine_failure(name: str, result: ToolResult) -> UsageError | None:
 
 
 def has_crashed(result: ToolResult) -> bool:
-    """Whether a tool broke down, or could not start, and so gave no verdict on its input."""
-    if result.returncode in (0, 1):
-        return bool(result.returncode and _CRASH.search(_USERS_WORDS.sub("", result.stderr)))
-    return result.returncode < 0 or 126 <= result.returncode < 160 or result.returncode == 255
+    """Whether a tool that failed broke down or could not start, and did not judge its input."""
+    said = _USERS_WORDS.sub("", result.stderr)
+    return not 0 < result.returncode < 126 or bool(_CRASH.search(said))

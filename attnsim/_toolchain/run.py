@@ -7,10 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._toolchain.failures import machine_failure
+from attnsim._core.diagnostics import UsageError
+from attnsim._toolchain.failures import has_crashed, machine_failure
 from attnsim._toolchain.job import check_cancelled, current_job
 from attnsim._toolchain.process import ToolResult, supervise
-from attnsim._toolchain.tools import tool_environment
+from attnsim._toolchain.repair import repair
+from attnsim._toolchain.tools import bundle_of, tool_environment
 
 _LOGGED_CHARACTERS = 20_000
 
@@ -36,6 +38,7 @@ def run_tool(
     The caller's own caps are `timeout_s` and the last three, which can only tighten the job's.
     Passing one of them sets the result's `exceeded`. Passing a cap of the job raises a `limit`
     error, and so does a failure of the machine, so neither is ever taken for the input's fault.
+    If one of our tools fails and is found damaged, it is reinstalled and run again.
     """
     check_cancelled()
     job = current_job()
@@ -44,19 +47,29 @@ def run_tool(
     job = replace(job, limits=replace(job.limits, **own))
     command = [os.fspath(word) for word in argv]
     environment = tool_environment() | dict(env or {})
-    if job.sandbox:
-        from attnsim._toolchain.sandbox import run_sandboxed
+    name, readable = Path(command[0]).name, list(readable)
 
-        result = run_sandboxed(command, Path(cwd), environment, timeout_s, job, on_line, readable)
-    else:
-        result = supervise(command, Path(cwd), environment, timeout_s, job, on_line)
-    if job.log:
-        _log(job.log, command, result)
-    name = Path(command[0]).name
-    if result.exceeded and result.exceeded != "time" and f"{result.exceeded}_bytes" not in own:
-        raise job.limits.error(name, result.exceeded)
-    if not result.exceeded and (failure := machine_failure(name, result)):
-        raise failure
+    def attempt() -> ToolResult:
+        if job.sandbox:
+            from attnsim._toolchain.sandbox import run_sandboxed as run
+
+            result = run(command, Path(cwd), environment, timeout_s, job, on_line, readable)
+        else:
+            result = supervise(command, Path(cwd), environment, timeout_s, job, on_line)
+        if job.log:
+            _log(job.log, command, result)
+        if result.exceeded not in (None, "time") and f"{result.exceeded}_bytes" not in own:
+            raise job.limits.error(name, result.exceeded)
+        if not result.exceeded and (failure := machine_failure(name, result)):
+            raise failure
+        return result
+
+    result = attempt()
+    bundle = bundle_of(command[0]) if result.returncode and not result.exceeded else None
+    if bundle and repair(bundle, thorough=has_crashed(result)):
+        result = attempt()
+    if result.returncode in (126, 127) and not result.exceeded and result.stderr:
+        raise UsageError("setup", result.stderr.strip()[-500:], hint="Run `attnsim doctor`.")
     return result
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,8 @@ BUNDLES = (CORE, ICARUS, YOSYS)
 
 @dataclass(frozen=True)
 class Tool:
+    """A program that attnsim runs, and the versions of it that work."""
+
     bundle: Bundle
     #: The range that a user's own copy must lie in; the upper end is exclusive.
     oldest: tuple[int, ...] = ()
@@ -77,6 +80,11 @@ def tools_dir() -> Path:
     return user_cache_dir() / "tools"
 
 
+def repair_stamp() -> Path:
+    """A file that changes with each repair, so that nothing made by a damaged tool is reused."""
+    return tools_dir() / "repaired"
+
+
 def own_folders() -> tuple[Path, ...]:
     """The folders in `ATTNSIM_TOOLS`, where each entry is a prefix or its `bin`."""
     entries = os.environ.get("ATTNSIM_TOOLS", "").split(os.pathsep)
@@ -88,14 +96,22 @@ def own_folders() -> tuple[Path, ...]:
 
 
 def own_copy(name: str) -> Path | None:
+    """The tool in `ATTNSIM_TOOLS`, if it is there."""
     found = shutil.which(name, path=os.pathsep.join(map(str, own_folders())))
     return Path(found) if found else None
 
 
 def bundled_copy(name: str) -> Path:
+    """Where attnsim's own copy of a tool is, or will be once it is installed."""
     wanted = TOOLS[name]
     triple = f"{os.uname().machine}-conda-linux-gnu"
     return wanted.bundle.prefix / "bin" / (wanted.program or name).format(triple=triple)
+
+
+def bundle_of(program: str) -> Bundle | None:
+    """The bundle that holds a program, which is a path or a name on the tools' PATH."""
+    path = Path(program) if "/" in program else CORE.prefix / "bin" / program
+    return next((bundle for bundle in BUNDLES if path.is_relative_to(bundle.prefix)), None)
 
 
 def tool(name: str) -> Path:
@@ -138,11 +154,14 @@ def toolchain_id() -> str:
     """Differs whenever the tools do, for use in cache keys."""
     parts = [bundle.prefix.name for bundle in BUNDLES]
     parts += [f"{own}@{own.stat().st_mtime_ns}" for name in TOOLS if (own := own_copy(name))]
+    with suppress(OSError):
+        parts.append(repair_stamp().read_bytes().hex())
     return " ".join(parts)
 
 
 @functools.cache
 def version_of(name: str, program: Path) -> str | None:
+    """The version that a program prints, or None if it does not run."""
     try:
         answer = subprocess.run(
             [program, TOOLS[name].version_flag],

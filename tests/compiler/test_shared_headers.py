@@ -71,12 +71,12 @@ def test_a_macro_that_a_header_undefines_stays_undefined(tmp_path):
     assert not used and "__assert_fail" in kernel.inlined_text
 
 
-def test_a_damaged_one_is_passed_over(tmp_path, builds):
+def test_a_damaged_one_is_made_again(tmp_path, builds):
     first, _ = parse_logged(tmp_path, KERNEL)
     (header,) = builds.glob("headers-*/pch")
     header.write_bytes(header.read_bytes()[:5000])
     second, used = parse_logged(tmp_path, KERNEL)
-    assert not used and code_of(second) == code_of(first)
+    assert used and code_of(second) == code_of(first)
 
 
 def test_an_error_keeps_its_line(tmp_path):

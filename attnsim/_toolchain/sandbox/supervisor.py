@@ -4,8 +4,6 @@ No process can signal its namespace's first, and none outlives it. It starts for
 imports little, and nothing of attnsim. The host shares `send` and `receive` with it.
 """
 
-# ruff: noqa: PTH (pathlib is slow to import)
-
 import ctypes
 import io
 import marshal
