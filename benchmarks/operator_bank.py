@@ -11,7 +11,7 @@ from pathlib import Path
 
 from stopwatch import children_seconds
 
-from attnsim._compiler.operators import model_library, verilog_files
+from attnsim._compiler.operators import fast_package, model_library, verilog_files
 from attnsim._core.paths import data_dir
 from attnsim._toolchain import run_tool, tool
 
@@ -56,7 +56,7 @@ def run(folder: Path, *argv: str | Path) -> str:
 def measure(folder: Path, lanes: int, twins: bool) -> str:
     files = list(verilog_files())
     if twins:
-        files = [twin for f in files if (twin := data_dir("hw") / "twins" / f.name).exists()]
+        files = [fast_package(), data_dir("hw") / "twins" / "attnsim_op_bank.sv"]
     library, make = model_library(), (tool("make"), "-f", "Vmac.mk", "CXX=clang++", "OPT_FAST=-O2")
     options = ["--cc", "--exe", "-O3", "--x-initial", "0", "--output-split", "0", "--Mdir", "."]
     options += ["-fno-ico-change-detect", f"-GLANES={lanes}", "-CFLAGS", f"-DLANES={lanes}"]

@@ -12,6 +12,7 @@ from attnsim._compiler.frontend.llvm import BODY, VARIABLE
 from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
 from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.frontend.pragmas import Pragma
+from attnsim._compiler.operators import CMATH
 from attnsim._core.diagnostics import KernelError
 
 #: Takes one pointer for each of `Kernel.arguments`, whatever the top's own calling convention.
@@ -26,9 +27,12 @@ _CALL = re.compile(rf" call [^\n@]*({_NAME})\((?:.*!dbg (!\d+))?.*")
 _PRINTING = re.compile(
     r"@(f?printf|f?puts|putchar|fflush|fputc|_ZNSo.*|_ZSt\w*ostream.*|_ZStls.*)$"
 )
-_CORE_MATHS = re.compile(r"(exp|log|sqrt|sin|cos|pow|fabs|copysign|fmin|fmax)f?")
+#: The calls of <cmath> that stay calls: the operators, and those that are wires or a comparison.
+MATHS_CALL = re.compile(rf"@({'|'.join(CMATH)}|fabs|copysign|fmin|fmax)(f?)")
+#: An operator takes the place of libm.c's function of the same name.
+_OPERATOR_IN_C = re.compile(rf"define [^@\n]*({MATHS_CALL.pattern})\(.*\n{BODY}}}")
 _INTRINSIC_CALL = re.compile(r"@llvm\.([a-z0-9]+)\.(?:i\d+\.)?f(32|64)(?:\.i32)?\(")
-_CONSTNESS_HINT = re.compile(r"\n  %\S+ = call ptr @llvm\.invariant\.start.*")
+_CONSTNESS_NOTE = re.compile(r"\n  %\S+ = call ptr @llvm\.invariant\.start.*")
 _FLOAT_REMAINDER = re.compile(r"= frem (?:\w+ )*?(float|double) (\S+), ([^\s,]+)")
 
 
@@ -60,12 +64,12 @@ def bodies_of(text: str) -> dict[str, Body]:
 
 def link_units(texts: Sequence[str], main_file: str) -> str:
     try:
-        text = _link([_name_maths_calls(_CONSTNESS_HINT.sub("", text)) for text in texts])
+        text = _link([_name_maths_calls(_CONSTNESS_NOTE.sub("", text)) for text in texts])
     except RuntimeError as error:
         raise KernelError("compile", f"the sources do not link: {error}", file=main_file) from None
     missing = set(_DECLARED.findall(text))
     if any(not name.startswith(("llvm.", "__attnsim")) for name in missing):
-        library = maths_library()
+        library = _OPERATOR_IN_C.sub(r"declare void \1()", maths_library())
         if missing & set(re.findall(r"^define [^@]*@(\w+)", library, re.MULTILINE)):
             weak = re.sub(r"^define (?!internal)", "define linkonce ", library, flags=re.MULTILINE)
             text = _link([text, weak])
@@ -92,7 +96,7 @@ def _name_maths_calls(text: str) -> str:
         base = {"roundeven": "rint"}.get(found[1], found[1])
         if found.string.startswith("declare", found.string.rfind("\n", 0, found.start()) + 1):
             return found[0]
-        if _CORE_MATHS.fullmatch(base) or base in ("minnum", "maxnum"):
+        if MATHS_CALL.fullmatch(f"@{base}") or base in ("minnum", "maxnum"):
             return found[0]
         if base in ("minimum", "maximum", "minimumnum", "maximumnum", "canonicalize", "powi"):
             return found[0]

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
+from attnsim._compiler.frontend.link import MATHS_CALL
 from attnsim._compiler.frontend.llvm import Type
 from attnsim._compiler.ir.ops import Value
 from attnsim._compiler.lower.arithmetic import Arithmetic
+from attnsim._compiler.operators import CMATH
 
-_MATHS = re.compile(r"@(exp|log|sqrt|sin|cos|pow|fabs|copysign|fmin|fmax)f?$")
 _ALIASES = {"minnum": "fmin", "maxnum": "fmax", "minimumnum": "fmin", "maximumnum": "fmax"}
-_FLOAT = {"exp", "log", "sqrt", "sin", "cos", "pow", "powi", "fabs", "copysign", "fmin", "fmax"}
+_FLOAT = {*CMATH, "powi", "fabs", "copysign", "fmin", "fmax"}
 _INTEGER = {"abs", "smin", "smax", "umin", "umax", "ctlz", "cttz", "ctpop", "bswap", "bitreverse"}
 _OTHER = {"fshl", "fshr", "expect", "is", "fmuladd"}
 _SINGLE = Type("float", 32)
 
 
 def intrinsic_name(callee: str) -> str | None:
-    if found := _MATHS.match(callee):
+    """The name under which `call_intrinsic` computes a callee, if it does."""
+    if found := MATHS_CALL.fullmatch(callee):
         return found[1]
     if callee in ("@abs", "@labs", "@llabs"):
         return "abs"
@@ -30,6 +31,7 @@ def intrinsic_name(callee: str) -> str | None:
 def call_intrinsic(
     maths: Arithmetic, name: str, types: Sequence[Type], args: Sequence[Value]
 ) -> Value:
+    """The result of a call, as operations."""
     if name == "expect":
         return args[0]
     if name == "is":
@@ -60,7 +62,7 @@ def _float(maths: Arithmetic, name: str, type_: Type, args: Sequence[Value]) -> 
         is_nan = values.lt(_infinity(type_), values.wrap(a, magnitude, False))
         beaten = maths.compare_floats("olt" if name == "fmin" else "ogt", type_, b, a)
         return values.select(values.either(is_nan, beaten), b, a)
-    if type_.bits == 16 and name != "sqrt":
+    if f"f{type_.bits}" not in CMATH[name].formats:
         widened = [maths.convert(argument, type_, _SINGLE) for argument in args]
         return maths.convert(maths.float_operation(name, _SINGLE, *widened), _SINGLE, type_)
     return maths.float_operation(name, type_, *args)

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler.operators.dispatch import c_list, fast_package_text
+from attnsim._toolchain import cached_build, run_tool, tool
 
 MODELS = Path(__file__).with_name("models")
 _STATIC = "libattnsim_operators.a"
@@ -16,9 +18,18 @@ _BUILD_TIMEOUT_S = 600
 
 def model_library() -> Path:
     """A static library with `uint64_t attnsim_<name>(uint64_t a, uint64_t b)` for each operator."""
-    from attnsim._toolchain import cached_build
+    key = [_FLAGS, c_list(), *sorted(MODELS.glob("*.[ch]"))]
+    return cached_build("operators", key, _build) / _STATIC
 
-    return cached_build("operators", [_FLAGS, *sorted(MODELS.glob("*.[ch]"))], _build) / _STATIC
+
+def fast_package() -> Path:
+    """The fast model of `attnsim_fp_pkg.sv`, which needs `model_library` to be linked."""
+    text, name = fast_package_text(), "attnsim_fp_pkg.sv"
+
+    def write(folder: Path) -> None:
+        (folder / name).write_text(text, encoding="utf-8")
+
+    return cached_build("fast-package", [text], write) / name
 
 
 def fold(name: str, *operands: int) -> int:
@@ -31,6 +42,7 @@ def fold(name: str, *operands: int) -> int:
 
 @functools.cache
 def shared_library() -> ctypes.CDLL:
+    """The same models, loaded into this process."""
     return ctypes.CDLL(str(model_library().with_name(_SHARED)))
 
 
@@ -43,14 +55,11 @@ def _model(name: str) -> Callable[[int, int], int]:
 
 
 def _build(folder: Path) -> None:
-    from attnsim._toolchain import run_tool, tool
-
-    sources = sorted(MODELS.glob("*.c"))
-    objects = [f"{source.stem}.o" for source in sources]
+    (folder / "catalogue.h").write_text(c_list(), encoding="utf-8")
     steps: list[list[str | Path]] = [
-        [tool("clang"), *_FLAGS, "-c", *sources],
-        [tool("ar"), "rcs", _STATIC, *objects],
-        [tool("clang"), "-shared", "-o", _SHARED, *objects],
+        [tool("clang"), *_FLAGS, "-I.", "-c", MODELS / "operators.c"],
+        [tool("ar"), "rcs", _STATIC, "operators.o"],
+        [tool("clang"), "-shared", "-o", _SHARED, "operators.o"],
     ]
     for step in steps:
         result = run_tool(step, cwd=folder, timeout_s=_BUILD_TIMEOUT_S)

@@ -1,6 +1,7 @@
 """The constants of exp, log, pow, sin and cos, as Verilog and as C.
 
-`python -m attnsim._compiler.operators.tables` rewrites both files.
+`python -m attnsim._compiler.operators.tables` rewrites both files, and the two lists of operators
+in `hw/operators/`.
 """
 
 import math
@@ -8,6 +9,7 @@ from decimal import Decimal, localcontext
 from pathlib import Path
 from textwrap import wrap
 
+from attnsim._compiler.operators.dispatch import listing_files
 from attnsim._core.paths import data_dir
 
 _FRACTION_BITS = 79
@@ -97,7 +99,9 @@ def _c() -> str:
 
 
 def generated_files() -> dict[Path, str]:
+    """What each committed file that is written, wholly or in part, by this command must hold."""
     return {
+        **listing_files(),
         data_dir("hw") / "operators" / "attnsim_tables_pkg.sv": _verilog(),
         Path(__file__).with_name("models") / "tables.h": _c(),
     }

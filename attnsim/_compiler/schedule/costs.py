@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from attnsim._compiler.ir.ops import Op, Value
+from attnsim._compiler.operators import OPERATORS
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._core.diagnostics import UsageError
 from attnsim._core.paths import data_dir
@@ -112,7 +113,8 @@ class Costs:
         return unit
 
     def _core(self, op: Op, haste: Haste) -> Unit:
-        kinds: Mapping[str, Any] = self._table["cores"][_cost_name(op.detail)]
+        cores = self._table["cores"]
+        kinds: Mapping[str, Any] = cores.get(op.detail) or cores[OPERATORS[op.detail].priced_as]
         impl, latency = op.binding or (None, None)
         chosen = (
             [str(impl)]
@@ -248,14 +250,3 @@ def _is_core(value: Value) -> bool:
     while isinstance(value, Op) and value.kind == "wrap":
         value = value.args[0]
     return isinstance(value, Op) and value.kind == "core"
-
-
-def _cost_name(core: str) -> str:
-    source, _, action = core.partition("_")
-    if action.startswith("from_"):
-        return "from_integer"
-    if action == "to_i64":
-        return "to_integer"
-    if action.startswith("to_"):
-        return "widen" if action[3:] > source else "narrow"
-    return core

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from attnsim._compiler.operators import fast_package, verilog_files
 from attnsim._core.boundary import Rtl
 from attnsim._core.diagnostics import KernelError
 from attnsim._core.paths import data_dir
@@ -42,9 +43,10 @@ class Source:
         """Only attnsim's compiler keeps to the rules of a module's twin. Functions have none."""
 
         def chosen(file: Path) -> Path:
+            if twins and file.name == "attnsim_fp_pkg.sv":
+                return fast_package()
             twin = data_dir("hw") / "twins" / file.name
-            may_swap = twins and (rtl.generated or file.stem.endswith("_pkg"))
-            return twin if may_swap and twin.is_file() else file
+            return twin if twins and rtl.generated and twin.is_file() else file
 
         return [*map(chosen, self.library), TEXT_FILE]
 
@@ -58,12 +60,16 @@ def read_source(rtl: Rtl, work_dir: Path) -> Source:
         raise KernelError("unsupported", f"`{strange[0]}` is neither a plain name nor a constant")
     work_dir.mkdir(parents=True, exist_ok=True)
     folder = rtl.folder.resolve()
-    library, own = [], []
+    library: list[Path] = []
+    own: list[Path] = []
+    operators = {file.name for file in verilog_files()}
     for name in rtl.files:
         file = folder / name
         if not file.is_file():
             raise KernelError("missing_file", f"the design lists `{name}`, which is missing")
-        shipped = _shipped().get(file.name)
+        # The operators' files build on each other, so after one that differs, none is swapped.
+        follows_own = file.name in operators and any(each.name in operators for each in own)
+        shipped = None if follows_own else _shipped().get(file.name)
         if shipped and file.stem != rtl.top and shipped.read_bytes() == file.read_bytes():
             library.append(shipped)
         else:

@@ -2,16 +2,19 @@
 
 import re
 
+from attnsim._compiler.frontend.link import MATHS_CALL
+from attnsim._compiler.operators import CMATH, OPERATORS
+
 _TYPES = {"16": "half", "32": "float", "64": "double"}
-_MODELLED = ("exp", "log", "sin", "cos", "pow")
-_EXACT = ("sqrt", "fabs", "copysign")
-_BINARY = ("pow", "copysign", "minnum", "maxnum")
-_INTRINSIC = re.compile(
-    r"@llvm\.(exp|log|sin|cos|pow|powi|sincos|minnum|maxnum)\.f(16|32|64)(?:\.i32)?"
-)
-_C_NAME = re.compile(r"@(exp|log|sin|cos|pow|sqrt|fabs|copysign|fmin|fmax)(f?)")
+_NATIVE = (*(name for name, function in CMATH.items() if function.is_native), "fabs", "copysign")
+_REPLACED = (*(name for name in CMATH if name not in _NATIVE), "powi", "sincos", "minnum", "maxnum")
+_BINARY = {"copysign", "minnum", "maxnum", *(name for name in CMATH if CMATH[name].operands == 2)}
+_INTRINSIC = re.compile(rf"@llvm\.({'|'.join(_REPLACED)})\.f(16|32|64)(?:\.i32)?")
 #: The prefix of the operators' C models, which take and return bit patterns.
 MODEL = "@attnsim_f"
+_MODELS = [f"@attnsim_{op.name}" for op in OPERATORS.values() if op.function.name in _REPLACED]
+#: All that our definitions call.
+CALLEES = {*_MODELS, *(f"@llvm.{name}.f{bits}" for name in _NATIVE for bits in _TYPES)}
 
 
 def bind(text: str) -> str:
@@ -20,7 +23,7 @@ def bind(text: str) -> str:
     for name in re.findall(r"^declare [^@\n]*(@[\w.]+)\(", text, re.MULTILINE):
         if found := _INTRINSIC.fullmatch(name):
             wanted[name] = (found[1], found[2])
-        elif found := _C_NAME.fullmatch(name):
+        elif found := MATHS_CALL.fullmatch(name):
             function = {"fmin": "minnum", "fmax": "maxnum"}.get(found[1], found[1])
             wanted[name] = (function, "32" if found[2] else "64")
 
@@ -28,13 +31,8 @@ def bind(text: str) -> str:
         return _name(*wanted[found[0]]) if found[0] in wanted else found[0]
 
     text = re.sub(r"^declare .*|@[\w.]+", rename, text, flags=re.MULTILINE)
-    functions = (*_MODELLED, *_EXACT, "powi", "sincos", "minnum", "maxnum")
-    definitions = [_define(function, bits) for function in functions for bits in _TYPES]
-    models = [
-        f"declare i64 {MODEL}{bits}_{function}(i64, i64) memory(none) nounwind willreturn\n"
-        for function in _MODELLED
-        for bits in ("32", "64")
-    ]
+    definitions = [_define(name, bits) for name in (*_REPLACED, *_NATIVE) for bits in _TYPES]
+    models = [f"declare i64 {m}(i64, i64) memory(none) nounwind willreturn\n" for m in _MODELS]
     return text + "".join(definitions + models)
 
 
@@ -46,7 +44,7 @@ def _define(function: str, bits: str) -> str:
     real = result = _TYPES[bits]
     parameters = f"{real} %a, {real} %b" if function in _BINARY else f"{real} %a"
     operands = "ab" if function in _BINARY else "a"
-    if function in _EXACT:
+    if function in _NATIVE:
         body = [f"%y = call {real} @llvm.{function}.f{bits}({parameters})"]
     elif function in ("minnum", "maxnum"):
         body = [
@@ -69,13 +67,13 @@ def _define(function: str, bits: str) -> str:
             f"%first = insertvalue {result} poison, {real} %sin, 0",
             f"%y = insertvalue {result} %first, {real} %cos, 1",
         ]
-    elif real == "half":
+    elif f"f{bits}" not in CMATH[function].formats:
         body = [f"%{name}.wide = fpext half %{name} to float" for name in operands]
         passed = ", ".join(f"float %{name}.wide" for name in operands)
         body += [f"%wide = call float {_name(function, '32')}({passed})"]
         body += ["%y = fptrunc float %wide to half"]
     else:
-        widen, narrow = ("zext", "trunc") if bits == "32" else ("bitcast", "bitcast")
+        widen, narrow = ("bitcast", "bitcast") if bits == "64" else ("zext", "trunc")
         body = [f"%{name}.bits = bitcast {real} %{name} to i{bits}" for name in operands]
         body += [f"%{name}.word = {widen} i{bits} %{name}.bits to i64" for name in operands]
         second = "%b.word" if function in _BINARY else "0"

@@ -18,9 +18,9 @@ ENDINGS |= {"@llvm.trap": "__builtin_trap", "@llvm.debugtrap": "__builtin_debugt
 ENDINGS |= {"@_ZSt9terminatev": "std::terminate"}
 
 _OURS = {PIN, DIVIDES_BY_ZERO, OVERFLOWS, UNREACHABLE, ASSERTION, *ENDINGS}
-_OURS |= {processes.SPAWN, processes.JOIN}
+_OURS |= {processes.SPAWN, processes.JOIN, *maths.CALLEES}
 _ALLOWED = re.compile(
-    rf"{maths.MODEL}(32|64)_(exp|log|sin|cos|pow)|{STREAM}(read|write|empty|full|size)"
+    rf"{STREAM}(read|write|empty|full|size)"
     r"|@llvm\.(mem(cpy|move|set)|lifetime|expect|is\.constant|is\.fpclass|objectsize"
     r"|abs|[su](min|max|cmp)|ct(pop|lz|tz)|bswap|bitreverse|fsh[lr]|[su](add|sub|mul)|fpto[su]i"
     r"|sqrt|fabs|copysign|floor|ceil|trunc|rint|nearbyint|round|roundeven|fma|frexp|ldexp|modf"

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from attnsim._compiler.operators import FUNCTIONS, Function
 from attnsim._core.diagnostics import KernelError
 from attnsim._simulate.rtl.files import read_text
 
@@ -23,6 +24,8 @@ _PRECISIONS = {
     **{f"{sign}int{bits}": (bits, 0) for sign in ("", "u") for bits in (32, 64)},
 }
 _ONE = {"f16": "16'h3c00", "f32": "32'h3f800000", "f64": "64'h3ff0000000000000"}
+#: The cores that are one of our operators as it is.
+_ONE_OPERATOR = {function.vitis_core: function for function in FUNCTIONS}
 #: The code on the operation channel. Bits 3, 4 and 5 select less, equal and greater.
 _COMPARISONS = {
     "unordered": 0x04,
@@ -133,36 +136,24 @@ def _logic(core: Core, operation: str, bits: int) -> tuple[list[str], str]:
     def narrowed(value: str) -> str:
         return value if form == "f64" else _call(f"f64_to_{form}", value)
 
-    def elementary(name: str) -> str:
-        if form == "f16":
-            return _call("f32_to_f16", _call(f"f32_{name}", _call("f16_to_f32", "a")))
-        return _call(f"{form}_{name}", "a")
-
     choice = core.settings.get("add_sub_value", "both")
     subtracts = {"add": "1'b0", "subtract": "1'b1"}.get(choice, "s_axis_operation_tdata[0]")
 
     def signed(value: str) -> str:
         return f"({value} ^ {{{subtracts}, {bits - 1}'b0}})"
 
-    product, root = _call(f"{form}_mul", "a", "b"), _call(f"{form}_sqrt", "a")
+    product = _call(f"{form}_mul", "a", "b")
     # Versal's cores add the precision to these names.
-    match re.sub(r"_(primitive|s|h)\b", "", re.sub(r"_[sh]$", "", operation)):
+    plain = re.sub(r"_(primitive|s|h)\b", "", re.sub(r"_[sh]$", "", operation))
+    if plain in _ONE_OPERATOR:
+        return [], _one_operator(_ONE_OPERATOR[plain], form)
+    match plain:
         case "add_subtract":
             return [], _call(f"{form}_add", "a", signed("b"))
-        case "multiply":
-            return [], product
-        case "divide":
-            return [], _call(f"{form}_div", "a", "b")
-        case "square_root":
-            return [], root
         case "reciprocal":
             return [], _call(f"{form}_div", _ONE[form], "a")
         case "rec_square_root":
             return [], narrowed(_call("f64_div", _ONE["f64"], _call("f64_sqrt", widened("a"))))
-        case "exponential":
-            return [], elementary("exp")
-        case "logarithm":
-            return [], elementary("log")
         case "absolute":
             return [], f"{{1'b0, a[{bits - 2}:0]}}"
         case "float_to_float":
@@ -182,6 +173,14 @@ def _logic(core: Core, operation: str, bits: int) -> tuple[list[str], str]:
         case "unfused_multiply_accumulator":
             return _accumulator(form, signed(product)), "sum_d"
     raise core.unknown(f"the floating-point operation `{operation}`")
+
+
+def _one_operator(function: Function, form: str) -> str:
+    operands = "ab"[: function.operands]
+    if form in function.formats:
+        return _call(f"{form}_{function.name}", *operands)
+    singles = (_call(f"{form}_to_f32", operand) for operand in operands)
+    return _call(f"f32_to_{form}", _call(f"f32_{function.name}", *singles))
 
 
 def _from_integer(core: Core, bits: int) -> str:

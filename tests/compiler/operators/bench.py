@@ -3,13 +3,14 @@
 import ctypes
 import functools
 import os
+import re
 from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
 from pyverilator import PyVerilator
 
-from attnsim._compiler.operators import OPERATORS, model_library, verilog_files
+from attnsim._compiler.operators import OPERATORS, fast_package, model_library, verilog_files
 from attnsim._core.paths import data_dir
 from attnsim._toolchain import cached_build, tool, tool_environment
 
@@ -68,6 +69,10 @@ EXPRESSION_BANKS = [
 BANKS = [*SWEEP_BANKS.values(), *TIMING_BANKS, *EXPRESSION_BANKS]
 
 
+def fast_models():
+    return [fast_package(), data_dir("hw") / "twins" / "attnsim_op_bank.sv"]
+
+
 def top_module():
     text = (
         "/*verilator tracing_off*/\n"
@@ -94,12 +99,8 @@ def top_module():
 @functools.cache
 def load_model():
     """Once a process: a second model aborts it, and a test runner may come back to a module."""
-    twins = "".join(
-        (data_dir("hw") / "twins" / f"attnsim_{name}.sv")
-        .read_text()
-        .replace(f"attnsim_{name}", f"twin_{name}")
-        for name in ("fp_pkg", "op_bank")
-    )
+    twins = "".join(path.read_text() for path in fast_models())
+    twins = re.sub(r"attnsim_(?=fp_pkg|op_bank)", "twin_", twins)
     sources = {
         "bench.sv": "/*verilator tracing_off*/\n"
         + "".join(path.read_text() for path in verilog_files())

@@ -4,16 +4,23 @@ import sys
 
 import numpy as np
 import pytest
+import yaml
 from compiler.operators.vectors import exact_reference, model, to_bits
 
 from attnsim._compiler.operators import OPERATORS, fold
 from attnsim._compiler.operators.library import shared_library
 from attnsim._compiler.operators.tables import generated_files
+from attnsim._core.paths import data_dir
 
 
-def test_committed_tables_are_the_generators():
+def test_committed_tables_and_lists_are_the_generators():
     for path, content in generated_files().items():
-        assert path.read_text() == content
+        assert path.read_text() == content, "run `python -m attnsim._compiler.operators.tables`"
+
+
+def test_every_operator_has_a_price():
+    cores = yaml.safe_load((data_dir("configs") / "costs" / "alveo.yaml").read_text())["cores"]
+    assert [op.name for op in OPERATORS.values() if not {op.name, op.priced_as} & set(cores)] == []
 
 
 def test_import_is_light():
@@ -53,4 +60,4 @@ def test_bank_model_packs_lanes_of_any_width():
     a, y = np.array([1.5, -1, 300], np.float32).tobytes(), ctypes.c_uint32(0)
     library.attnsim_bank_run(handle, 3, a, 32, None, 1, ctypes.byref(y), 9)
     assert y.value == 1 | 0x1FF << 9 | 300 << 18
-    assert library.attnsim_bank_operator(b"f32_tan") is None
+    assert library.attnsim_bank_operator(b"f32_unknown") is None

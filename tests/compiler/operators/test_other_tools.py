@@ -1,11 +1,10 @@
 """The same Verilog under Icarus, after Yosys, and under Verilator's lint."""
 
 import pytest
-from compiler.operators.bench import Bank
+from compiler.operators.bench import Bank, fast_models
 from compiler.operators.vectors import model, operands
 
 from attnsim._compiler.operators import OPERATORS, verilog_files
-from attnsim._core.paths import data_dir
 from attnsim._toolchain import run_tool, tool
 
 QUICK_IN_YOSYS = ("f32_add", "f32_mul", "f32_div", "f32_exp", "f32_pow", "f32_sin", "f64_to_f16")
@@ -84,8 +83,7 @@ def test_yosys_keeps_each_lane_in_its_place(tmp_path):
 @pytest.mark.parametrize("latency", [0, 1, 5])
 @pytest.mark.parametrize("twins", [False, True])
 def test_lint_is_clean(twins, latency, tmp_path):
-    swapped = [data_dir("hw") / "twins" / path.name for path in verilog_files()]
-    files = [path for path in swapped if path.exists()] if twins else verilog_files()
+    files = fast_models() if twins else verilog_files()
     run(
         "verilator",
         "--lint-only",

@@ -9,8 +9,6 @@ from compiler.operators.vectors import errors_against_numpy, model, operands
 
 from attnsim._compiler.operators import OPERATORS, fold
 
-ELEMENTARY_BOUND_ULP = 0.75
-
 
 @pytest.fixture(scope="module")
 def bench():
@@ -32,7 +30,7 @@ def test_sweep(bench, name, count):
 
     errors = errors_against_numpy(operator, a, b, rtl)
     print(f"{name}: at most {errors.max():.2f} ULP from numpy on {len(a):,} vectors")
-    assert errors.max() <= ELEMENTARY_BOUND_ULP, describe(errors.argmax(), a, b, rtl)
+    assert errors.max() <= operator.function.max_ulp, describe(errors.argmax(), a, b, rtl)
     assert (rtl == twin).all(), describe((rtl != twin).argmax(), a, b, rtl, twin)
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from attnsim._compiler.operators.library import shared_library
 
 FLOATS = {"f16": np.float16, "f32": np.float32, "f64": np.float64}
-ELEMENTARY = {"exp": np.exp, "log": np.log, "sin": np.sin, "cos": np.cos, "pow": np.power}
-ARITHMETIC = {"add": np.add, "mul": np.multiply, "div": np.divide, "sqrt": np.sqrt}
+ARITHMETIC = {"add": np.add, "mul": np.multiply, "div": np.divide}
 # The floats and the double that lie nearest to a multiple of pi / 2.
 HARD_ANGLES = [16367173 * 2.0**72, 252.89820861816406, 6381956970095103 * 2.0**797]
 
@@ -110,8 +109,8 @@ def exact_reference(operator, a, b):
         size = np.abs(x.astype(np.float64))
         whole = np.where(size < 2.0**64, size, 2.0**63).astype(np.uint64)
         return np.where(x < 0, -whole, whole)
-    if kind in ARITHMETIC:
-        result = ARITHMETIC[kind](*(x, y)[: len(operator.operand_bits)])
+    if kind in ARITHMETIC or operator.function.in_cmath:
+        result = (ARITHMETIC.get(kind) or getattr(np, kind))(*(x, y)[: len(operator.operand_bits)])
     elif kind.startswith("from"):
         result = (a.view(np.int64) if kind == "from_i64" else a).astype(FLOATS[form])
     else:
@@ -136,10 +135,10 @@ def ulp_errors(got, true):
 def errors_against_numpy(operator, a, b, y):
     """Error in ULP for an elementary function; for the rest, 0 if the bits are right, else inf."""
     form, kind = operator.name.split("_", 1)
-    if kind not in ELEMENTARY:
+    if not operator.function.max_ulp:
         return np.where(y == exact_reference(operator, a, b), 0, np.inf)
     wide = [from_bits(x, FLOATS[form]).astype(np.longdouble) for x in (a, b)]
-    true = ELEMENTARY[kind](*wide[: len(operator.operand_bits)])
+    true = getattr(np, kind)(*wide[: len(operator.operand_bits)])
     if kind == "pow":  # glibc's powl(-inf, -2^63) is inf, where C and its pow say 0
         true = np.where(np.isinf(wide[0]), np.power(*(x.astype(np.float64) for x in wide)), true)
     return ulp_errors(from_bits(y, FLOATS[form]), true)

@@ -6,6 +6,11 @@
 
 #define REINTERPRET(From, To, x) ((union { From from; To to; }){.from = (x)}.to)
 
+// The type in which the host computes each format.
+typedef float Host16, Host32;
+typedef double Host64;
+#define square_root(x) _Generic(x, float: __builtin_sqrtf(x), double: __builtin_sqrt(x))
+
 // F_value reads a bit pattern, and F_bits rounds to one.
 INLINE float f32_value(uint32_t a) { return REINTERPRET(uint32_t, float, a); }
 INLINE double f64_value(uint64_t a) { return REINTERPRET(uint64_t, double, a); }

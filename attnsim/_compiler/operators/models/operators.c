@@ -1,40 +1,13 @@
-// The C models' entry points: attnsim_<name> for one operation, and attnsim_bank_* for the twin of
-// attnsim_op_bank, which takes a row of lanes at a time.
+// The C models' entry points: attnsim_<name> for one operation, and attnsim_bank_* for the fast
+// model of attnsim_op_bank, which takes a row of lanes at a time.
 #include <stddef.h>
 
 #include "basic.h"
 #include "elementary.h"
 
-// X(name, operand bits, result bits, result as an expression of a and b)
-#define BASIC(X, F, BITS, Host, square_root)                       \
-    X(F##_add, BITS, BITS, F##_bits(F##_value(a) + F##_value(b)))  \
-    X(F##_mul, BITS, BITS, F##_bits(F##_value(a) * F##_value(b)))  \
-    X(F##_div, BITS, BITS, F##_bits(F##_value(a) / F##_value(b)))  \
-    X(F##_sqrt, BITS, BITS, F##_bits(square_root(F##_value(a))))   \
-    X(F##_cmp, BITS, 4, compare(F##_value(a), F##_value(b)))       \
-    X(F##_from_i64, 64, BITS, F##_bits((Host)(int64_t)a))          \
-    X(F##_from_u64, 64, BITS, F##_bits((Host)a))                   \
-    X(F##_to_i64, BITS, 64, to_integer(F##_value(a)))
-
-#define ELEMENTARY(X, F, BITS)                           \
-    X(F##_exp, BITS, BITS, attnsim_exp##BITS(a))         \
-    X(F##_log, BITS, BITS, attnsim_log##BITS(a))         \
-    X(F##_pow, BITS, BITS, attnsim_pow##BITS(a, b))      \
-    X(F##_sin, BITS, BITS, attnsim_trig##BITS(false, a)) \
-    X(F##_cos, BITS, BITS, attnsim_trig##BITS(true, a))
-
-#define OPERATORS(X)                                     \
-    BASIC(X, f16, 16, float, __builtin_sqrtf)            \
-    BASIC(X, f32, 32, float, __builtin_sqrtf)            \
-    BASIC(X, f64, 64, double, __builtin_sqrt)            \
-    ELEMENTARY(X, f32, 32)                               \
-    ELEMENTARY(X, f64, 64)                               \
-    X(f16_to_f32, 16, 32, f32_bits(f16_value(a)))        \
-    X(f16_to_f64, 16, 64, f64_bits(f16_value(a)))        \
-    X(f32_to_f16, 32, 16, f16_bits(f32_value(a)))        \
-    X(f32_to_f64, 32, 64, f64_bits(f32_value(a)))        \
-    X(f64_to_f16, 64, 16, f64_to_f16(a))                 \
-    X(f64_to_f32, 64, 32, f32_bits((float)f64_value(a)))
+// Written from catalogue.py at build time. OPERATORS(X) calls, for each operator,
+// X(name, operand bits, result bits, result as an expression of a and b).
+#include "catalogue.h"
 
 // Verilator keeps a row in 32-bit words, whatever the width of its lanes.
 typedef uint8_t Lane4;
@@ -49,7 +22,7 @@ typedef uint64_t __attribute__((may_alias, aligned(4))) Lane64;
 #endif
 
 #define DEFINE(name, A, Y, result)                                                              \
-    INLINE Lane##Y name##_lane(Lane##A a, __attribute__((unused)) Lane##A b) { return result; } \
+    static inline Lane##Y name##_lane(Lane##A a, Lane##A b) { return result; }                  \
     uint64_t attnsim_##name(uint64_t a, uint64_t b) { return name##_lane(a, b); }               \
     WIDE_VECTORS static void name##_row(size_t lanes, const void *a, const void *b,             \
                                         void *restrict y) {                                     \
