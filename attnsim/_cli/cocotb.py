@@ -37,15 +37,17 @@ def command(
     drive its pins themselves. The results go to results.xml.
     """
     from attnsim._cli import show
-    from attnsim._evaluate import own_tests, with_defaults
+    from attnsim._evaluate import artifacts, own_tests, with_defaults
     from attnsim._evaluate.run import run
 
+    names = [name for module in modules for name in re.split(r",\s*", module) if name]
+    inputs = [*artifacts.named_inputs(options), *names]
     folder, built = Path(build_dir).resolve(), []
     with show.progress() as on_progress:
         report = run(
             with_defaults(on_progress=on_progress, stages="cosim", **options),
             lambda session: built.append(
-                own_tests.build(session, folder, waves=waves, internals=internals)
+                own_tests.build(session, folder, inputs, waves=waves, internals=internals)
             ),
         )
     for diagnostic in report.diagnostics:
@@ -53,5 +55,4 @@ def command(
             click.echo(f"error: {diagnostic}", err=True)
     if not built:
         sys.exit(report.exit_status)
-    names = [name for module in modules for name in re.split(r",\s*", module) if name]
-    sys.exit(0 if own_tests.run_tests(built[0], folder, names) else 1)
+    sys.exit(0 if own_tests.run_tests(built[0], names, waves=waves) else 1)

@@ -73,7 +73,7 @@ def command(
     space = _space(subject, knobs)
     search = Search(space, parse_budget(budget), space.start(subject.start), seed)
     plan = Plan(minutes * 60, trials, jobs, verify, front)
-    journal = Journal(out, subject.digest)
+    journal = Journal(out, subject.digest, subject.inputs)
     driver = Driver(search, subject.evaluate, journal, plan, partial(_show, search))
     for name, values in space.knobs.items():
         click.echo(printable(f"{name}: {', '.join(values)}"), err=True)

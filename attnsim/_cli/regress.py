@@ -8,6 +8,7 @@ import click
 
 from attnsim._cli import flags
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.outputs import OutputFiles
 from attnsim._evaluate.report.text import printable
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def command(
     """
     from attnsim._studies.regress.junit import junit
     from attnsim._studies.regress.matrix import default_list, read_list
-    from attnsim._studies.regress.runner import run_all
+    from attnsim._studies.regress.runner import claim_folders, run_all
     from attnsim._toolchain import tool
 
     file = file or default_list()
@@ -56,20 +57,21 @@ def command(
     if list_only:
         click.echo(printable("\n".join(f"{run.group} {run.name}" for run in runs)))
         return
-    if junit_file:
-        _write(junit_file, b"")
+    inputs = {file, *(path for run in runs for path in run.inputs)}
+    outputs = OutputFiles(junit_file, inputs=inputs)
+    folders = claim_folders(runs, out, inputs)
 
     tool("iverilog" if sim == "icarus" else "verilator")  # here, where an install can be seen
     click.echo(f"{len(runs)} {'run' if len(runs) == 1 else 'runs'}, {jobs} at a time")
-    results = run_all(runs, {"simulator": sim, "cache": cache}, jobs=jobs, out=out, on_result=_show)
+    results = run_all(runs, folders, {"simulator": sim, "cache": cache}, jobs=jobs, on_result=_show)
     if junit_file:
-        _write(junit_file, junit(file.stem, results))
+        outputs.write({junit_file: junit(file.stem, results)})
     failures = [result for result in results if not result.passed]
     for result in failures:
         click.secho(printable(f"\n{result.run.group} {result.run.name}"), bold=True)
         click.echo(printable(f"  {result.report.error}\n  Repeat: {result.repeat}"))
         if result.waves:
-            click.echo(f"  Waves:  {result.waves}")
+            click.echo(printable(f"  Waves:  {result.waves}"))
     click.echo(f"\n{len(results) - len(failures)} passed, {len(failures)} failed")
     sys.exit(max(result.report.exit_status for result in results))
 
@@ -83,11 +85,3 @@ def _show(result: "Result") -> None:
     facts.append("cached" if report.cached else f"{result.seconds:.1f} s")
     name = printable(f"{result.run.group} {result.run.name}")
     click.echo(f"{verdict}  {name}  {click.style(', '.join(facts), dim=True)}")
-
-
-def _write(file: Path, data: bytes) -> None:
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(data)
-    except OSError as error:
-        raise UsageError("usage", f"cannot be written: {error.strerror}", file=str(file)) from None

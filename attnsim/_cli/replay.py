@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from attnsim._core.diagnostics import KernelError
+from attnsim._core.outputs import OutputFiles
+
 if TYPE_CHECKING:
     from attnsim._vitis.solution.replay import Comparison
 
@@ -39,7 +42,9 @@ if TYPE_CHECKING:
     help="Write an FST file.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-def command(solution: Path, top: str | None, device: str, as_json: bool, **options: Any) -> None:
+def command(
+    solution: Path, top: str | None, device: str, waves: Path | None, as_json: bool, **options: Any
+) -> None:
     """Run a Vitis solution's Verilog on the vectors of its own C/RTL co-simulation.
 
     SOLUTION is the folder that holds syn/ and sim/, or a zip of it. The replay passes if every
@@ -52,6 +57,7 @@ def command(solution: Path, top: str | None, device: str, as_json: bool, **optio
     from attnsim._vitis.solution.replay import Replay
     from attnsim._workloads.spec import Binding, load_device
 
+    files = OutputFiles(waves, inputs=[solution, device])
     memory = load_device(device).memory_model(4.0)
     with tempfile.TemporaryDirectory(prefix="attnsim-") as name, show.progress() as on_progress:
         work_dir = Path(name)
@@ -59,9 +65,19 @@ def command(solution: Path, top: str | None, device: str, as_json: bool, **optio
             solution = unpack(solution, work_dir / "unpacked")
         design = read_design([solution], Binding(), None, work_dir, top=top)
         replay = Replay(design.rtl, design.source, design.solution)
-        outcomes = cosim.run(
-            replay.rtl, replay.calls, work_dir, memory=memory, on_progress=on_progress, **options
-        )
+        recorded = work_dir / "waves.fst"
+
+        def keep_waves() -> None:
+            if waves and recorded.exists():
+                files.write({waves: recorded})
+
+        options |= {"memory": memory, "on_progress": on_progress, "waves": waves and recorded}
+        try:
+            outcomes = cosim.run(replay.rtl, replay.calls, work_dir, **options)
+        except KernelError:
+            keep_waves()  # they show what went wrong
+            raise
+        keep_waves()
     comparisons = list(replay.compare(outcomes))
     cycles = [outcome.cycles for outcome in outcomes]
     theirs = replay.vitis_cycles[: len(cycles)]

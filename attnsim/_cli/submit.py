@@ -1,6 +1,7 @@
 """`attnsim submit`: `run`, by way of a service."""
 
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -42,8 +43,14 @@ def command(
     Headers and settings files that KERNEL names are sent with it. Ctrl-C leaves the job running.
     """
     from attnsim._cli import show
+    from attnsim._evaluate import artifacts
     from attnsim_service import Client, ServiceError
 
+    if out is not None and wait:
+        inputs = artifacts.named_inputs({**options, "kernel": kernel})
+        folder = artifacts.claim(Path(out), inputs, waves=options["waves"])
+        if not any(Path(path).is_dir() or path.endswith((".v", ".sv")) for path in kernel):
+            artifacts.claim_verilog(folder, "rtl")
     try:
         with Client(url, token=token) as client:
             job = client.submit(kernel, **options)

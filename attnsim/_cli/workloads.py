@@ -10,7 +10,7 @@ from typing import Any
 import click
 import yaml
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core.outputs import OutputFiles
 from attnsim._evaluate.report.text import printable, table
 from attnsim._workloads.spec import DEFAULT_WORKLOAD, Workload, load_workload, workload_names
 
@@ -45,18 +45,15 @@ def command(
     if name is None and starter is None and checkpoint is None:
         _list(as_json)
         return
-    try:
-        if checkpoint is not None:
-            _record(name, checkpoint, layer or 0, prompt)
-        name = name or DEFAULT_WORKLOAD
-        workload = load_workload(name)
-        if starter is not None:
-            _write_starter(workload, name, starter)
-        else:
-            click.echo(json.dumps(_facts(workload), indent=2) if as_json else _signature(workload))
-    except OSError as error:
-        message = f"cannot write: {error.strerror}."
-        raise UsageError("usage", message, file=error.filename) from None
+    outputs = OutputFiles(None if str(starter) == "-" else starter, inputs=[name])
+    if checkpoint is not None:
+        _record(name, checkpoint, layer or 0, prompt)
+    name = name or DEFAULT_WORKLOAD
+    workload = load_workload(name)
+    if starter is not None:
+        _write_starter(workload, name, starter, outputs)
+    else:
+        click.echo(json.dumps(_facts(workload), indent=2) if as_json else _signature(workload))
 
 
 def _list(as_json: bool) -> None:
@@ -126,15 +123,13 @@ def _record(name: str | None, checkpoint: str, layer: int, prompt: str | None) -
         raise click.UsageError("--checkpoint needs the name of a .yaml file to write.")
     if not prompt:
         raise click.UsageError("--checkpoint needs a --prompt.")
-    _keep(Path(name))
-    _keep(Path(name).with_suffix(".npz"))
     from attnsim._workloads.checkpoint import record_layer
 
     record_layer(checkpoint, layer, prompt, Path(name))
     click.echo(f"Wrote {name} and {Path(name).with_suffix('.npz')}.", err=True)
 
 
-def _write_starter(workload: Workload, name: str, kernel: Path) -> None:
+def _write_starter(workload: Workload, name: str, kernel: Path, outputs: OutputFiles) -> None:
     from attnsim._workloads.starter import starter_kernel
 
     printed = str(kernel) == "-"
@@ -145,19 +140,12 @@ def _write_starter(workload: Workload, name: str, kernel: Path) -> None:
         return
     if kernel.suffix not in (".cpp", ".cc", ".cxx"):
         raise click.UsageError(f"--starter names {kernel}, but a kernel's name ends in .cpp.")
-    _keep(kernel)
-    kernel.parent.mkdir(parents=True, exist_ok=True)
-    kernel.write_text(source, encoding="utf-8")
+    contents = {kernel: source.encode(errors="replace")}
     binding = kernel.with_suffix(".yaml")
-    if not binding.exists():
+    if not outputs.objection(binding):  # the user's own binding file stays in force
         shipped = name.lower() in workload_names()
         named = workload.name if shipped else os.path.relpath(name, kernel.parent)
-        binding.write_text(yaml.safe_dump({"workload": named}), encoding="utf-8")
+        text = yaml.safe_dump({"workload": named})
+        contents[binding] = f"# Written by `attnsim workloads --starter`.\n{text}".encode()
+    outputs.write(contents)
     click.echo(f"Wrote {kernel}. Check it with: {run}")
-
-
-def _keep(path: Path) -> None:
-    if path.exists():
-        raise UsageError(
-            "usage", "already exists; remove it, or give another name.", file=str(path)
-        )

@@ -53,6 +53,10 @@ class _Outputs(ABC):
         """Refuse unless each file can be written, whatever its new content."""
         self._writable(dict.fromkeys(files))
 
+    def check_contents(self, contents: Mapping[Path, Content]) -> None:
+        """Refuse if `write` would."""
+        self._writable({file: digest_of(content) for file, content in contents.items()})
+
     def objection(self, file: Path) -> str | None:
         """Why the file may not be written, if it may not."""
         if self.is_input(file):
@@ -79,7 +83,7 @@ class _Outputs(ABC):
             with _explained(file):
                 if not (objection := self.objection(file)):
                     writable.append(file)
-                elif not (digest and file.is_file() and _digest(file) == digest):
+                elif not (digest and file.is_file() and digest_of(file) == digest):
                     refused.append(Diagnostic("error", "usage", objection, str(file)))
         if refused:
             first, *more = refused[:_MOST_NAMED]
@@ -89,7 +93,7 @@ class _Outputs(ABC):
 
     def _write(self, contents: Mapping[Path, Content], tidy: Callable[[], None]) -> None:
         """Draft every file beside its place, and only then rename them all."""
-        digests = {file: _digest(content) for file, content in contents.items()}
+        digests = {file: digest_of(content) for file, content in contents.items()}
         drafts: dict[Path, Path] = {}
 
         def commit() -> None:
@@ -146,7 +150,7 @@ class OutputFiles(_Outputs):
     def _is_ours(self, place: Path) -> bool:
         if not place.stat().st_size:  # as `mktemp` leaves it, with nothing to lose
             return True
-        receipt = _receipt(place, _digest(place))
+        receipt = _receipt(place, digest_of(place))
         with suppress(OSError):
             if os.getxattr(place, _ATTRIBUTE) == receipt.name.encode():
                 return True
@@ -206,14 +210,14 @@ class OutputFolder(_Outputs):
     def adopt(self, file: Path) -> None:
         """Record a file that one of our tools has just written in place."""
         with _explained(file), _locked(self.path):
-            self.written = self._read_record() | {file: [_digest(file)]}
+            self.written = self._read_record() | {file: [digest_of(file)]}
             self._save_record()
 
     def _place(self, file: Path) -> Path:
         return file  # attnsim makes no links, so one in its folder is the user's
 
     def _is_ours(self, place: Path) -> bool:
-        return place in self.written and _digest(place) in self.written[place]
+        return place in self.written and digest_of(place) in self.written[place]
 
     def _record(self, digests: Mapping[Path, str], drafts: Mapping[Path, Path]) -> None:
         # Both contents are listed until the renames are done, in case the process is killed.
@@ -252,7 +256,8 @@ def lies_in(folder: Path, file: Path) -> bool:
     return folder in file.parents and ".." not in file.relative_to(folder).parts
 
 
-def _digest(content: Content) -> str:
+def digest_of(content: Content) -> str:
+    """The SHA-256 that a record holds."""
     if isinstance(content, bytes):
         return hashlib.sha256(content).hexdigest()
     with content.open("rb") as stream:
@@ -261,7 +266,7 @@ def _digest(content: Content) -> str:
 
 def _receipt(place: Path, digest: str) -> Path:
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    return state / "attnsim" / "written" / _digest(os.fsencode(f"{place.name}/{digest}"))
+    return state / "attnsim" / "written" / digest_of(os.fsencode(f"{place.name}/{digest}"))
 
 
 def _identities(file: Path) -> set[object]:

@@ -10,10 +10,11 @@ from typing import Any
 from attnsim._compiler.frontend import Kernel, clang, link
 from attnsim._compiler.frontend.outline import definitions
 from attnsim._compiler.frontend.tokens import Unit, tokenise
-from attnsim._core.diagnostics import Diagnostic, UsageError
+from attnsim._core.diagnostics import Diagnostic
+from attnsim._core.outputs import OutputFolder, Refused, staged
 from attnsim._core.paths import data_dir
 from attnsim._core.project import Sources
-from attnsim._evaluate import hls, with_defaults
+from attnsim._evaluate import artifacts, hls, with_defaults
 from attnsim._evaluate.options import check_path
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.run import run
@@ -26,6 +27,8 @@ from attnsim._workloads.trial import Trial, seed_from
 
 @dataclass(frozen=True)
 class Exported:
+    """How an export ended."""
+
     #: Its diagnostics and its exit status tell how the export went.
     report: Report
     #: The folder is written even where its testbench then fails.
@@ -35,20 +38,18 @@ class Exported:
 
 
 def export_project(out: str | Path, **options: Any) -> Exported:
-    """`options` are those of `evaluate`."""
+    """Write a Vitis project in `out`, and run its testbench. `options` are those of `evaluate`."""
     written, verdicts = False, list[str]()
 
     def work(session: Session) -> None:
         nonlocal written
-        folder = _vacant(check_path("out", out, None))
+        folder = check_path("out", out, None)
+        session.out = project = _claim(folder, artifacts.named_inputs(options))
         settings, kernel = hls.read(session)
         with session.stage("export", "writing the vectors") as scratch:
-            staged = scratch / "project"
-            sources = _write(session, settings, kernel, staged, scratch)
-            try:
-                shutil.copytree(staged, folder, dirs_exist_ok=True)
-            except OSError as error:
-                raise UsageError("usage", f"cannot write: {error}", file=str(folder)) from None
+            project.check(project.written)  # now that the included headers are known
+            sources = _write(session, settings, kernel, scratch / "project", scratch)
+            project.write(staged(scratch / "project", folder), stale=project.written)
         written = True
         with session.stage("testbench", "running the testbench natively") as scratch:
             placed = _moved(sources, folder.absolute().joinpath)
@@ -58,11 +59,14 @@ def export_project(out: str | Path, **options: Any) -> Exported:
     return Exported(report, written, tuple(verdicts))
 
 
-def _vacant(folder: Path) -> Path:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        message = "this already holds something, which the export would mix with or overwrite"
-        raise UsageError("usage", message, file=str(folder), hint="Name a new or empty folder.")
-    return folder
+def _claim(folder: Path, inputs: Sequence[str | Path]) -> OutputFolder:
+    """The folder is new, empty, or an earlier export: Vitis would compile strays in its src/."""
+    project = OutputFolder(folder, "vitis", inputs)
+    project.check([folder / "run_hls.tcl", *project.written])
+    if not project.written and (stray := next(folder.glob("*"), None)):
+        message = "the export would mix with this file"
+        raise Refused("usage", message, file=str(stray), hint="Name a new or empty folder.")
+    return project
 
 
 def _write(

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING
 from attnsim._compiler.frontend import Kernel, parse
 from attnsim._core.boundary import Call, Outcome, Rtl
 from attnsim._core.diagnostics import KernelError, Severity
+from attnsim._core.outputs import staged
 from attnsim._core.progress import Progress
-from attnsim._evaluate import figures, results
+from attnsim._evaluate import artifacts, figures, results
 from attnsim._evaluate.preload import preload
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings, binding_text, hls_settings
@@ -32,6 +33,8 @@ def run(session: Session) -> None:
     """Take a kernel through the stages that were asked for."""
     session.begin(session.options.stages)
     settings, kernel = read(session)
+    if session.out and {"cosim", "synth"} & set(session.options.stages):
+        artifacts.claim_verilog(session.out, "rtl", kernel.top)
     if results.recall(
         session,
         _content(kernel, settings),
@@ -76,6 +79,7 @@ def read(session: Session) -> tuple[Settings, Kernel]:
     with session.stage("parse", "compiling the source") as folder:
         kernel = parse(settings.sources, folder)
     loading.result()
+    session.protect([*kernel.places.user_files, settings.binding.document.file])
     report.top = kernel.top
     session.note(kernel.diagnostics)
     return settings, kernel
@@ -120,6 +124,8 @@ def write_rtl(session: Session, settings: Settings, design: Design, folder: Path
     write_manifest(rtl)
     if session.report.benchmark or settings.binding.arguments:
         (folder / "binding.yaml").write_text(binding_text(settings), encoding="utf-8")
+    if session.out:  # only now are all of the names known
+        session.out.check_contents(staged(session.artifacts, session.out.path))
     return rtl
 
 

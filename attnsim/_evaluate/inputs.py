@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from attnsim._evaluate.artifacts import design_files
 from attnsim._evaluate.session import Session
+from attnsim._simulate.rtl.files import files_under
 from attnsim._simulate.rtl.selection import select
 
 
@@ -16,4 +18,6 @@ def open_inputs(session: Session) -> bool:
         root = options.root
     kernel = chosen.paths or options.kernel
     session.options = replace(options, kernel=kernel, bind=bind, root=root)
+    inside = (file for path in kernel if path.is_dir() for file in files_under(path))
+    session.protect([*kernel, bind, *design_files(inside)])
     return chosen.is_rtl

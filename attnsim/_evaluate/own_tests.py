@@ -2,24 +2,27 @@
 
 import os
 import pickle
-import shutil
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+from attnsim._core.diagnostics import KernelError
+from attnsim._core.outputs import OutputFiles, OutputFolder, staged
 from attnsim._core.progress import Progress
-from attnsim._evaluate import artifacts, hls
+from attnsim._evaluate import hls
 from attnsim._evaluate.inputs import open_inputs
+from attnsim._evaluate.rtl import files_of
 from attnsim._evaluate.rtl_design import read_design
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding
 from attnsim._simulate.cosim import pin_level
 from attnsim._simulate.cosim.launch import Simulator, cocotb_environment
-from attnsim._simulate.cosim.plan import PLAN_FILE, SETUP_VARIABLE, Plan
+from attnsim._simulate.cosim.plan import PLAN_FILE, SETUP_VARIABLE, WAVES_FILE, Plan
 from attnsim._simulate.cosim.runner import copy_data_files
-from attnsim._simulate.cosim.source import read_source
+from attnsim._simulate.cosim.source import TEXT_FILE, read_source
 from attnsim._simulate.cosim.wiring import wire
 
 DEFAULT_MODULE = "check_workload"
@@ -27,19 +30,41 @@ DEFAULT_MODULE = "check_workload"
 
 @dataclass(frozen=True)
 class Built:
+    """A simulator in its folder, and where the results of its tests go."""
+
     top: str
     simulator: Simulator
+    folder: OutputFolder
+    results: OutputFiles
 
 
-def build(session: Session, build_dir: Path, *, waves: bool, internals: bool) -> Built:
+def build(
+    session: Session, build_dir: Path, inputs: Sequence[str | Path], *, waves: bool, internals: bool
+) -> Built:
     """Leave a simulator in `build_dir`, and beside it all that `Bench` needs to know."""
-    artifacts.prepare(build_dir)
+    results = OutputFiles(_results_file(), inputs=inputs)
+    session.out = folder = OutputFolder(build_dir, "cocotb", inputs)
+    names = [PLAN_FILE, TEXT_FILE, *([WAVES_FILE] if waves else [])]
+    folder.check([*(build_dir / name for name in names), *folder.written])
+    scratch = session.work_dir / "build"
+    top, simulator = _build(session, scratch, waves=waves, internals=internals)
+    folder.write(staged(scratch, build_dir), stale=folder.written)
+    argv = tuple(
+        build_dir / word.name if isinstance(word, Path) and word.parent == scratch else word
+        for word in simulator.argv
+    )
+    return Built(top, replace(simulator, argv=argv), folder, results)
+
+
+def _build(
+    session: Session, build_dir: Path, *, waves: bool, internals: bool
+) -> tuple[str, Simulator]:
     is_rtl = open_inputs(session)
     options = session.options
     if is_rtl:
         binding = find_binding(options)
         workload, _ = binding.workload(options.workload)
-        rtl = read_design(
+        design = read_design(
             options.kernel,
             binding,
             workload,
@@ -47,13 +72,14 @@ def build(session: Session, build_dir: Path, *, waves: bool, internals: bool) ->
             top=options.top,
             include_dirs=options.include_dirs,
             defines=options.defines,
-        ).rtl
+        )
+        session.protect(files_of(design))
+        rtl = design.rtl
     else:
         from attnsim._compiler import write_verilog
 
         settings, kernel = hls.read(session)
         binding, workload = settings.binding, settings.workload
-        shutil.rmtree(build_dir / "attnsim_rtl", ignore_errors=True)
         rtl = write_verilog(hls.schedule(session, settings, kernel), build_dir / "attnsim_rtl")
 
     session.progress(Progress("cosim", detail="building the simulator"))
@@ -64,13 +90,14 @@ def build(session: Session, build_dir: Path, *, waves: bool, internals: bool) ->
     (build_dir / PLAN_FILE).write_bytes(pickle.dumps((plan, workload, binding)))
     copy_data_files(rtl, source, build_dir)
     if options.simulator == "icarus":
-        return Built(rtl.top, pin_level.build_icarus(rtl, source, build_dir, waves=waves))
+        return rtl.top, pin_level.build_icarus(rtl, source, build_dir, waves=waves)
     simulator = pin_level.build_verilator(rtl, source, build_dir, waves=waves, internals=internals)
-    return Built(rtl.top, simulator)
+    return rtl.top, simulator
 
 
-def run_tests(built: Built, build_dir: Path, modules: Sequence[str]) -> bool:
-    """The tests are the user's own code, so they get the user's terminal and environment."""
+def run_tests(built: Built, modules: Sequence[str], *, waves: bool) -> bool:
+    """Whether all pass. They are the user's code, so they get the user's terminal and variables."""
+    build_dir = built.folder.path
     ours = cocotb_environment(built.top) | built.simulator.environment
     folders, names = [], []
     for module in modules or [DEFAULT_MODULE]:
@@ -80,16 +107,30 @@ def run_tests(built: Built, build_dir: Path, modules: Sequence[str]) -> bool:
     inherited = [
         str(Path(entry).resolve()) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)
     ]
-    results = Path(os.environ.get("COCOTB_RESULTS_FILE") or "results.xml").resolve()
-    results.unlink(missing_ok=True)
     environment = ours | {
         "PYTHONPATH": os.pathsep.join([*folders, str(Path.cwd()), *inherited, ours["PYTHONPATH"]]),
         "COCOTB_TEST_MODULES": ",".join(names),
-        "COCOTB_RESULTS_FILE": str(results),
         SETUP_VARIABLE: str(build_dir / PLAN_FILE),
     }
-    subprocess.run(built.simulator.argv, cwd=build_dir, env=os.environ | environment, check=False)
-    if not results.is_file():
-        return False
-    tests = list(ElementTree.parse(results).iter("testcase"))
+    with tempfile.TemporaryDirectory(prefix="attnsim-") as scratch:
+        results = Path(scratch, "results.xml")
+        environment["COCOTB_RESULTS_FILE"] = str(results)
+        waves_file = build_dir / WAVES_FILE
+        if waves:  # the simulator writes them in place, where a viewer can follow them
+            built.folder.check([waves_file])
+        try:
+            argv = built.simulator.argv
+            subprocess.run(argv, cwd=build_dir, env=os.environ | environment, check=False)
+        finally:
+            if waves and waves_file.is_file():
+                built.folder.adopt(waves_file)
+        if not results.is_file():
+            message = f"the tests did not run to their end, so {_results_file()} was not written"
+            raise KernelError("crash", message)
+        tests = list(ElementTree.parse(results).iter("testcase"))
+        built.results.write({_results_file(): results})
     return bool(tests) and not any(child.tag in ("failure", "error") for t in tests for child in t)
+
+
+def _results_file() -> Path:
+    return Path(os.environ.get("COCOTB_RESULTS_FILE") or "results.xml")

@@ -13,9 +13,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from attnsim._core.diagnostics import is_repeatable
+from attnsim._core.outputs import files_in
 from attnsim._core.paths import data_dir
 from attnsim._core.project import Target
-from attnsim._evaluate.artifacts import REPORT_FILE, files_in
+from attnsim._evaluate.artifacts import REPORT_FILE
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.session import Session
 from attnsim._toolchain import cache_dir, current_job, toolchain_id

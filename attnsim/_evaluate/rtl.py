@@ -14,7 +14,7 @@ from attnsim._evaluate.rtl_design import Design, read_design
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding, with_flags
 from attnsim._evaluate.synthesis import synthesising
-from attnsim._simulate.cosim.runner import copy_data_files
+from attnsim._simulate.cosim.runner import copy_data_files, data_files
 from attnsim._toolchain import Cancelled, tool
 from attnsim._toolchain.cache import digest
 from attnsim._vitis import SynthesisReport, find_synthesis_report, read_synthesis_report
@@ -45,6 +45,7 @@ def run(session: Session) -> None:
             defines=options.defines,
             root=options.root,
         )
+    session.protect(files_of(design))
     rtl, vitis = design.rtl, _vitis_report(session, design)
     report.top = rtl.top
     # Cosim stands in for csim, and Yosys or Vitis's report for the estimate.
@@ -81,6 +82,14 @@ def run(session: Session) -> None:
                 raise
             except KernelError as error:
                 session.fail(error)
+
+
+def files_of(design: Design) -> list[Path]:
+    """A design's sources, the files that they include, and the data that they load."""
+    rtl, source = design.rtl, design.source
+    included = set(re.findall(r'(?m)^`line \d+ "(.+)"', source.text))
+    sources = [rtl.folder / name for name in (*rtl.files, *included)]
+    return [*sources, *data_files(rtl, source).values()]
 
 
 def _content(design: Design, scratch: Path) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 
 from attnsim._core.diagnostics import AttnsimError, Diagnostic
 from attnsim._core.faults import internal_error
+from attnsim._core.outputs import Refused
 from attnsim._core.version import VERSION
 from attnsim._evaluate import artifacts, results
 from attnsim._evaluate.options import check_options, check_path
@@ -23,20 +24,24 @@ _SEVERITIES = ("error", "warning", "note")
 
 
 def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
-    """`given` holds the arguments of `evaluate`."""
+    """Do the work, and deliver its report. `given` holds the arguments of `evaluate`."""
     # To validate these two, pydantic would first build the whole schema, which only JSON needs.
     report = Report.model_construct(status="unchecked", attnsim_version=VERSION)
     try:
         options = check_options(given)
-        out = None if given["out"] is None else check_path("out", given["out"], None)
-        if out:
-            artifacts.prepare(out)
+        out = None
+        if given["out"] is not None:
+            path = check_path("out", given["out"], None)
+            out = artifacts.claim(path, artifacts.named_inputs(given), waves=options.waves)
         with _work_folder() as folder:
-            session = Session(options, report, folder, given["on_progress"])
-            job = Job(bool(given["sandbox"]), given["cancel"], log=session.artifacts / "tools.log")
+            session = Session(options, report, folder, given["on_progress"], out)
+            log = session.artifacts / artifacts.LOG_FILE
+            job = Job(bool(given["sandbox"]), given["cancel"], log=log)
             try:
                 with session.pool.working_for(job):
                     work(session)
+            except Refused:
+                raise  # and leave the folder as it is
             except Exception as error:
                 session.fail(_explained(error))
             report = session.report
@@ -51,7 +56,7 @@ def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
             )
             results.keep(session)
             _sign(report, given)
-            if out:
+            if out and not any(each.code == "cancelled" for each in report.diagnostics):
                 artifacts.deliver(report, session.artifacts, out)
     except Exception as error:
         fault = _explained(error)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from attnsim._core.diagnostics import AttnsimError, Diagnostic
+from attnsim._core.outputs import OutputFolder
 from attnsim._core.progress import Progress
 from attnsim._evaluate.options import Options
 from attnsim._evaluate.pool import Pool
@@ -25,10 +26,13 @@ class Session:
         report: Report,
         work_dir: Path,
         on_progress: Callable[[Progress], None] | None,
+        out: OutputFolder | None = None,
     ) -> None:
         self.options = options
         self.report = report
         self.work_dir = work_dir
+        #: The folder that the command will write, if any.
+        self.out = out
         #: What is put here reaches `out` and the cache.
         self.artifacts = work_dir / "artifacts"
         self.artifacts.mkdir()
@@ -60,6 +64,11 @@ class Session:
     def finish(self, stage: str) -> None:
         """The stage has run to its result, good or bad."""
         self.report.unfinished_stages = [s for s in self.report.unfinished_stages if s != stage]
+
+    def protect(self, inputs: Iterable[str | Path | None]) -> None:
+        """Name files that the run reads, so that no output takes their place."""
+        if self.out:
+            self.out.protect(inputs)
 
     def note(self, diagnostics: Iterable[Diagnostic]) -> None:
         self.report.diagnostics = list(dict.fromkeys([*self.report.diagnostics, *diagnostics]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import re
 from importlib import import_module
@@ -12,6 +13,7 @@ import numpy as np
 import yaml
 
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.outputs import OutputFiles
 from attnsim._workloads.spec import load_workload
 from attnsim._workloads.spec.codec import Array
 
@@ -20,6 +22,8 @@ MODEL_TYPES = ("llama", "qwen2", "qwen3")
 
 def record_layer(checkpoint: str, layer: int, prompt: str, out: Path) -> None:
     """Write the workload `out`, and its tensors beside it in a .npz file of the same name."""
+    data = out.with_suffix(".npz")
+    outputs = OutputFiles(out, data)
     if checkpoint.startswith((".", "/", "~")) and not Path(checkpoint).is_dir():
         raise UsageError("usage", f"`--checkpoint` is {checkpoint}, which is not a folder.")
     try:
@@ -66,11 +70,11 @@ def record_layer(checkpoint: str, layer: int, prompt: str, out: Path) -> None:
         "description": f"Layer {layer} of {Path(checkpoint).name}, on a prompt",
         **keys,
         "input_range": max(64, 2 ** math.ceil(math.log2(peak))),
-        "data": out.with_suffix(".npz").name,
+        "data": data.name,
     }
-    out.parent.mkdir(parents=True, exist_ok=True)
-    np.savez(out.with_suffix(".npz"), allow_pickle=False, **tensors)
-    out.write_text(yaml.safe_dump(text, sort_keys=False), encoding="utf-8")
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, **tensors)
+    outputs.write({data: packed.getvalue(), out: yaml.safe_dump(text, sort_keys=False).encode()})
 
 
 def _load(loader: Any, checkpoint: str, **options: Any) -> Any:

@@ -1,5 +1,6 @@
 """A client that waits as long as a job takes, through restarts of the service."""
 
+import errno
 import json
 import os
 import time
@@ -13,6 +14,8 @@ from urllib.parse import quote
 import requests
 
 from attnsim import Report
+from attnsim._core.outputs import Refused, lies_in
+from attnsim._evaluate import artifacts
 from attnsim_service._bundle import Bundle, bundle
 
 StrPath = str | os.PathLike[str]
@@ -142,13 +145,30 @@ class Client:
         return self._ask("GET", f"/jobs/{quote(job_id, safe='')}/artifacts/{quote(name)}").content
 
     def download(self, job_id: str, folder: StrPath) -> None:
-        """Write the job's outputs to `folder`, as `attnsim run --out` would."""
-        for name in (listed["name"] for listed in self.job(job_id).details["artifacts"]):
-            path = Path(folder, name)
-            inside = path.resolve().is_relative_to(Path(folder).resolve())
-            if inside and not name.startswith("source/"):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(self.artifact(job_id, name))
+        """Write the job's outputs to `folder`, as `attnsim run --out` would.
+
+        Raises FileExistsError, and writes nothing, if that would lose a file.
+        """
+        job, path = self.job(job_id), Path(folder)
+        sizes = {listed["name"]: listed["size_bytes"] for listed in job.details["artifacts"]}
+        sources = [name for name in sizes if name.startswith("source/")]
+        names = [name for name in sizes if name not in sources and lies_in(path, path / name)]
+
+        def was_submitted(file: Path) -> bool:
+            alike = [name for name in sources if sizes[name] == file.stat().st_size]
+            return any(self.artifact(job_id, name) == file.read_bytes() for name in alike)
+
+        try:
+            out = artifacts.claim(path, ())
+            earlier = artifacts.design_files(out.written)
+            out.protect(file for file in earlier if file.is_file() and was_submitted(file))
+            contents = {path / name: self.artifact(job_id, name) for name in names}
+            if job.report:
+                artifacts.replace_run(out, job.report, contents)
+        except Refused as refusal:
+            cause = refusal.diagnostics[0]
+            reason = ". ".join(filter(None, [cause.message, cause.hint]))
+            raise FileExistsError(errno.EEXIST, reason, cause.file) from None
 
     def _ask(self, method: str, path: str, wait_s: float = 0, **request: Any) -> requests.Response:
         give_up_at = time.monotonic() + self._patience_s

@@ -82,21 +82,6 @@ def test_the_cache_goes_by_content(kernel, tmp_path, monkeypatch):
     assert csim(kernel).status == "incorrect"
 
 
-def test_out_loses_only_what_an_earlier_run_wrote(kernel):
-    Path("out").mkdir()
-    for name in ("waves.fst", "notes.txt"):
-        Path("out", name).touch()
-    earlier = Report(status="correct", artifacts=["waves.fst", "../sdpa.cpp"])
-    Path("out/report.json").write_text(earlier.to_json())
-    assert csim(kernel, out="out").artifacts == ["report.json", "tools.log"]
-    assert {file.name for file in Path("out").iterdir()} == {
-        "notes.txt",
-        "report.json",
-        "tools.log",
-    }
-    assert kernel.exists()
-
-
 def test_cancelling(kernel):
     cancel = threading.Event()
     report = csim(kernel, cancel=cancel, on_progress=lambda _: cancel.set())

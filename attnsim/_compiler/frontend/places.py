@@ -23,14 +23,14 @@ class Places:
     def __init__(self, main: Path) -> None:
         self.main = main.name
         self._folder = main.absolute().parent
-        self._user_files: set[str] = set()
+        self.user_files: set[str] = set()
         self._shown: dict[str, str] = {}
 
     def add_user_files(self, files: Iterable[str]) -> None:
-        self._user_files.update(os.path.normpath(file) for file in files)
+        self.user_files.update(os.path.normpath(file) for file in files)
 
     def is_users(self, file: str) -> bool:
-        return os.path.normpath(file) in self._user_files
+        return os.path.normpath(file) in self.user_files
 
     def show(self, file: str) -> str:
         if file not in self._shown:

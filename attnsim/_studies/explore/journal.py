@@ -1,19 +1,25 @@
 """Every result of a search, one JSON line each, so that a search can stop anywhere and resume."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.outputs import OutputFolder
 from attnsim._evaluate.report.model import Report
 
 VERSION = 1
+_ENTRY = re.compile(rb'"version": *\d+, *"subject"')
+_START = f'{{"version": {VERSION}, "subject"'.encode()
 _BULKY = {"loops", "fifos", "cases", "heat_map", "figures", "bands", "diagnostics"}
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One setting of the knobs, and its report."""
+
     setting: Mapping[str, str]
     report: Report
 
@@ -21,13 +27,18 @@ class Entry:
 class Journal:
     """`subject` is a hash of the kernel and its settings. Entries for another are kept, unread."""
 
-    def __init__(self, folder: Path, subject: str) -> None:
+    def __init__(self, folder: Path, subject: str, inputs: Iterable[str | Path] = ()) -> None:
+        out = OutputFolder(folder, "explore", inputs)
         self._file, self._subject = folder / "trials.jsonl", subject
         try:
+            text = self._file.read_bytes() if self._file.is_file() else None
+            # A journal is only added to, so one that was edited loses nothing.
+            is_journal = text is not None and (_ENTRY.search(text) or _START.startswith(text))
+            if not is_journal or out.is_input(self._file):
+                out.check([self._file])
+            text = text or b""
             folder.mkdir(parents=True, exist_ok=True)
-            with self._file.open("a+b") as file:
-                file.seek(0)
-                text = file.read()
+            with self._file.open("ab") as file:
                 # A line that was cut short must not swallow the next.
                 file.write(b"" if text.endswith(b"\n") or not text else b"\n")
         except OSError as error:

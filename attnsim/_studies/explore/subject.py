@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.outputs import OutputFolder
 from attnsim._core.text import decode_text
 from attnsim._evaluate import with_defaults
+from attnsim._evaluate.artifacts import named_inputs
 from attnsim._evaluate.child import failure, run_arguments, run_in_child
 from attnsim._evaluate.options import check_options
 from attnsim._evaluate.report.model import Report
@@ -33,7 +35,12 @@ class Subject:
     ) -> None:
         checked = check_options(with_defaults(kernel, **options))
         settings = hls_settings(checked)
-        self._kernel, self._out, self._url = list(kernel), out, url
+        self._kernel, self._url = list(kernel), url
+        self.inputs = [*named_inputs({**options, "kernel": kernel}), *settings.sources.files]
+        self.inputs += [directives] if directives else []
+        self._out = OutputFolder(out, "explore", self.inputs)
+        if directives:
+            self._out.check(self._out.written)
         self._options = {**options, "defines": checked.defines}
         self._directives = ""
         if directives:
@@ -86,10 +93,8 @@ class Subject:
             return self._kernel, options
         # The variables share the first line, so that line numbers stay those of the user's file.
         text = "".join(f"set {k} {{{v}}}; " for k, v in setting.items() if k not in macros)
-        script = self._out / "directives" / f"{digest([text, self._directives])[:12]}.tcl"
-        if not script.exists():
-            script.parent.mkdir(parents=True, exist_ok=True)
-            script.write_text(text + self._directives, encoding="utf-8")
+        script = self._out.path / "directives" / f"{digest([text, self._directives])[:12]}.tcl"
+        self._out.write({script: (text + self._directives).encode()})
         return [*self._kernel, str(script)], options
 
     def _ask_service(self, kernel: list[str], options: dict[str, Any], timeout_s: float) -> Report:

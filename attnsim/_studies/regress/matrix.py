@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field
 
 from attnsim._core.diagnostics import UsageError
 from attnsim._core.paths import data_dir
+from attnsim._evaluate.artifacts import named_inputs
 from attnsim._evaluate.options import MAX_STALLS, parse_clock, parse_defines, parse_stages
 from attnsim._workloads.spec import Document, Schema, load_device, load_workload, read_document
 from attnsim._workloads.spec.document import Key
@@ -61,9 +62,16 @@ class _List(_Suite):
 
 @dataclass(frozen=True)
 class Run:
+    """One cell of the matrix."""
+
     kernel: tuple[Path, ...]
     #: As `evaluate` takes them.
     options: Mapping[str, Any]
+
+    @property
+    def inputs(self) -> list[str | Path]:
+        """The files that the list names for it."""
+        return named_inputs({**self.options, "kernel": self.kernel})
 
     @property
     def group(self) -> str:
@@ -83,10 +91,12 @@ class Run:
 
 
 def default_list() -> Path:
+    """The list of the shipped designs, on tiny workloads."""
     return data_dir("configs") / "regress" / "default.yaml"
 
 
 def read_list(path: Path) -> list[Run]:
+    """Every run that a YAML list asks for."""
     document = read_document(path)
     whole = document.parse(_List)
     runs: list[Run] = []

@@ -3,13 +3,14 @@
 import re
 import shlex
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import as_completed
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from attnsim._evaluate import artifacts
 from attnsim._evaluate.child import run_arguments, run_in_child
 from attnsim._evaluate.pool import Pool
 from attnsim._evaluate.report.model import Report
@@ -21,33 +22,47 @@ _TIMEOUT_S = 24 * 3600
 
 @dataclass(frozen=True)
 class Result:
+    """How one run ended."""
+
     run: Run
     report: Report
     seconds: float
     #: A shell command that repeats the run.
     repeat: str
-    waves: Path | None = None
+    #: The file of a failure's waves, or why it could not be written.
+    waves: str | None = None
 
     @property
     def passed(self) -> bool:
         return self.report.exit_status == 0
 
 
+def claim_folders(runs: Sequence[Run], out: Path, inputs: Collection[str | Path]) -> list[Path]:
+    """Where each run's waves go if it fails. Refuses now if they could not be written there."""
+    folders = [
+        out / re.sub(r"[^\w.=]+", "-", f"{number:03} {run.group} {run.name}")[:120]
+        for number, run in enumerate(runs, 1)
+    ]
+    for folder in filter(Path.exists, folders):
+        artifacts.claim_verilog(artifacts.claim(folder, inputs, waves=True), "rtl")
+    return folders
+
+
 def run_all(
     runs: Sequence[Run],
+    folders: Sequence[Path],
     options: Mapping[str, Any],
     *,
     jobs: int,
-    out: Path,
     on_result: Callable[[Result], None],
 ) -> list[Result]:
-    """`options` apply to every run. Each failure in the RTL gets a folder in `out`."""
+    """`options` apply to every run. Each failure in the RTL leaves its waves in its folder."""
     pool = Pool(jobs)
     with pool.working_for(Job()):
-        futures = []
-        for number, run in enumerate(runs, 1):
-            name = re.sub(r"[^\w.=]+", "-", f"{number:03} {run.group} {run.name}")[:120]
-            futures.append(pool.start(partial(_run_one, run, options, out / name)))
+        futures = [
+            pool.start(partial(_run_one, run, options, folder))
+            for run, folder in zip(runs, folders, strict=True)
+        ]
         for future in as_completed(futures):
             on_result(future.result())
     return [future.result() for future in futures]
@@ -66,5 +81,7 @@ def _run_one(run: Run, shared: Mapping[str, Any], folder: Path) -> Result:
     again = run_in_child(
         run_arguments(run.kernel, pinned | {"waves": True, "out": folder}), _TIMEOUT_S
     )
-    waves = next((folder / name for name in again.artifacts if name.startswith("waves.")), None)
+    waves = str(folder / artifacts.WAVES_FILE) if artifacts.WAVES_FILE in again.artifacts else None
+    if again.exit_status == 2:
+        waves = f"none, since {again.error}"
     return Result(run, report, seconds, repeat, waves)

@@ -1,13 +1,14 @@
 """`attnsim export FILE`."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import click
 
+from attnsim._core.outputs import OutputFiles, OutputFolder, staged
 from attnsim_service._commands import common
-from attnsim_service._errors import SetupError
 
 
 @click.command("export")
@@ -39,25 +40,33 @@ def export_command(
     if kernels and file is None:
         raise click.UsageError("--kernels needs FILE, beside which they are written")
     url = common.database_url(data, database)
-    if database is None and not Path(url.removeprefix("sqlite:///")).exists():
+    stored = url.removeprefix("sqlite:///")
+    if database is None and not Path(stored).exists():
         raise common.BadSetup(f"there is no database at {url}; see --data")
     equal = {column: value for column, value in filters.items() if value is not None}
+    inputs = [stored + ending for ending in ("", "-wal", "-shm", "-journal")]
+    outputs = OutputFiles(file, inputs=inputs)
 
-    with common.explaining(), closing(Database(url)) as opened:
+    with (
+        common.explaining(),
+        closing(Database(url)) as opened,
+        tempfile.TemporaryDirectory(prefix="attnsim-") as name,
+    ):
+        scratch = Path(name)
 
         def table() -> Iterator[dict[str, Cell]]:
             for job, cells in exporting.rows(opened, equal):
-                if kernels and file is not None:
-                    cells |= exporting.write_kernel(opened, job, file.parent)
-                yield cells
+                yield cells | (exporting.write_kernel(opened, job, scratch) if kernels else {})
 
         lines = (line.encode(errors="replace") for line in exporting.csv_lines(table()))
         if file is None:
             for line in lines:
                 click.echo(line, nl=False)
             return
-        try:
-            with file.open("wb") as stream:
-                stream.writelines(lines)
-        except OSError as error:
-            raise SetupError(f"{error.filename or file}: {error.strerror}") from None
+        with (scratch / "table.csv").open("wb") as stream:
+            stream.writelines(lines)
+        # Other tables may point into the same folder, so nothing there is stale.
+        if sources := staged(scratch / "kernels", file.parent / "kernels"):
+            outputs.check([file])
+            OutputFolder(file.parent / "kernels", "export", inputs).write(sources)
+        outputs.write({file: scratch / "table.csv"})

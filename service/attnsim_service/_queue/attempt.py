@@ -153,7 +153,8 @@ def _collect(report: dict[str, Any], out: Path, budget_bytes: int) -> Result:
             status = path.lstat()
             name = path.relative_to(out).as_posix()
             # The report is served from the database, where each job has its own.
-            if stat.S_ISREG(status.st_mode) and name.isprintable() and name != "report.json":
+            is_output = name != "report.json" and not name.startswith(".attnsim-")
+            if stat.S_ISREG(status.st_mode) and name.isprintable() and is_output:
                 found.append((status.st_size, name))
 
     outputs: dict[str, files.Packed] = {}

@@ -53,10 +53,6 @@ def test_the_command_runs_the_testbench_and_says_what_was_not_run(tmp_path):
     assert project.part.startswith("xczu7ev")
     assert project.settings == {"flow": "kernel", "clock_ns": 5.0}
 
-    again = CliRunner().invoke(main, words)
-    assert again.exit_code == 2
-    assert "Name a new or empty folder" in again.stderr
-
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
