@@ -10,19 +10,14 @@ from attnsim._workloads.spec import Device, Format, Work
 #: DSP slices for one multiply-add a cycle. Vitis's float adders take 2 (3 for double), and its
 #: multipliers 2, 3 and 8 for half, single and double. It has no bfloat16 or FP8 cores: their
 #: products fit one slice, or a few LUTs, and are summed in float32.
-_FLOAT_DSP = {
-    "float64": 11,
-    "float32": 5,
-    "float16": 4,
-    "bfloat16": 3,
-    "float8_e4m3fn": 2,
-    "float8_e5m2": 2,
-}
+_FLOAT_DSP = {"float64": 11, "float32": 5, "float16": 4, "bfloat16": 3}
+_NARROW_FLOAT_DSP = 2
 
 
 def dsp_per_mac(format: Format) -> float:
+    """The DSP slices that one multiply-add a cycle takes in this format."""
     if format.kind == "float":
-        return _FLOAT_DSP[format.name]
+        return _FLOAT_DSP.get(format.name, _NARROW_FLOAT_DSP)
     # A DSP48E2 multiplies 27 by 18 bits, or two 8-bit numbers by a third.
     return 0.5 if format.bits <= 8 else -(-format.bits // 27) * -(-format.bits // 18)
 

@@ -52,10 +52,11 @@ inline Bytes read_vector(const std::string& name) {
 // Where the numbers of a tensor lie in an argument's bytes, and what their bits mean.
 struct Layout {
   std::size_t start_byte, word_bytes, lanes, stride_bits;
-  std::string kind;  // float, signed or unsigned
-  int bits, fraction_bits;
+  std::string kind;  // signed, unsigned, float, or fnuz: a float whose minus zero is its NaN
+  int bits, fraction_bits, bias;
+  double largest;
 
-  // An infinity or a NaN comes out as a number beyond the format's range.
+  // A NaN comes out as an infinity.
   double number(const Bytes& bytes, std::size_t index) const {
     std::size_t at = 8 * (start_byte + index / lanes * word_bytes) + index % lanes * stride_bits;
     if (at + bits > 8 * bytes.size()) return HUGE_VAL;
@@ -69,10 +70,11 @@ struct Layout {
       return std::ldexp(double(std::int64_t((code ^ top) - top)), -fraction_bits);
     }
     const std::uint64_t one = std::uint64_t(1) << fraction_bits;
-    const int exponent = int(rest / one), bias = int(top / one / 2) - 1;
+    const int exponent = int(rest / one);
     const double significand = double(rest % one + (exponent ? one : 0));
-    return std::ldexp(code & top ? -significand : significand,
-                      std::max(exponent, 1) - bias - fraction_bits);
+    const double size = std::ldexp(significand, std::max(exponent, 1) - bias - fraction_bits);
+    if (size > largest || (kind == "fnuz" && code == top)) return HUGE_VAL;
+    return code & top ? -size : size;
   }
 };
 
@@ -185,7 +187,8 @@ class Bench {
     std::string tensor, name, file;
     Layout layout;
     line >> tensor >> name >> file >> layout.start_byte >> layout.word_bytes >> layout.lanes >>
-        layout.stride_bits >> layout.kind >> layout.bits >> layout.fraction_bits;
+        layout.stride_bits >> layout.kind >> layout.bits >> layout.fraction_bits >> layout.bias >>
+        layout.largest;
     if (!line) return;
     const Bytes& bytes = collected(name);
     const Bytes golden = read_vector(file);

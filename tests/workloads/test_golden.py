@@ -103,6 +103,29 @@ def test_decoding_token_by_token_equals_the_whole_layer():
         np.testing.assert_allclose(state["out"], expected, atol=1e-12)
 
 
+@pytest.mark.parametrize("align", ["top_left", "bottom_right"])
+@pytest.mark.parametrize("mask", [{"mask": "causal"}, {"mask": "none"}, {"lookahead": 1}], ids=str)
+@pytest.mark.parametrize(("queries", "keys"), [(5, 5), (3, 6), (6, 3), (1, 4)])
+def test_alibi_is_flash_attentions_and_only_new_answers_get_a_new_digest(
+    queries, keys, mask, align
+):
+    sizes = {"seq_len": queries, "kv_len": keys, "heads": 2, "head_dim": 4, "mask": "none"}
+    workload = load_workload({"kind": "sdpa", "alibi": True, "align": align} | sizes | mask)
+    (case,) = make_cases(workload, only="typical")
+    q, k, v = (case.steps[0][name].astype(float) for name in "qkv")
+    i, j = np.ogrid[:queries, :keys]
+    ahead = mask.get("lookahead", 0 if mask.get("mask") == "causal" else 99)
+    seen = j <= i + ahead + (keys - queries) * (align == "bottom_right")
+
+    def answer(distance):
+        weights = seen * np.exp(q @ k.swapaxes(1, 2) / 2 - [[[2**-4]], [[2**-8]]] * distance)
+        return weights @ v / np.maximum(weights.sum(-1, keepdims=True), 1e-300)
+
+    expected = case.expected["out"][0]
+    np.testing.assert_allclose(expected, answer(abs(i + keys - queries - j)), atol=1e-12)
+    assert bool(workload.revision()) != np.allclose(expected, answer(i - j), atol=1e-12)
+
+
 def test_mla_against_loops():
     for case in make_cases(load_workload("mla_decode_tiny"))[:4]:
         inputs = {name: values.astype(float) for name, values in case.steps[0].items()}

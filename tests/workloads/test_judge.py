@@ -77,6 +77,23 @@ def test_a_usual_mistake_fails_and_is_named(name, slip):
     assert verdict.diagnostics[0].hint == f"The output is what comes out when {slip.value}."
 
 
+@pytest.mark.parametrize("slip", [Slip.ALIBI_SIGNED, Slip.ALIBI_TOP_LEFT, Slip.ALIBI_SIGN])
+def test_a_mistake_in_two_sided_alibi_is_named(slip):
+    keys = {"base": "sdpa_tiny", "mask": "none", "alibi": True, "kv_len": 20}
+    (verdict,) = verdicts_on(trial_of(keys, case="typical"), lambda case: case.outputs(slip))
+    assert slip.value in verdict.diagnostics[0].hint
+
+
+def test_a_board_is_renamed_only_where_its_answers_have_changed():
+    causal, both_ways = (
+        trial_of({"base": "sdpa_tiny", "alibi": True, "mask": mask}).board
+        for mask in ("causal", "none")
+    )
+    # These are the names that the first release gave.
+    assert causal == "sdpa_tiny~545d7e3b1284/float32"
+    assert both_ways != "sdpa_tiny~0e9592246072/float32"
+
+
 @pytest.mark.parametrize("pairing", ["half", "adjacent"])
 def test_each_rope_pairing_fails_against_the_other(pairing):
     trial = trial_of({"base": "qwen3_tiny", "rope": pairing}, case="typical")

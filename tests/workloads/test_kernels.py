@@ -80,6 +80,7 @@ STARTERS = [
         "align": "bottom_right",
     },
     {"base": "flash_decode_tiny", "format": "ap_fixed<18,6>", "window": 3, "lookahead": 9},
+    {"base": "alibi_window_tiny", "format": "fp4", "mask": "none", "kv_len": 19},
     {"base": "mla_decode_tiny"},
     {"base": "fp8_gemm_tiny"},
 ]

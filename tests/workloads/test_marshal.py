@@ -10,6 +10,7 @@ from workloads.pretend import trial_of
 from attnsim._core.boundary import Argument, Field, Outcome
 from attnsim._core.diagnostics import KernelError, UsageError
 from attnsim._workloads.marshal import Packer, read_outputs
+from attnsim._workloads.spec.codec import round_to
 
 SMALL = {"kind": "sdpa", "heads": 2, "seq_len": 3, "head_dim": 4}
 COUNTING = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
@@ -125,6 +126,34 @@ def test_lanes_pack_from_the_low_bits_even_across_bytes():
 )
 def test_wide_words_carry_the_workloads_format(argument):
     assert numbers(call_with(q=argument)[1], "q") == [*range(24), *[0] * 8]
+
+
+@pytest.mark.parametrize(
+    ("format", "argument", "start"),
+    [
+        ("int4", words("q", 512), "f0 21"),
+        ("int4", words("q", 8), "f0 21"),
+        ("uint4", words("q", 32), "00 21"),
+        ("int2", words("q", 16), "5c"),
+        ("fp4", words("q", 64), "a0 42"),
+        ("int6", words("q", 32), "c0 1f 08"),
+        ("ap_fixed<12,4>", words("q", 32), "00 00 f0 00 00 01 20 00"),
+        ("int4", Argument("q", "memory", 2, 16, "uint8", lanes=2, shape=(None,)), "f0 21"),
+        # Each of these has one number an element, as C++ lays them out.
+        ("int4", Argument("q", "memory", 1, 4, "int4", shape=(None,)), "00 ff 01 02"),
+        ("int4", Argument("q", "memory", 1, 8, "int4", shape=(None,)), "00 ff 01 02"),
+        ("int4", Argument("q", "memory", 4, 32, "int4", lanes=4, shape=(None,)), "00 ff 01 02"),
+        ("int4", Argument("q", "memory", 1, 8, "int8", shape=(2, 3, 4)), "00 ff 01 02"),
+    ],
+)
+def test_narrow_numbers_fill_a_word_going_in_and_coming_out(format, argument, start):
+    values = np.resize([0.0, -1, 1, 2], COUNTING.shape)
+    bind = {name: {"format": format} for name in ("q", "out")}
+    out = replace(argument, name="out")
+    wiring, call = call_with(bind, inputs=INPUTS | {"q": values}, q=argument, out=out)
+    assert call.buffers["q"].hex(" ").startswith(start)
+    outputs, faults = read_outputs(wiring, call, Outcome({"out": call.buffers["q"]}))
+    assert (outputs["out"].tolist(), faults) == (round_to(values, wiring.formats["q"]).tolist(), [])
 
 
 def test_a_vector_of_narrow_numbers_gives_each_whole_bytes():

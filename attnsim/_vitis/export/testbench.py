@@ -13,7 +13,6 @@ from attnsim._workloads.golden import Case
 from attnsim._workloads.golden.judge import error_scales
 from attnsim._workloads.marshal.wiring import Slot
 from attnsim._workloads.marshal.words import Piece
-from attnsim._workloads.spec.codec import encode
 from attnsim._workloads.trial import Trial
 
 _PACKET_MEMBERS = ("data", "keep", "strb", "last")
@@ -39,6 +38,7 @@ int main(int argc, char** argv) {{
 
 
 def main_source(top: str, arguments: Sequence[Argument], workload: str) -> str:
+    """The C++ of a `main` that calls the top function on each stimulus."""
     holders = [line for place, each in enumerate(arguments) for line in _holder(each, place)]
     names = [argument.name for argument in arguments]
     return _MAIN.format(
@@ -66,12 +66,14 @@ def _holder(argument: Argument, place: int) -> Iterator[str]:
 
 
 def write_vectors(trial: Trial, folder: Path) -> None:
+    """Make the folder, with the inputs, the golden answers and `calls.txt`."""
     folder.mkdir()
     lines = [line for case in trial.cases for line in _commands(trial, case, folder)]
     (folder / "calls.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def case_name(case: Case) -> str:
+    """The stimulus's name as one word, for the testbench's command line."""
     return "_".join(case.name.split())
 
 
@@ -118,10 +120,9 @@ def _is_output_stream(slot: Slot) -> bool:
 
 def _layout(piece: Piece) -> str:
     packing, format = piece.packing, piece.packing.format
-    kind, fraction_bits = "signed" if format.signed else "unsigned", format.fraction_bits
+    kind = "signed" if format.signed else "unsigned"
     if format.kind == "float":
-        # Doubling a number adds one to the exponent, which stands just above the fraction.
-        one, two = map(int, encode(np.array([1.0, 2.0]), format))
-        kind, fraction_bits = "float", (two - one).bit_length() - 1
+        kind = "fnuz" if format.name.endswith("fnuz") else "float"
+    number = f"{kind} {format.bits} {format.fraction_bits} {format.bias} {format.largest!r}"
     words = f"{packing.word_bytes} {packing.lanes} {packing.stride_bits}"
-    return f"{piece.start_byte + packing.start_byte} {words} {kind} {format.bits} {fraction_bits}"
+    return f"{piece.start_byte + packing.start_byte} {words} {number}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,7 +48,7 @@ def attend(
     scale: float,
     mask: Mask,
     kv_head: Array,
-    slopes: Array | None = None,
+    bias: Callable[[int, Array], Array] | None = None,
 ) -> tuple[Array, Array]:
     """Weighted values `[..., H, S, Dv]` and log-sum-exp `[..., H, S]`.
 
@@ -67,8 +68,8 @@ def attend(
                 for each in (q[..., head, rows, :], k[..., source, :, :], v[..., source, :, :])
             )
             scores = scale * (head_q @ head_k.swapaxes(-1, -2))
-            if slopes is not None:
-                scores += slopes[head] * distances
+            if bias is not None:
+                scores += bias(head, distances)
             scores = np.where(kept, scores, -np.inf)
             peak = scores.max(-1, keepdims=True)
             weights = np.exp(scores - np.where(np.isneginf(peak), 0, peak))

@@ -106,6 +106,10 @@ def _slips(workload: Workload) -> Iterator[Slip]:
             yield from (Slip.WIDE_WINDOW, Slip.NARROW_WINDOW, Slip.NO_WINDOW)
         if workload.alibi:
             yield from (Slip.ALIBI_SLOPES, Slip.ALIBI_SIGN, Slip.NO_ALIBI)
+            if workload.two_sided_alibi:
+                yield Slip.ALIBI_SIGNED
+            if workload.keys != workload.seq_len:
+                yield Slip.ALIBI_TOP_LEFT
         yield Slip.SQUARED_SCALE
     if isinstance(workload, Layer):
         if workload.rope != "none":
@@ -131,7 +135,9 @@ def _usual_cause(case: Case, *, nan: bool) -> str | None:
 def _unwritten(case: Case, name: str, outputs: Tensors) -> bool:
     """Whether some element holds the poison, and not the NaN that arithmetic on numbers gives."""
     format, got = case.formats[name], outputs[name]
-    if format.kind != "float":
+    if format.nan_code is None:
         return bool((got == format.largest).any())
+    if format.bits == 8:  # no kernel's arithmetic is in this format
+        return bool(np.isnan(got).any())
     # Widening keeps a NaN's leading bits, which in the poison are all ones.
     return bool((got[np.isnan(got)].astype(np.float32).view(np.uint32) >> 16 == 0xFFFF).any())

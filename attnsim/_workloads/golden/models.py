@@ -47,6 +47,10 @@ class Slip(Enum):
     NO_ALIBI = "the ALiBi bias is left out"
     ALIBI_SIGN = "the ALiBi bias has the wrong sign"
     ALIBI_SLOPES = "the ALiBi slopes are 2^(-8(h+1)/H), which holds only if H is a power of two"
+    ALIBI_SIGNED = (
+        "the ALiBi bias is slope * (j - i), which rewards later keys, not -slope * |i - j|"
+    )
+    ALIBI_TOP_LEFT = "ALiBi's distance is from key i, not from key i + kv_len - seq_len"
     NO_ROPE = "RoPE is left out"
     OTHER_PAIRING = "RoPE uses the other pairing (i with i + D/2, against adjacent elements)"
     OTHER_PAIRING_AND_TABLE = "RoPE uses the other pairing, for the elements and for the tables"
@@ -206,7 +210,17 @@ def _core(
         case Slip.ALIBI_SLOPES if slopes is not None:
             slopes = 2.0 ** (-8 * (head + 1) / workload.heads)
     q, mask = _slipped(q, Mask(*workload.reach, diagonal), k.shape[-2], slip)
-    return attend(q, k, v, scale=scale, mask=mask, kv_head=kv_head, slopes=slopes)[0]
+
+    def bias(head: int, distances: Array) -> Array:
+        assert slopes is not None
+        if slip is Slip.ALIBI_TOP_LEFT:
+            distances = -np.abs(distances + mask.diagonal)
+        elif workload.two_sided_alibi and slip is not Slip.ALIBI_SIGNED:
+            distances = -np.abs(distances + mask.diagonal - (workload.keys - workload.seq_len))
+        return np.asarray(slopes[head] * distances)
+
+    alibi = None if slopes is None else bias
+    return attend(q, k, v, scale=scale, mask=mask, kv_head=kv_head, bias=alibi)[0]
 
 
 def _slipped(q: Array, mask: Mask, keys: int, slip: Slip | None) -> tuple[Array, Mask]:

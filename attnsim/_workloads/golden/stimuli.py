@@ -290,8 +290,8 @@ def _scaled_gemm(
     for name in "xw":
         format, limit = formats[name], min(draw.ranges[name], 448.0)
         values = draw.normal(name, limit / _SIGMAS)
-        if case in ("every_code", "small_codes") and format.bits == 8:
-            numbers = decode(np.arange(256, dtype=np.uint8), format)
+        if case in ("every_code", "small_codes") and (format.bits == 8 or format.family == "fp8"):
+            numbers = decode(np.arange(2**format.bits, dtype=np.uint8), format)
             numbers = numbers[np.abs(numbers) <= limit]
             if case == "small_codes":  # in FP8, the subnormals and their neighbours
                 numbers = numbers[np.argsort(np.abs(numbers))[:20]]

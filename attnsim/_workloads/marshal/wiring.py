@@ -223,7 +223,11 @@ class _Wirer:
 
     def _packing(self, argument: Argument, tensor: Tensor, entry: Entry, key: Key) -> Packing:
         format = number_format(argument, tensor, entry.format)
-        if packing := choose_packing(argument, format, entry.lanes):
+        # An array with a word for each narrow number, as `int8_t x[N]` has for int4, is not packed.
+        roomy = format.bits < 8 and declared_bytes(argument) == tensor.size * argument.word_bytes
+        alone = roomy and argument.lanes == 1 and (argument.word_bytes == 1 or not format.signed)
+        lanes = entry.lanes or (1 if alone else None)
+        if packing := choose_packing(argument, format, lanes):
             return packing
         message = f"a word of `{argument.name}` is too narrow for "
         message += f"{entry.lanes} lanes of {format.name}." if entry.lanes else f"{format.name}."

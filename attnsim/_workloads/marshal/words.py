@@ -107,29 +107,33 @@ def number_format(argument: Argument, tensor: Tensor, stated: str | None) -> For
     """The binding file's word, or else the C++ type's. Integers carry the workload's format."""
     if stated:
         return parse_format(stated)
-    declared = parse_format(argument.format) if argument.format else None
-    if declared and (
-        declared.kind != "integer" or (tensor.holds == "index" and declared.bits <= 64)
-    ):
+    declared = parse_format(argument.format) if argument.format else tensor.format
+    if declared.kind != "integer":
         return declared
-    return tensor.format
+    # An index takes its C++ type, unless that is an unsigned word for numbers of under a byte.
+    packed = declared.bits > 64 or (not declared.signed and 1 < tensor.format.bits < 8)
+    return declared if tensor.holds == "index" and not packed else tensor.format
 
 
 def choose_packing(argument: Argument, format: Format, lanes: int | None) -> Packing | None:
     """None if the word is too narrow. Unless `lanes` is stated, as many as fit are packed."""
     data = next((field for field in argument.fields if field.name == "data"), None)
     start, bits = (data.offset_bytes, data.bits) if data else (0, argument.word_bits)
-    word_bytes, container = argument.word_bytes, 8 * format.storage_bytes
-    if argument.lanes > 1 and argument.format:
-        element = 8 * parse_format(argument.format).storage_bytes
-        if (
-            element >= format.bits
-            and (lanes or argument.lanes * element // container) == argument.lanes
-        ):
-            return Packing(format, word_bytes, argument.lanes, element, start)
-        bits = element * argument.lanes
-    stride = format.bits if lanes and lanes > 1 else container
-    lanes = lanes or max(1, bits // container)
+    word_bytes = argument.word_bytes
+    if argument.format:
+        element = parse_format(argument.format)
+        room = 8 * element.storage_bytes
+        if argument.lanes > 1:
+            # Numbers cannot run on through the unused bits of a vector's elements.
+            single = element.bits < room or element.bits < 2 * format.bits
+            if room >= format.bits and (lanes == argument.lanes if lanes else single):
+                return Packing(format, word_bytes, argument.lanes, room, start)
+            bits = room * argument.lanes
+        elif bits <= room:  # a port is rounded up to whole bytes
+            bits = min(bits, element.bits)
+    lanes = lanes or max(1, bits // format.bits)
+    # A number that has a word to itself is sign-extended, as a C++ variable would be.
+    stride = format.bits if lanes > 1 else 8 * format.storage_bytes
     if lanes * format.bits <= bits:
         return Packing(format, word_bytes, lanes, min(stride, 8 * (word_bytes - start)), start)
     if argument.format is None and argument.kind == "memory" and not any(argument.shape):

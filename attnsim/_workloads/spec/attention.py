@@ -75,7 +75,23 @@ class Attention(_Softmax):
 
     @property
     def scaling(self) -> str:
-        return self.scales or ("tensor" if self.data_format.kind == "integer" else "none")
+        format = self.data_format
+        needed = format.kind == "integer" or (format.kind == "float" and format.bits < 8)
+        return self.scales or ("tensor" if needed else "none")
+
+    @property
+    def two_sided_alibi(self) -> bool:
+        """Whether a query sees keys past `i + kv_len - seq_len`, where its ALiBi bias peaks.
+
+        If none does, `slope * (j - i)` gives the same softmax as `-slope * |distance|`.
+        """
+        right = self.reach[1]
+        sees_past = right is None or self.diagonal + right > self.keys - self.seq_len
+        has_choice = min(self.seq_len, self.keys) > 1 and self.reach != (1, 0)
+        return self.alibi and sees_past and has_choice
+
+    def revision(self) -> str:
+        return "two-sided ALiBi" if self.two_sided_alibi else ""
 
     def check(self) -> None:
         if self.heads % self.key_heads:

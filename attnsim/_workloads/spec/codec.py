@@ -16,11 +16,13 @@ Array = NDArray[Any]
 def encode(values: Array, format: Format) -> Array:
     """Unsigned codes, `storage_bytes` wide. Rounds to nearest even, and saturates.
 
-    NaN becomes the format's poison, since fixed point has none.
+    In a format that has no NaN, the largest number stands for it.
     """
     unsigned = np.dtype(f"<u{format.storage_bytes}")
     if format.kind == "float":
         dtype = dtype_named(format.name)
+        if format.nan_code is None:
+            values = np.nan_to_num(values, nan=format.largest)
         if format.bits < 32:
             values = np.clip(values, -format.largest, format.largest)
         return values.astype(dtype, copy=False).view(unsigned)
@@ -35,6 +37,8 @@ def decode(codes: Array, format: Format) -> Array:
     """The numbers in the low `format.bits` of each code, in a type that holds them exactly."""
     if format.kind == "float":
         dtype = dtype_named(format.name)
+        if format.bits < 8:
+            codes = codes & (1 << format.bits) - 1
         numbers = codes.astype(f"<u{format.storage_bytes}", copy=False).view(dtype)
         with np.errstate(invalid="ignore"):
             return numbers.astype(np.float64 if format.bits > 32 else np.float32, copy=False)
@@ -46,16 +50,17 @@ def decode(codes: Array, format: Format) -> Array:
 
 
 def round_to(values: Array, format: Format) -> Array:
+    """The nearest numbers that the format holds."""
     return decode(encode(values, format), format)
 
 
 def poison(format: Format) -> int:
     """The code in an output that nobody has written: a NaN, or else the largest number."""
-    bits = format.bits if format.kind == "float" else format.bits - format.signed
-    return (1 << bits) - 1
+    return format.nan_code or (1 << format.bits - format.signed) - 1
 
 
 def dtype_named(name: str) -> np.dtype[Any]:
-    if name.startswith(("bfloat", "float8")):
+    """The type that numpy or ml_dtypes has under this name."""
+    if name == "bfloat16" or "_e" in name:
         import_module("ml_dtypes")  # teaches numpy these names, and takes half a second
     return np.dtype(name)

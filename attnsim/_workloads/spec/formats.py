@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -14,6 +15,8 @@ Family = Literal["float32", "float16", "bfloat16", "fixed", "int8", "fp8"]
 
 @dataclass(frozen=True)
 class Format:
+    """What the bits of one number mean."""
+
     name: str
     kind: Literal["float", "fixed", "integer"]
     bits: int
@@ -21,6 +24,9 @@ class Format:
     largest: float
     signed: bool = True
     fraction_bits: int = 0
+    #: A float's exponent bias, and a code for NaN if it has one.
+    bias: int = 0
+    nan_code: int | None = None
 
     @property
     def storage_bytes(self) -> int:
@@ -28,15 +34,39 @@ class Format:
         return 1 << (max(self.bits, 8) - 1).bit_length() - 3
 
 
+def _float(
+    name: str, exponent_bits: int, fraction_bits: int, family: Family = "fp8", bias: int = 0
+) -> Format:
+    """In ml_dtypes' names, `fn` has no infinity, and `uz` has its NaN in place of minus zero."""
+    bits, unsigned_zero = 1 + exponent_bits + fraction_bits, name.endswith("uz")
+    bias = bias or 2 ** (exponent_bits - 1) - 1 + unsigned_zero
+    ones = 2 ** (bits - 1) - 1
+    if unsigned_zero or bits < 8:
+        top, nan = ones, ones + 1 if unsigned_zero else None
+    else:
+        top, nan = ones - (1 if name.endswith("fn") else 2**fraction_bits), 2**bits - 1
+    exponent, fraction = divmod(top, 2**fraction_bits)
+    largest = math.ldexp(1 + fraction / 2**fraction_bits, exponent - bias)
+    return Format(name, "float", bits, family, largest, True, fraction_bits, bias, nan)
+
+
 _FLOATS = {
     each.name: each
     for each in (
-        Format("float64", "float", 64, "float32", 1.7976931348623157e308),
-        Format("float32", "float", 32, "float32", 3.4028234663852886e38),
-        Format("float16", "float", 16, "float16", 65504.0),
-        Format("bfloat16", "float", 16, "bfloat16", 3.3895313892515355e38),
-        Format("float8_e4m3fn", "float", 8, "fp8", 448.0),
-        Format("float8_e5m2", "float", 8, "fp8", 57344.0),
+        _float("float64", 11, 52, "float32"),
+        _float("float32", 8, 23, "float32"),
+        _float("float16", 5, 10, "float16"),
+        _float("bfloat16", 8, 7, "bfloat16"),
+        _float("float8_e4m3fn", 4, 3),
+        _float("float8_e5m2", 5, 2),
+        _float("float8_e4m3", 4, 3),
+        _float("float8_e3m4", 3, 4),
+        _float("float8_e4m3fnuz", 4, 3),
+        _float("float8_e5m2fnuz", 5, 2),
+        _float("float8_e4m3b11fnuz", 4, 3, bias=11),
+        _float("float6_e2m3fn", 2, 3),
+        _float("float6_e3m2fn", 3, 2),
+        _float("float4_e2m1fn", 2, 1),
     )
 }
 _ALIASES = {
@@ -46,8 +76,14 @@ _ALIASES = {
         "float32": ("float", "fp32", "f32"),
         "float16": ("half", "fp16", "f16"),
         "bfloat16": ("bf16",),
-        "float8_e4m3fn": ("fp8", "e4m3", "e4m3fn", "fp8_e4m3", "float8_e4m3"),
-        "float8_e5m2": ("e5m2", "fp8_e5m2"),
+        # Without `float8_`, E4M3 is the OCP standard's name, which safetensors and vLLM follow.
+        "float8_e4m3fn": ("fp8", "e4m3", "e4m3fn", "fp8_e4m3", "fp8_e4m3fn", "f8_e4m3"),
+        "float8_e5m2": ("e5m2", "fp8_e5m2", "f8_e5m2"),
+        "float8_e4m3fnuz": ("e4m3fnuz", "fp8_e4m3fnuz", "f8_e4m3fnuz"),
+        "float8_e5m2fnuz": ("e5m2fnuz", "fp8_e5m2fnuz", "f8_e5m2fnuz"),
+        "float6_e2m3fn": ("e2m3", "fp6_e2m3"),
+        "float6_e3m2fn": ("e3m2", "fp6_e3m2"),
+        "float4_e2m1fn": ("fp4", "e2m1", "fp4_e2m1"),
         "int32": ("int",),
         "uint1": ("bool",),
     }.items()
@@ -60,7 +96,7 @@ _FIXED = re.compile(r"(?:ap_)?(u?)fixed<(\d{1,4}),(-?\d{1,4})(?:,\w+)*>")
 
 def parse_format(text: str) -> Format:
     """Raises ValueError, with a phrase that says what is allowed."""
-    name = "".join(text.lower().split())
+    name = "".join(text.lower().split()).removeprefix("torch.")
     name = _ALIASES.get(name, name)
     if name in _FLOATS:
         return _FLOATS[name]

@@ -105,6 +105,10 @@ class Workload(Schema):
     def check(self) -> None:
         """Raise BadKey if the keys contradict each other."""
 
+    def revision(self) -> str:
+        """Names a change in the golden model's answers to these keys, to give them a new digest."""
+        return ""
+
     def macros(self) -> dict[str, str]:
         """What every kernel is compiled with."""
         return {f"ATTN_{key.upper()}": str(size) for key, size in self.sizes().items()}
@@ -129,7 +133,7 @@ class Workload(Schema):
         files = {key: value for key, value in self if isinstance(value, Path)}
         # Leaving defaults out keeps a digest the same when a release adds a key.
         text = self.model_dump_json(exclude=ignored | set(files), exclude_defaults=True)
-        digest = hashlib.sha256(text.encode())
+        digest = hashlib.sha256((text + self.revision()).encode())
         for path in files.values():
             with path.open("rb") as stream:
                 digest.update(hashlib.file_digest(stream, "sha256").digest())

@@ -20,6 +20,7 @@ _C_TYPES = {
 
 
 def c_type(format: Format) -> str:
+    """The C++ type of one number, as a starter kernel spells it."""
     if format.kind != "integer":
         return _C_TYPES.get(format.name, format.name)
     if format.bits == 8 * format.storage_bytes:
@@ -59,6 +60,7 @@ def starter_kernel(workload: Workload, command: str) -> str:
             return value
         return f"{'narrow' if format.name == 'bfloat16' else c_type(format)}({value})"
 
+    formats = sorted({tensor.format for tensor in tensors.values()}, key=c_type)
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=jinja2.StrictUndefined,
@@ -70,6 +72,8 @@ def starter_kernel(workload: Workload, command: str) -> str:
         "command": " ".join(command.split()),
         "tensors": tensors,
         "types": {c_type(tensor.format) for tensor in tensors.values()},
+        "small_floats": [format for format in formats if format.family == "fp8"],
+        "c_type": c_type,
         "parameter": parameter,
         "read": read,
         "convert": convert,

@@ -182,11 +182,12 @@ struct _Results {
   using _Modulus = _Bits<__divider_width, __wider_sign>;
 };
 
-// Exists where both operands have a format, and at least one of them is ours.
+// Exists where at least one of the two formats is ours.
 template <class _Left, class _Right>
-using _ResultsOf =
-    _If<_FormatOf<_Left>::__kind != __native || _FormatOf<_Right>::__kind != __native,
-        _Results<_FormatOf<_Left>, _FormatOf<_Right>>>;
+using _OurResults =
+    _If<_Left::__kind != __native || _Right::__kind != __native, _Results<_Left, _Right>>;
+template <class _Left, class _Right>
+using _ResultsOf = _OurResults<_FormatOf<_Left>, _FormatOf<_Right>>;
 
 }  // namespace __ap
 __ATTNSIM_INLINE_END

@@ -11,6 +11,32 @@ namespace __ap {
 template <class _Tp>
 using _IfOurs = _If<_FormatOf<_Tp>::__kind != __native>;
 
+template <class _Tp, class = void>
+constexpr _Part __part_of = __no_part;
+template <class _Tp>
+constexpr _Part __part_of<_Tp, _Void<decltype(_Tp::__refers_to)>> = _Tp::__refers_to;
+
+template <class _Tp>
+constexpr bool __is_word = __part_of<_Tp> == __no_part && __is_class(_Tp);
+
+// AMD's headers give most references no arithmetic of their own, so C converts them: a bit to a
+// bool, and the others to 64 bits. That is why `x[0] << 31` is an int, and keeps its bit.
+template <class _Tp, class _Own = _FormatOf<_Tp>, _Part _Is = __part_of<_Tp>>
+using _Converted =
+    _Either<_Is == __no_part || _Is == __integer_range, _Own,
+            _IntegerFormat<_Is < __integer_range ? 1 : __larger(_Own::__width, 64), false, __native>>;
+
+// A concatenation keeps its width beside another, and in bitwise logic with an ap_int.
+template <class _Tp, class _Other, bool _Bitwise>
+using _Operand = _Either<__part_of<_Tp> == __joined &&
+                             (__part_of<_Other> == __joined || (_Bitwise && __is_word<_Other>)),
+                         _FormatOf<_Tp>, _Converted<_Tp>>;
+
+// Exists unless C's own operator serves.
+template <class _Left, class _Right, bool _Bitwise = false, class = _ResultsOf<_Left, _Right>>
+using _Arithmetic =
+    _OurResults<_Operand<_Left, _Right, _Bitwise>, _Operand<_Right, _Left, _Bitwise>>;
+
 // The floating-point type, where it meets one of ours.
 template <class _Left, class _Right>
 using _RealOf =
@@ -25,25 +51,26 @@ constexpr typename _To::_Raw __align(const _Tp& __x) {
       __bits_of(__x));
 }
 
-#define __ATTNSIM_ALIGNED(_Op, _Result)                                                         \
-  template <class _Left, class _Right, class _To = typename _ResultsOf<_Left, _Right>::_Result> \
-  constexpr typename _To::_Number operator _Op(const _Left& __x, const _Right& __y) {           \
-    return {_FromBits(), typename _To::_Raw(__align<_To>(__x) _Op __align<_To>(__y))};          \
+#define __ATTNSIM_ALIGNED(_Op, _Result, _Bitwise)                                      \
+  template <class _Left, class _Right,                                                 \
+            class _To = typename _Arithmetic<_Left, _Right, _Bitwise>::_Result>        \
+  constexpr typename _To::_Number operator _Op(const _Left& __x, const _Right& __y) {  \
+    return {_FromBits(), typename _To::_Raw(__align<_To>(__x) _Op __align<_To>(__y))}; \
   }
-__ATTNSIM_ALIGNED(+, _Sum)
-__ATTNSIM_ALIGNED(-, _Difference)
-__ATTNSIM_ALIGNED(&, _Logic)
-__ATTNSIM_ALIGNED(|, _Logic)
-__ATTNSIM_ALIGNED(^, _Logic)
+__ATTNSIM_ALIGNED(+, _Sum, false)
+__ATTNSIM_ALIGNED(-, _Difference, false)
+__ATTNSIM_ALIGNED(&, _Logic, true)
+__ATTNSIM_ALIGNED(|, _Logic, true)
+__ATTNSIM_ALIGNED(^, _Logic, true)
 #undef __ATTNSIM_ALIGNED
 
-template <class _Left, class _Right, class _To = typename _ResultsOf<_Left, _Right>::_Product>
+template <class _Left, class _Right, class _To = typename _Arithmetic<_Left, _Right>::_Product>
 constexpr typename _To::_Number operator*(const _Left& __x, const _Right& __y) {
   using _Raw = typename _To::_Raw;
   return {_FromBits(), _Raw(__bits_of(__x)) * _Raw(__bits_of(__y))};
 }
 
-template <class _Left, class _Right, class _All = _ResultsOf<_Left, _Right>>
+template <class _Left, class _Right, class _All = _Arithmetic<_Left, _Right>>
 constexpr typename _All::_Quotient::_Number operator/(const _Left& __x, const _Right& __y) {
   using _To = typename _All::_Quotient;
   using _Divider = typename _All::_Divider;
@@ -54,7 +81,7 @@ constexpr typename _All::_Quotient::_Number operator/(const _Left& __x, const _R
   return {_FromBits(), __wrap<_To::__width, _To::__sign>(__dividend / _Divider(__bits_of(__y)))};
 }
 
-template <class _Left, class _Right, class _All = _ResultsOf<_Left, _Right>,
+template <class _Left, class _Right, class _All = _Arithmetic<_Left, _Right>,
           _If<_All::__kind == __integer> = 0>
 constexpr typename _All::_Remainder::_Number operator%(const _Left& __x, const _Right& __y) {
   using _To = typename _All::_Remainder;
@@ -138,13 +165,20 @@ constexpr typename _Layout::_Raw __shift(typename _Layout::_Raw __x, const _Tp& 
   return __shift_by<_Layout, _Up>(__x, _Count(__count));
 }
 
-template <class _Left, class _Right, _IfOurs<_Left> = 0, class = _FormatOf<_Right>>
-constexpr typename _FormatOf<_Left>::_Number operator<<(const _Left& __x, const _Right& __amount) {
-  return {_FromBits(), __shift<_FormatOf<_Left>, true>(__x.__bits(), __amount)};
+// The format of what is shifted. It exists unless C's own operator serves.
+template <class _Left, class _Right, class = _ResultsOf<_Left, _Right>,
+          class _Layout = _Either<__part_of<_Left> == __joined, _FormatOf<_Left>, _Converted<_Left>>>
+using _Shifted = _If<_Layout::__kind != __native || __part_of<_Right> == __integer_range ||
+                         (__part_of<_Left> == __integer_bit && __is_word<_Right>),
+                     _Layout>;
+
+template <class _Left, class _Right, class _Layout = _Shifted<_Left, _Right>>
+constexpr typename _Layout::_Number operator<<(const _Left& __x, const _Right& __amount) {
+  return {_FromBits(), __shift<_Layout, true>(__bits_of(__x), __amount)};
 }
-template <class _Left, class _Right, _IfOurs<_Left> = 0, class = _FormatOf<_Right>>
-constexpr typename _FormatOf<_Left>::_Number operator>>(const _Left& __x, const _Right& __amount) {
-  return {_FromBits(), __shift<_FormatOf<_Left>, false>(__x.__bits(), __amount)};
+template <class _Left, class _Right, class _Layout = _Shifted<_Left, _Right>>
+constexpr typename _Layout::_Number operator>>(const _Left& __x, const _Right& __amount) {
+  return {_FromBits(), __shift<_Layout, false>(__bits_of(__x), __amount)};
 }
 
 // C's own operators serve where one of its numbers takes an integer of ours.

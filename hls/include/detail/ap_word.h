@@ -37,6 +37,9 @@ constexpr _Unsigned<_Width> __low_ones(int __count) {
   return ~_Unsigned<_Width>(0) >> (_Width - __count);
 }
 
+// What a reference to bits refers to, which decides the operators that it has.
+enum _Part { __no_part, __integer_bit, __fixed_bit, __integer_range, __fixed_range, __joined };
+
 template <class _Owner>
 class _BitRef {
   using _Raw = typename _Owner::_Raw;
@@ -44,6 +47,7 @@ class _BitRef {
 
  public:
   using _ApFormat = _IntegerFormat<1, false>;
+  static constexpr _Part __refers_to = _Owner::__kind == __fixed ? __fixed_bit : __integer_bit;
 
   constexpr _BitRef(_Raw& __word, int __index) : __word(__word), __index(__index) {}
   _BitRef(const _BitRef&) = default;
@@ -80,6 +84,7 @@ class _RangeRef {
 
  public:
   using _ApFormat = _IntegerFormat<__width, false>;
+  static constexpr _Part __refers_to = _Owner::__kind == __fixed ? __fixed_range : __integer_range;
 
   constexpr _RangeRef(_Raw& __word, int __high, int __low)
       : __word(__word), __high(__high), __low(__low) {}
@@ -92,7 +97,9 @@ class _RangeRef {
   }
   constexpr operator unsigned long long() const { return (unsigned long long)__bits(); }
   constexpr ap_uint<__width> get() const { return *this; }
-  constexpr ap_uint<__width> operator~() const { return ~get(); }
+  constexpr auto operator~() const {
+    return ~_Either<(__width > 64), ap_uint<__width>, unsigned long long>(get());
+  }
   constexpr bool operator!() const { return !__bits(); }
   constexpr int length() const { return (__high < __low ? __low - __high : __high - __low) + 1; }
   constexpr bool and_reduce() const { return __bits() == __low_ones<__width>(length()); }
@@ -141,6 +148,7 @@ class _ConcatRef {
 
  public:
   using _ApFormat = _IntegerFormat<__width, false>;
+  static constexpr _Part __refers_to = __joined;
 
   constexpr _ConcatRef(_High __high, _Low __low) : __high(__high), __low(__low) {}
   _ConcatRef(const _ConcatRef&) = default;

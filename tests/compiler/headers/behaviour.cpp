@@ -25,6 +25,19 @@ static_assert(std::is_trivial_v<hls::vector<float, 4>>);
 static_assert(std::is_trivially_destructible_v<hls::stream<int>>);
 static_assert(decltype(ap_axiu<24, 0, 0, 0>::keep)::width == 3);
 static_assert(fixed(1.5) * fixed(-2) + 1 == -2);
+static_assert(ap_uint<8>(1)[0] << 7 == 128 && fixed(1).range(15, 8) << 24 == 0x08000000);
+
+using halves = std::numeric_limits<half>;
+static_assert(halves::is_specialized && halves::has_infinity && halves::digits == 11);
+static_assert(halves::lowest() == -65504 && halves::max() == 65504 && halves::infinity() > 1e38f);
+static_assert(halves::min() == 1.0 / 16384 && halves::epsilon() == 1.0 / 1024);
+static_assert(__builtin_bit_cast(short, halves::denorm_min()) == 1);
+static_assert(__builtin_bit_cast(short, halves::quiet_NaN()) == 0x7fff);
+static_assert(std::numeric_limits<const half>::max() == hls::numeric_limits<half>::max());
+static_assert(!std::numeric_limits<fixed>::is_specialized);  // As in AMD's open headers.
+static_assert(hls::numeric_limits<fixed>::min() == -16);
+static_assert(hls::numeric_limits<fixed>::max() + hls::numeric_limits<fixed>::epsilon() == 16);
+static_assert(hls::numeric_limits<ap_uint<5>>::max() == 31 && hls::numeric_limits<int>::min() < 0);
 
 // FIFOs that hold two words.
 static std::map<const void*, std::deque<std::string>> fifos;

@@ -33,12 +33,16 @@ def llvm_of(source):
     return result.stdout
 
 
-@pytest.mark.parametrize("part", range(3), ids=["modes", "fixed", "integer"])
-def test_every_bit_agrees_with_amds_headers(part, tmp_path):
+@pytest.fixture
+def amds():
     package = importlib.util.find_spec("hls4ml")
     if package is None:
         pytest.skip("hls4ml, which ships AMD's headers, is not installed")
-    amds = Path(package.origin).parent / "templates" / "vivado" / "ap_types"
+    return Path(package.origin).parent / "templates" / "vivado" / "ap_types"
+
+
+@pytest.mark.parametrize("part", range(3), ids=["modes", "fixed", "integer"])
+def test_every_bit_agrees_with_amds_headers(part, amds, tmp_path):
     expected = output_of("against_amd.cpp", tmp_path, f"-DPART={part}", include=amds)
     got = output_of("against_amd.cpp", tmp_path, f"-DPART={part}")
 
@@ -49,6 +53,23 @@ def test_every_bit_agrees_with_amds_headers(part, tmp_path):
             case = index
         else:
             assert ours == theirs, "\n".join([got[case], *got[max(case, index - 12) : index]])
+
+
+#: Where AMD's result loses a bit or a sign, as docs/dialect.md lists.
+AMDS_QUIRKS = re.compile(
+    r"(FixedBit|FixedRange|Concat) / ApUint|SignedRange \S+ ApUint|ApUint \S+ SignedRange"
+    r"|(Signed)?Range % Negative|Negative (<|>=) (Range|SignedRange|Concat)"
+)
+
+
+def test_operators_on_references_to_bits_agree_with_amds_headers(amds, tmp_path):
+    expected, got = (
+        dict(line.split("\t") for line in output_of("references.cpp", tmp_path, include=include))
+        for include in (amds, OURS)
+    )
+    compared = [pair for pair in expected if not AMDS_QUIRKS.fullmatch(pair)]
+    assert len(compared) > 1100
+    assert {pair: got.get(pair) for pair in compared} == {pair: expected[pair] for pair in compared}
 
 
 def test_types_that_amds_headers_cannot_check_behave_as_documented(tmp_path):
@@ -68,6 +89,11 @@ def test_a_kernels_macros_do_not_reach_the_headers():
     macros = "".join(f"#define {name} 7\n" for name in names)
     use = "ap_fixed<16, 5> f(hls::vector<ap_fixed<16, 5>, N> v) { return hls::exp(v[0] * v[1]); }"
     assert "define" in llvm_of(macros + EVERY_HEADER + use)
+
+
+def test_nor_do_macros_that_are_named_after_limits():
+    macros = "#define max(a, b) (a < b ? b : a)\n#define epsilon 3\n"
+    assert "i32 3" in llvm_of(macros + "#include <ap_int.h>\nint x = max(1, epsilon);")
 
 
 def test_tables_and_streams_need_no_code_at_start_up():
