@@ -73,6 +73,29 @@ def test_submit_ends_as_run_would(service, project, tmp_path):
     assert service.job(job.id)["options"]["defines"] == {"TILE": "4,2"}
 
 
+def test_a_download_replaces_only_its_own_unchanged_files(service, tmp_path):
+    out = tmp_path / "out"
+    first = service.finish(service.submit("// 1"), {"rtl/old.v": b"1", "tools.log": b"1"})
+    second = service.finish(service.submit("// 2"), {"rtl/top.v": b"module top;"})
+    of_that_rtl = service.finish(service.submit("module top;", filename="top.v"))
+    with service.listening() as url, Client(url) as client:
+        for job in (first, second, second, of_that_rtl):
+            client.download(job, out)
+        assert {file.name for file in out.rglob("[!.]*.*")} == {"report.json", "top.v"}
+
+        (out / "rtl/top.v").write_text("edited")
+        with pytest.raises(FileExistsError, match=r"rtl/top\.v"):
+            client.download(second, out)
+        assert (out / "rtl/top.v").read_text() == "edited"
+
+        (tmp_path / "k.cpp").write_text("void f() {}")
+        (out / "report.json").write_text("mine")
+        words = ["submit", str(tmp_path / "k.cpp"), "--url", url, "--out", str(out)]
+        result = CliRunner().invoke(main, words)
+        assert (result.exit_code, len(list(client.jobs()))) == (2, 3)
+        assert "report.json: attnsim has no record" in result.output
+
+
 def test_the_client_waits_for_room_in_the_queue(open_service, project):
     service = open_service(queue_length=1)
     service.submit()
