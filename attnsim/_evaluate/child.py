@@ -48,8 +48,7 @@ def run_in_child(arguments: Sequence[str], timeout_s: float) -> Report:
             None,
         )
     if result.exceeded and result.exceeded != "time":
-        (cause,) = job.limits.error("attnsim", result.exceeded).diagnostics
-        return failure(1, cause.code, cause.message)
+        return failure(1, "limit", job.limits.passed("attnsim", result.exceeded))
     if result.exceeded:
         return failure(1, "timeout", f"the run was stopped after {timeout_s:.0f} s")
     try:

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from attnsim._core.diagnostics import KernelError, UsageError
 
@@ -15,6 +15,9 @@ GIB = 1 << 30
 PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 _MEMORY_SETTING = "ATTNSIM_MEMORY_GB"
+
+#: For `run_tool`. Honest macros expand in far less, so one that explodes is refused in seconds.
+PREPROCESSING: dict[str, Any] = {"cpu_s": 5, "memory_bytes": GIB, "output_bytes": 48 * MIB}
 
 Exceeded = Literal["time", "memory", "processes", "output", "disk"]
 
@@ -26,6 +29,13 @@ def positive_setting(name: str, default: float, unit: str) -> float:
         if 0 < float(text) < math.inf:
             return float(text)
     raise UsageError("usage", f"{name} is {text!r}, but must be {unit}, above 0")
+
+
+def explosion(exceeded: Exceeded, file: str | None) -> KernelError:
+    """The error for a preprocessor that passed one of the caps in `PREPROCESSING`."""
+    cause = Limits(**PREPROCESSING).passed("the preprocessor", exceeded)
+    hint = "Look for macros that each repeat another many times, or a file that includes itself."
+    return KernelError("limit", cause, file=file, hint=hint)
 
 
 def _memory_cap() -> int:
@@ -57,8 +67,8 @@ class Limits:
     files: int = 20_000
     processes: int = 128
 
-    def error(self, name: str, exceeded: Exceeded) -> KernelError:
-        """The `limit` error that says which cap the program `name` passed."""
+    def passed(self, name: str, exceeded: Exceeded) -> str:
+        """A sentence that says which cap the program `name` passed."""
         cap = {
             "time": f"{self.cpu_s:g} s",
             "memory": f"{self.memory_bytes / GIB:.3g} GiB",
@@ -66,6 +76,10 @@ class Limits:
             "disk": f"{self.disk_bytes / GIB:.3g} GiB or {self.files:,} files",
             "processes": str(self.processes),
         }[exceeded]
+        return f"{name} passed its {exceeded} limit of {cap}"
+
+    def error(self, name: str, exceeded: Exceeded) -> KernelError:
+        """The same as a `limit` error, with the way to raise the cap if there is one."""
         hint = f"Use a smaller design, or set {_MEMORY_SETTING} to a larger number of GiB."
-        message = f"{name} passed its {exceeded} limit of {cap}"
+        message = self.passed(name, exceeded)
         return KernelError("limit", message, hint=hint if exceeded == "memory" else None)

@@ -19,7 +19,7 @@ _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
 
 @dataclass(frozen=True)
 class ToolResult:
-    """How a tool ended, and what it printed."""
+    """How a tool ended, and what it printed. Bytes that are not UTF-8 are kept, as in paths."""
 
     #: Minus the signal's number if one ended the tool.
     returncode: int
@@ -131,4 +131,4 @@ def _exceeded(group: int, limits: Limits) -> Exceeded | None:
 
 
 def _text(data: bytearray) -> str:
-    return data.decode(errors="replace")
+    return data.decode(errors="surrogateescape")

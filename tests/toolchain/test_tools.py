@@ -37,8 +37,8 @@ def test_output_status_and_lines(tmp_path):
     lines = []
     script = r"printf 'a\nb\377'; echo c >&2; exit 3"
     result = run_tool(["/bin/sh", "-c", script], cwd=tmp_path, timeout_s=60, on_line=lines.append)
-    assert (result.returncode, result.stdout, result.stderr) == (3, "a\nb\ufffd", "c\n")
-    assert lines == ["a", "b\ufffd"]
+    assert (result.returncode, result.stdout, result.stderr) == (3, "a\nb\udcff", "c\n")
+    assert lines == ["a", "b\udcff"]
 
 
 def test_the_deadline_kills_children_too(tmp_path):

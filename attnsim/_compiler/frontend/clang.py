@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from attnsim._compiler.frontend.headers import Split, split_headers, vocabulary
 from attnsim._compiler.frontend.places import Places
-from attnsim._compiler.frontend.tokens import Unit
+from attnsim._compiler.frontend.tokens import Unit, segments
 from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError
 from attnsim._core.paths import data_dir
 from attnsim._core.project import Sources
-from attnsim._toolchain import cached_build, current_job, run_tool, tool
+from attnsim._toolchain import ToolResult, cached_build, current_job, run_tool, tool
+from attnsim._toolchain.limits import GIB, PREPROCESSING, Limits, explosion
 
 MAX_SOURCE_BYTES = 16 << 20
 MAX_OUTPUT_BYTES = 128 << 20
-TIME_LIMIT_S = 120
+MAX_EXPANSION_BYTES = 2 << 20
+#: By the wall clock. The limits that matter are in processor time.
+TIME_LIMIT_S = 600
 
 _MESSAGE = re.compile(r"^(.+?):(\d+):\d+: (fatal error|error|note): (.*)$", re.MULTILINE)
 _DIALECT = ["-w", "-fno-caret-diagnostics", "-ferror-limit=8", "-fno-exceptions", "-fsigned-char"]
@@ -58,7 +62,18 @@ def preprocess(file: Path, sources: Sources, work_dir: Path, places: Places) -> 
     arguments += ["-D_GLIBCXX_NO_ASSERTIONS"]
     arguments += ["-U_FORTIFY_SOURCE", "-isystem", str(data_dir("hls") / "include")]
     arguments += [*flags.words(), str(file.absolute())]
-    return _run(arguments, is_c(file), work_dir, places, flags.include_dirs)
+    result = run_tool(
+        _command(arguments, is_c(file)),
+        cwd=work_dir,
+        timeout_s=TIME_LIMIT_S,
+        readable=flags.include_dirs,
+        **PREPROCESSING,
+    )
+    if result.exceeded:
+        raise explosion(result.exceeded, places.main)
+    _check(result, places)
+    _check_expansion(result.stdout, flags.include_dirs, places)
+    return result.stdout
 
 
 def compile_to_llvm(unit: Unit, text: str, work_dir: Path, places: Places) -> str:
@@ -84,7 +99,7 @@ def _compile(
     marked = work_dir / "marked.src"
     marked.write_text(text, encoding="utf-8", errors="surrogateescape")
     arguments = [*_CODE, *flags, "-x", "c" if in_c else "c++", marked.name]
-    return _run(arguments, in_c, work_dir, places, ())
+    return _run(arguments, in_c, work_dir, places)
 
 
 def _precompiled(split: Split, places: Places) -> Path | None:
@@ -94,7 +109,7 @@ def _precompiled(split: Split, places: Places) -> Path | None:
     def build(folder: Path) -> None:
         source = folder / "headers.h"
         source.write_bytes(text)
-        _clang([*_PRECOMPILE, str(source)], False, folder, places, ()).rename(folder / "pch")
+        _clang([*_PRECOMPILE, str(source)], False, folder, places).rename(folder / "pch")
         (folder / "words").write_text(vocabulary(split.headers), encoding="utf-8")
 
     key = [text, _DIALECT, _CXX, _PRECOMPILE]
@@ -108,9 +123,7 @@ def maths_library() -> str:
     source = data_dir("hls") / "lib" / "libm.c"
 
     def build(folder: Path) -> None:
-        text = _run(
-            [*_CODE, "-x", "c", "-fno-builtin", str(source)], True, folder, Places(source), ()
-        )
+        text = _run([*_CODE, "-x", "c", "-fno-builtin", str(source)], True, folder, Places(source))
         (folder / "libm.ll").write_text(text)
 
     return (cached_build("libm", [source.read_text(), *_CODE], build) / "libm.ll").read_text()
@@ -135,33 +148,59 @@ def _check_is_text(file: Path, places: Places) -> None:
         raise KernelError("compile", "the file is empty", file=name)
 
 
-def _run(
-    arguments: list[str], in_c: bool, work_dir: Path, places: Places, readable: tuple[Path, ...]
-) -> str:
-    output = _clang(arguments, in_c, work_dir, places, readable)
+def _check_expansion(text: str, folders: Sequence[Path], places: Places) -> None:
+    """Refuse what the preprocessor managed, but the stages after it would take minutes over."""
+    if len(text) <= MAX_EXPANSION_BYTES:
+        return
+    made: Counter[str] = Counter()
+    for segment in segments(text):
+        made[segment.file] += segment.end - segment.start
+    own = [Path(name) for name in made if any(map(Path(name).is_relative_to, folders))]
+    own = [file for file in own if file.is_file()]
+    # Twice, since a table in a macro is there as it is defined and as it is used.
+    if sum(made[str(file)] - 2 * file.stat().st_size for file in own) > MAX_EXPANSION_BYTES:
+        message = f"macros add more than {MAX_EXPANSION_BYTES >> 20} MB to the source"
+        raise KernelError("limit", message, file=places.main, hint="Write a loop instead.")
+
+
+def _run(arguments: list[str], in_c: bool, work_dir: Path, places: Places) -> str:
+    output = _clang(arguments, in_c, work_dir, places)
     text = output.read_text(encoding="utf-8", errors="surrogateescape")
     output.unlink()
     return text
 
 
-def _clang(
-    arguments: list[str], in_c: bool, work_dir: Path, places: Places, readable: tuple[Path, ...]
-) -> Path:
+def _clang(arguments: list[str], in_c: bool, work_dir: Path, places: Places) -> Path:
     output = work_dir / "clang.out"
-    argv = [str(tool("clang++")), *_DIALECT, *(_C if in_c else _CXX), *arguments, "-o", output.name]
-    result = run_tool(argv, cwd=work_dir, timeout_s=TIME_LIMIT_S, readable=readable)
+    argv = _command([*arguments, "-o", output.name], in_c)
+    # Far more than honest code of this size needs, and soon passed by templates that explode.
+    size_bytes = (work_dir / arguments[-1]).stat().st_size
+    cpu_s, memory_bytes = 20 + 4 * (size_bytes >> 20), GIB + 256 * size_bytes
+    result = run_tool(
+        argv, cwd=work_dir, timeout_s=TIME_LIMIT_S, cpu_s=cpu_s, memory_bytes=memory_bytes
+    )
     if result.exceeded:
-        message = f"the C++ compiler passed its {result.exceeded} limit"
+        limits = Limits(cpu_s=cpu_s, memory_bytes=memory_bytes)
+        message = limits.passed("the C++ compiler", result.exceeded)
+        hint = "Look for a template or a constexpr function that expands without end."
+        raise KernelError("limit", message, file=places.main, hint=hint)
+    _check(result, places)
+    if output.stat().st_size > MAX_OUTPUT_BYTES:
+        message = f"the source compiles to more than {MAX_OUTPUT_BYTES >> 20} MB"
         raise KernelError("limit", message, file=places.main)
+    return output
+
+
+def _command(arguments: list[str], in_c: bool) -> list[str]:
+    return [str(tool("clang++")), *_DIALECT, *(_C if in_c else _CXX), *arguments]
+
+
+def _check(result: ToolResult, places: Places) -> None:
     if result.returncode:
         first, *more = _errors(result.stderr, places)
         raise KernelError(
             first.code, first.message, file=first.file, line=first.line, more=tuple(more)
         )
-    if output.stat().st_size > MAX_OUTPUT_BYTES:
-        message = f"the source expands to more than {MAX_OUTPUT_BYTES >> 20} MB"
-        raise KernelError("limit", message, file=places.main)
-    return output
 
 
 def _errors(stderr: str, places: Places) -> list[Diagnostic]:
