@@ -1,9 +1,14 @@
-"""Where the shipped HDL, headers, bench and configs are, in a checkout and in an install."""
+"""Where the shipped files are, in a checkout and in an install, and how a path is shown."""
 
 from pathlib import Path
 from typing import Literal
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+
+
+def printable(text: str) -> str:
+    r"""Text that JSON and terminals take: a file name's byte that is not UTF-8 becomes `\xe9`."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def data_dir(name: Literal["hw", "hls", "sim", "configs"]) -> Path:

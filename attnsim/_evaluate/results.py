@@ -12,7 +12,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._core.diagnostics import is_repeatable
 from attnsim._core.outputs import files_in
 from attnsim._core.paths import data_dir
 from attnsim._core.project import Target
@@ -66,7 +65,7 @@ def recall(
 def keep(session: Session) -> None:
     """Store the run's report and artifacts, unless the machine had a part in its outcome."""
     report = session.report
-    if session.cache_key is None or not is_repeatable(report.exit_status, report.diagnostics):
+    if session.cache_key is None or not report.is_repeatable:
         return
     entry = _entry(session.cache_key)
     # A full or read-only cache must not cost the user the answer, nor must a name that zip refuses.

@@ -13,6 +13,7 @@ from typing import Any
 from attnsim._core.diagnostics import AttnsimError, Diagnostic
 from attnsim._core.faults import internal_error
 from attnsim._core.outputs import Refused
+from attnsim._core.paths import printable
 from attnsim._core.version import VERSION
 from attnsim._evaluate import artifacts, results
 from attnsim._evaluate.options import check_options, check_path
@@ -87,8 +88,7 @@ def _conclude(report: Report, private_folders: list[Path]) -> None:
     def public(text: str) -> str:
         for folder in private_folders:
             text = text.replace(f"{folder}/", "")
-        # A file name that is not UTF-8 arrives with surrogates, which JSON cannot carry.
-        return text.encode(errors="replace").decode()
+        return printable(text)
 
     def cleaned(each: Diagnostic) -> Diagnostic:
         file, hint = each.file and public(each.file), each.hint and public(each.hint)

@@ -17,7 +17,7 @@ PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 _MEMORY_SETTING = "ATTNSIM_MEMORY_GB"
 
 #: For `run_tool`. Honest macros expand in far less, so one that explodes is refused in seconds.
-PREPROCESSING: dict[str, Any] = {"cpu_s": 5, "memory_bytes": GIB, "output_bytes": 48 * MIB}
+PREPROCESSING: dict[str, Any] = {"cpu_s": 5, "memory_bytes": GIB, "output_bytes": 64 * MIB}
 
 Exceeded = Literal["time", "memory", "processes", "output", "disk"]
 

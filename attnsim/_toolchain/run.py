@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.paths import printable
 from attnsim._toolchain.failures import has_crashed, machine_failure
 from attnsim._toolchain.job import check_cancelled, current_job
 from attnsim._toolchain.process import ToolResult, supervise
@@ -80,5 +81,5 @@ def _log(log: Path, command: Sequence[str], result: ToolResult) -> None:
         text if len(text) <= 2 * half else f"{text[:half]}\n[...]\n{text[-half:]}"
         for text in (result.stdout, result.stderr)
     )
-    with log.open("a", encoding="utf-8", errors="backslashreplace") as file:
-        file.write(f"$ {shlex.join(command)}\n{output}[{ending}]\n\n")
+    with log.open("a", encoding="utf-8") as file:
+        file.write(printable(f"$ {shlex.join(command)}\n{output}[{ending}]\n\n"))

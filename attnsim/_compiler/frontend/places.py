@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from attnsim._core.paths import printable
+
 
 class Location(NamedTuple):
     file: str
@@ -21,7 +23,7 @@ class Places:
     """Names files from the kernel's own folder, so a report reads the same wherever it ran."""
 
     def __init__(self, main: Path) -> None:
-        self.main = main.name
+        self.main = printable(main.name)
         self._folder = main.absolute().parent
         self.user_files: set[str] = set()
         self._shown: dict[str, str] = {}
@@ -36,5 +38,6 @@ class Places:
         if file not in self._shown:
             path = Path(os.path.normpath(file))
             is_inside = path.is_relative_to(self._folder)
-            self._shown[file] = str(path.relative_to(self._folder)) if is_inside else path.name
+            name = str(path.relative_to(self._folder)) if is_inside else path.name
+            self._shown[file] = printable(name)
         return self._shown[file]

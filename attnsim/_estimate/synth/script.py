@@ -24,6 +24,7 @@ _SYNTH = "synth_xilinx -family xcup -flatten -noiopad -noclkbuf"
 
 
 def lay_out(rtl: Rtl, work_dir: Path) -> None:
+    """Link the design into `work_dir`, and write the files that hold its names and settings."""
     folder = rtl.folder.resolve()
     for name in rtl.files:
         if not (folder / name).is_file():
@@ -47,7 +48,7 @@ def lay_out(rtl: Rtl, work_dir: Path) -> None:
         "slang.f": ["--top", rtl.top, *overrides],
     }
     for name, text in files.items():
-        (work_dir / OWN / name).write_text("\n".join(text) + "\n", encoding="utf-8")
+        (work_dir / OWN / name).write_text("\n".join(text) + "\n", "utf-8", "surrogateescape")
 
 
 def _include_links(rtl: Rtl) -> dict[str, str]:

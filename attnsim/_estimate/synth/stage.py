@@ -129,4 +129,4 @@ def _read_netlist(rtl: Rtl, work_dir: Path) -> Synthesis:
 
 
 def _text(file: Path) -> str:
-    return file.read_text(encoding="utf-8", errors="replace")
+    return file.read_text(encoding="utf-8", errors="surrogateescape")

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from attnsim._core.boundary import MemoryModel
-from attnsim._core.diagnostics import Diagnostic, UsageError
+from attnsim._core.diagnostics import Diagnostic, UsageError, is_repeatable
 from attnsim._core.figures import Band, Fifo, Loop
 
 SCHEMA_VERSION = 1
@@ -163,6 +163,11 @@ class Report(_Stored):
     stage_seconds: dict[str, float] = {}
     #: The files that were written to `out`, relative to it.
     artifacts: list[str] = []
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether the outcome is known to be the kernel's own, so that it may be reused."""
+        return is_repeatable(self.exit_status, self.diagnostics)
 
     def to_json(self) -> str:
         text = self.model_dump_json(indent=2)

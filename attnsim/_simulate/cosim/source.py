@@ -13,7 +13,7 @@ from attnsim._core.boundary import Rtl
 from attnsim._core.diagnostics import KernelError
 from attnsim._core.paths import data_dir
 from attnsim._simulate.cosim.screen import screen
-from attnsim._simulate.cosim.tools import verilate
+from attnsim._simulate.cosim.tools import preprocess, verilate
 
 #: The preprocessed text of every file that is not one of attnsim's own.
 TEXT_FILE = "design.sv"
@@ -75,21 +75,12 @@ def read_source(rtl: Rtl, work_dir: Path) -> Source:
         else:
             own.append(file)
     includes = dict.fromkeys([*(folder / d for d in rtl.include_dirs), *(f.parent for f in own)])
-    text = verilate(
-        [
-            "-E",
-            "-UVERILATOR",
-            *(f"-I{path}" for path in includes),
-            *(f"-D{name}={value}" for name, value in rtl.defines.items()),
-            *own,
-        ],
-        work_dir,
-        readable=[folder],
-    )
+    flags = [f"-I{path}" for path in includes] + [f"-D{k}={v}" for k, v in rtl.defines.items()]
+    text = preprocess(["-UVERILATOR", *flags, *own], work_dir, [folder])
     # Names relative to the design keep diagnostics short, and the build's cache key stable.
     text = text.replace(f' "{folder}/', ' "')
     screen(text)
-    (work_dir / TEXT_FILE).write_text(text, encoding="utf-8")
+    (work_dir / TEXT_FILE).write_text(text, "utf-8", "surrogateescape")
     return Source(tuple(library), text, _read_pins(rtl, library, text, work_dir))
 
 
@@ -113,7 +104,7 @@ def _read_pins(rtl: Rtl, library: list[Path], text: str, work_dir: Path) -> dict
         return dict(_pins_of(tree, rtl.top))
 
     if header := _header(text, rtl.top):
-        (work_dir / "header.sv").write_text(header, encoding="utf-8")
+        (work_dir / "header.sv").write_text(header, "utf-8", "surrogateescape")
         try:
             return elaborate("header.sv")
         except KernelError:

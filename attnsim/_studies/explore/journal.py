@@ -52,6 +52,8 @@ class Journal:
             "subject": self._subject,
             "knobs": entry.setting,
             "report": report,
+            # The machine may have had a part in this outcome, so a later search tries it again.
+            **({} if entry.report.is_repeatable else {"retry": True}),
         }
         with self._file.open("a", encoding="utf-8") as file:
             file.write(json.dumps(line) + "\n")
@@ -59,7 +61,8 @@ class Journal:
     def _read(self, line: bytes) -> Entry | None:
         try:
             stored = json.loads(line)
-            if stored["version"] <= VERSION and stored["subject"] == self._subject:
+            is_ours = stored["version"] <= VERSION and stored["subject"] == self._subject
+            if is_ours and not stored.get("retry"):
                 return Entry(dict(stored["knobs"]), Report.from_dict(stored["report"]))
         except (ValueError, KeyError, TypeError, AttributeError, UsageError):
             pass

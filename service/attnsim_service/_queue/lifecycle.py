@@ -20,8 +20,6 @@ MAX_RECOVERIES = 3
 
 #: Options that say how a design is checked, and leave the design as it is.
 _CHECKING_OPTIONS = {"stages", "stalls", "max_cycles", "waves", "simulator", "keep_going"}
-#: A report with one of these may owe it to a busy machine, so it answers no later request.
-_PASSING_TROUBLE = {"timeout", "limit", "cancelled", "crash"}
 
 
 @dataclass(frozen=True)
@@ -146,8 +144,7 @@ class JobQueue:
     def finish(
         self, job: Row, report: Mapping[str, Any], outputs: Mapping[str, files.Packed]
     ) -> None:
-        errors = {found["code"] for found in report["diagnostics"] if found["severity"] == "error"}
-        reusable = report["exit_status"] < 2 and not errors & _PASSING_TROUBLE
+        reusable = Report.from_dict(report).is_repeatable
         with self.database.write() as connection:
             if _holds_lease(connection, job):
                 files.add(connection, job.number, "output", outputs)
