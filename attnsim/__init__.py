@@ -8,14 +8,27 @@ if TYPE_CHECKING:
     from attnsim._evaluate import evaluate
     from attnsim._evaluate.catalogue import Catalogue, catalogue
     from attnsim._evaluate.report.model import Report
+    from attnsim._studies.charts import Chart, Series
     from attnsim._studies.roofline.study import Roofline, roofline
 
-__all__ = ["Catalogue", "Report", "Roofline", "catalogue", "decode_text", "evaluate", "roofline"]
+__all__ = [
+    "Catalogue",
+    "Chart",
+    "Report",
+    "Roofline",
+    "Series",
+    "catalogue",
+    "decode_text",
+    "evaluate",
+    "roofline",
+]
 
 _HOMES = {
     "Catalogue": "attnsim._evaluate.catalogue",
+    "Chart": "attnsim._studies.charts",
     "Report": "attnsim._evaluate.report.model",
     "Roofline": "attnsim._studies.roofline.study",
+    "Series": "attnsim._studies.charts",
     "catalogue": "attnsim._evaluate.catalogue",
     "decode_text": "attnsim._core.text",
     "evaluate": "attnsim._evaluate",

@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from attnsim_service._web.dashboard import listings
-from attnsim_service._web.dashboard.charts import Axis
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -125,9 +124,14 @@ def test_two_designs_of_the_leaderboard_are_compared(page, service):
     )
     expect(page.locator("#too_big a.name")).to_have_text(["huge.cpp"])
     page.get_by_role("link", name="LUT", exact=True).click()
-    expect(page.locator(".chart circle.best")).to_have_count(2)
-    page.locator(".chart circle.apart").hover()
+    expect(page.locator(".chart .best a")).to_have_count(2)
+    page.locator(".chart .apart a").hover()
     expect(page.locator("#tip")).to_contain_text("LUT: 10,000,000")
+    colours = "dots => dots.map(dot => getComputedStyle(dot).fill)"
+    assert len(set(page.locator(".chart a > *").evaluate_all(colours))) == 3
+    page.locator(".chart .apart a").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("huge.cpp")
+    page.go_back()
 
     page.get_by_label("Compare small.cpp").check()
     page.get_by_label("Compare kernel.cpp").check()
@@ -146,7 +150,7 @@ def test_a_run_shows_its_best_and_how_it_came_about(page, service):
     page.get_by_role("link", name=MARKUP).click()
     expect(page.locator(".stats")).to_contain_text("4.0\N{MULTIPLICATION SIGN} faster")
     expect(page.locator("#ancestry a.name")).to_have_text(["a.cpp", "b.cpp", "c.cpp"])
-    expect(page.get_by_role("group", name="Best so far").locator("circle.best")).to_have_count(2)
+    expect(page.get_by_role("group", name="Best so far").locator(".best a")).to_have_count(2)
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(page):
@@ -187,13 +191,6 @@ def test_users_text_stays_text_on_every_page(service):
 def test_a_bad_address_gets_a_page(service, path):
     answer = service.http.get(path)
     assert (answer.status_code in (400, 404), answer.mimetype) == (True, "text/html")
-
-
-@pytest.mark.parametrize("values", [[5], [0, 0], [0, 9024], [0.02, 3e9], [99.9, 100.1], [1, 9]])
-def test_an_axis_holds_its_values_and_has_ticks(values):
-    axis = Axis("", values, str)
-    assert all(0 < axis.share(value) < 1 for value in values)
-    assert 2 <= len(axis.ticks) <= 9
 
 
 def test_colouring_changes_no_text():

@@ -10,7 +10,7 @@ def upload(service, contents):
 
 def test_the_page_plots_the_designs_of_the_chosen_device(service):
     service.design("quick.cpp", **FIGURES)
-    assert "<title>quick.cpp: sdpa_tiny" in service.http.get("/roofline").text
+    assert 'data-tip="quick.cpp: sdpa_tiny' in service.http.get("/roofline").text
     assert "quick.cpp" not in service.http.get("/roofline?device=u250").text
 
 

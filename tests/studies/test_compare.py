@@ -208,9 +208,9 @@ def test_a_manifest_gives_statistics_json_and_a_plot(compare, manifest):
     assert "Estimated 1 of 2 designs (50.0 %)" in shown.stdout
 
     plot = ElementTree.parse(manifest.with_suffix(".svg"))
-    titles = [title.text for title in plot.iterfind(".//{*}circle/{*}title")]
+    titles = [title.text for title in plot.iterfind(".//{*}a/{*}title")]
     assert titles[0] == "whole: Vitis 577, attnsim 600"
-    assert len(plot.findall(".//{*}line[@class='miss']")) == 2
+    assert len(plot.findall(".//{*}g[@class='miss']//{*}a")) == 2
 
     document = json.loads(compare(manifest, "--json").stdout)
     assert [each["errors"]["dsp"] for each in document["designs"]] == [0, None]

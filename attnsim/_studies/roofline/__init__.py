@@ -1,1 +1,1 @@
-"""Rooflines: `bound` gives a report its figures, and `study` sets them beside others."""
+"""Rooflines: designs, sweeps and GPU measurements, set against a device's bound."""

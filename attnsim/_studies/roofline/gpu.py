@@ -26,6 +26,7 @@ _FORMS = (
 
 
 def read_measurements(name: str, raw: bytes) -> list[Point]:
+    """The points of a table or an MLA log. Raises UsageError, with the line at fault."""
     if len(raw) > MAX_BYTES:
         raise UsageError("limit", f"measurements may take {MAX_BYTES:,} bytes.", file=name)
     lines = decode_text(raw).replace("\xa0", " ").splitlines()

@@ -10,6 +10,8 @@ PHASES = ("projection", "prefill", "decode")
 
 @dataclass(frozen=True)
 class Shape:
+    """The sizes of an attention layer, but for its batch."""
+
     heads: int
     head_dim: int
     hidden: int
@@ -18,6 +20,8 @@ class Shape:
 
 @dataclass(frozen=True)
 class Point:
+    """Some work, and the time that it takes."""
+
     #: A `design` has a report's time, a `gpu` a measured one, and a `bound` the least possible.
     source: Literal["design", "gpu", "bound"]
     #: The design's name, or the file of measurements, or the device.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -28,11 +27,12 @@ from attnsim._workloads.spec.attention import Attention
 _BATCHES = tuple(2**n for n in range(12))
 _LENGTHS = (1, 128, 1024, 8192)
 _MOST_SIZES = 64
-_TITLES = {"projection": "Projection", "prefill": "Prefill scores", "decode": "Decode scores"}
 
 
 @dataclass(frozen=True)
 class Roofline:
+    """A device's roof, and the designs, measurements and bounds that are set against it."""
+
     device: str
     format: str
     clock_ns: float
@@ -48,50 +48,9 @@ class Roofline:
 
     def to_svg(self, *, standalone: bool = True) -> str:
         """The roofline above the three sweeps. Unless standalone, it takes a page's colours."""
-        sweeps = [self._sweep_chart(phase) for phase in PHASES]
-        return svg.document([[self._roof_chart()], sweeps], standalone=standalone)
-
-    def _roof_chart(self) -> svg.Chart:
         title = f"{self.device} in {self.format} at {1000 / self.clock_ns:.0f} MHz"
-        chart = svg.Chart(title, "FLOP per byte", "GFLOP/s", svg.plain)
         roof = Roof(self.peak_gflops, self.peak_gbps)
-        shown = [point for point in self.points if point.source != "bound"]
-        intensities = [roof.ridge / 16, roof.ridge * 16, *(point.intensity for point in shown)]
-        corners = [
-            (x, roof.gflops(x), "") for x in (min(intensities), roof.ridge, max(intensities))
-        ]
-        name = f"bound: {roof.peak_gflops:,.0f} GFLOP/s, {roof.peak_gbps:,.0f} GB/s"
-        chart.series.append(svg.Series(name, "currentColor", "line", corners))
-
-        groups = defaultdict(list)
-        for p in shown:
-            name = p.series if p.source == "design" else f"GPU {p.series} ({Path(p.label).name})"
-            groups[name, p.source].append((p.intensity, p.gflops, _tip(p)))
-        for ((name, source), points), colour in zip(groups.items(), itertools.cycle(svg.COLOURS)):
-            chart.series.append(
-                svg.Series(name, colour, "dots" if source == "design" else "rings", points)
-            )
-        return chart
-
-    def _sweep_chart(self, phase: str) -> svg.Chart:
-        points = [p for p in self.points if p.series == phase and p.source != "design"]
-        measured = any(point.source == "gpu" for point in points)
-        title = f"{_TITLES[phase]}: bound{' (lines), GPU (rings)' if measured else ''}"
-        chart = svg.Chart(title, "batch", "time", svg.seconds)
-        shapes = dict.fromkeys(point.shape for point in points if point.shape)
-        for shape, colour in zip(shapes, itertools.cycle(svg.COLOURS)):
-            size = shape.hidden if phase == "projection" else f"{shape.heads}x{shape.head_dim}"
-            name = f"{size} wide, seq {shape.seq_len}"
-            own = [p for p in points if p.shape == shape]
-            bound, gpu = (
-                sorted((p.batch or 1, p.seconds, _tip(p)) for p in own if p.source == source)
-                for source in ("bound", "gpu")
-            )
-            chart.series += [
-                svg.Series(name, colour, "line", bound),
-                svg.Series("", colour, "rings", gpu),
-            ]
-        return chart
+        return svg.to_svg(title, roof, self.points, standalone=standalone)
 
 
 def roofline(
@@ -192,12 +151,3 @@ def _shapes(name: str | Path, lengths: Sequence[int]) -> list[Shape]:
         raise UsageError("usage", message)
     hidden = workload.sizes().get("hidden", workload.heads * workload.head_dim)
     return [Shape(workload.heads, workload.head_dim, hidden, length) for length in lengths]
-
-
-def _tip(point: Point) -> str:
-    about = "about " if point.approximate else ""
-    sizes = f", batch {point.batch}, seq {point.shape.seq_len}" if point.shape else ""
-    return (
-        f"{point.label}: {point.series}{sizes}\n{svg.seconds(point.seconds)}, {about}"
-        f"{svg.plain(point.gflops)} GFLOP/s at {svg.plain(point.intensity)} FLOP per byte"
-    )

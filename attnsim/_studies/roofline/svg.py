@@ -1,145 +1,84 @@
-"""Log-log charts as SVG.
-
-They use no style sheet and no script, which the dashboard's security policy would block, and take
-their text colour from the page around them.
-"""
-
-from __future__ import annotations
+"""A roofline's charts: the roof with all that lies under it, and a sweep for each phase."""
 
 import math
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from html import escape
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import cycle
+from pathlib import Path
 
-WIDTH = 1120
-#: Told apart by the colour-blind too, and legible on light and dark.
-COLOURS = ("#3b82c4", "#e08a1e", "#1fa37a", "#cc6fa4", "#8a72d6", "#d5562b", "#56b4e9", "#97972e")
+from attnsim._studies import charts
+from attnsim._studies.charts import COLOURS, Chart, Mark, Series, plain
+from attnsim._studies.roofline.points import Point, Shape
+from attnsim._workloads.roofline import Roof
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 72, 14, 30, 42
-_KEY_HEIGHT = 18
-
-
-@dataclass(frozen=True)
-class Series:
-    #: Its entry in the key; an empty one has none.
-    name: str
-    colour: str
-    style: Literal["line", "dots", "rings"]
-    #: x, y and the text shown on hovering.
-    points: Sequence[tuple[float, float, str]]
+_TITLES = {"projection": "Projection", "prefill": "Prefill scores", "decode": "Decode scores"}
+#: Further shapes share one grey entry, so that a long file of measurements draws quickly.
+_NAMED_SHAPES = 16
 
 
-@dataclass
-class Chart:
-    title: str
-    x_title: str
-    y_title: str
-    y_label: Callable[[float], str]
-    series: list[Series] = field(default_factory=list)
-
-
-def document(rows: Sequence[Sequence[Chart]], *, standalone: bool) -> str:
-    """Charts in rows. A standalone file brings its own colours."""
-    parts, top = [], 0
-    for row in rows:
-        width, height = WIDTH // len(row), 420 if len(row) == 1 else 300
-        drawn = [_Drawing(chart, width, height) for chart in row]
-        for column, drawing in enumerate(drawn):
-            parts.append(f'<g transform="translate({column * width} {top})">{drawing.svg}</g>')
-        top += max(drawing.height for drawing in drawn) + 16
-    attributes = f'viewBox="0 0 {WIDTH} {top}" role="img" aria-label="{_text(rows[0][0].title)}"'
-    attributes += ' font-size="12" fill="currentColor"'
-    if standalone:
-        attributes += ' color="#222" font-family="system-ui, sans-serif"'
-        parts.insert(0, '<rect width="100%" height="100%" fill="white"/>')
-    return f'<svg xmlns="http://www.w3.org/2000/svg" {attributes}>{"".join(parts)}</svg>\n'
-
-
-def plain(value: float) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if value >= size * 0.9995:
-            return f"{value / size:.3g}{suffix}"
-    return f"{value:.3g}"
+def to_svg(title: str, roof: Roof, points: Sequence[Point], *, standalone: bool) -> str:
+    """The roofline above the three sweeps."""
+    rows = (_roof(title, roof, points),), tuple(_sweep(phase, points) for phase in _TITLES)
+    return charts.to_svg(title, rows, standalone=standalone)
 
 
 def seconds(value: float) -> str:
+    """A time with its unit, such as `12.3 ms`."""
     for size, unit in ((1, "s"), (1e-3, "ms"), (1e-6, "us")):
         if value >= size * 0.9995:
             return f"{plain(value / size)} {unit}"
     return f"{plain(value * 1e9)} ns"
 
 
-class _Axis:
-    def __init__(self, values: Sequence[float], start: float, stop: float) -> None:
-        low, high = math.log10(min(values)), math.log10(max(values))
-        margin = max(0.03 * (high - low), (1.1 - high + low) / 2)
-        self._low, self._high, self._start, self._stop = low - margin, high + margin, start, stop
-        step = math.ceil((self._high - self._low) / 9)
-        self.ticks = [
-            10.0**n for n in range(math.ceil(self._low), math.floor(self._high) + 1, step)
+def _roof(title: str, roof: Roof, points: Sequence[Point]) -> Chart:
+    shown = [point for point in points if point.source != "bound"]
+    intensities = [roof.ridge / 16, roof.ridge * 16, *(point.intensity for point in shown)]
+    corners = tuple((x, roof.gflops(x)) for x in (min(intensities), roof.ridge, max(intensities)))
+    name = f"bound: {roof.peak_gflops:,.0f} GFLOP/s, {roof.peak_gbps:,.0f} GB/s"
+    series = [Series("line", corners, name)]
+    groups = defaultdict(list)
+    for p in shown:
+        name = p.series if p.source == "design" else f"GPU {p.series} ({Path(p.label).name})"
+        groups[name, p.source == "gpu"].append((p.intensity, p.gflops, _tip(p)))
+    for ((name, gpu), marks), colour in zip(groups.items(), cycle(COLOURS)):
+        size = 6 if gpu else 10
+        series.append(Series("rings" if gpu else "dots", tuple(marks), name, colour, size=size))
+    return Chart(title, "FLOP per byte", "GFLOP/s", tuple(series), height=420, headings=(title,))
+
+
+def _sweep(phase: str, points: Sequence[Point]) -> Chart:
+    bound: dict[Shape, list[Mark]] = defaultdict(list)
+    gpu: dict[Shape, list[Mark]] = defaultdict(list)
+    for p in points:
+        if p.series == phase and p.shape:
+            (gpu if p.source == "gpu" else bound)[p.shape].append(
+                (p.batch or 1, p.seconds, _tip(p))
+            )
+    headings = _TITLES[phase], "bound (lines), GPU (rings)" if gpu else "bound"
+    groups, rest = [], list(bound)[_NAMED_SHAPES:]
+    for shape, colour in zip(list(bound)[:_NAMED_SHAPES], cycle(COLOURS)):
+        size = shape.hidden if phase == "projection" else f"{shape.heads}x{shape.head_dim}"
+        groups.append(([shape], f"{size} wide, seq {shape.seq_len}", colour))
+    series = []
+    for shapes, name, colour in [(rest, f"{len(rest):,} other shapes", "#999999")] * bool(
+        rest
+    ) + groups:
+        line = tuple(m for s in shapes for m in (*sorted(bound[s]), (math.nan, math.nan)))
+        lone = tuple(bound[shape][0] for shape in shapes if len(bound[shape]) == 1)
+        series += [
+            Series("line", line, name, colour),
+            Series("dots", lone, colour=colour),
+            Series("rings", tuple(m for s in shapes for m in gpu[s]), colour=colour, size=6),
         ]
-
-    def __call__(self, value: float) -> float:
-        share = (math.log10(value) - self._low) / (self._high - self._low)
-        return round(self._start + share * (self._stop - self._start), 1)
-
-
-class _Drawing:
-    def __init__(self, chart: Chart, width: int, height: int) -> None:
-        right, bottom = width - _RIGHT, height - _BOTTOM
-        points = [point for series in chart.series for point in series.points]
-        self._x = _Axis([point[0] for point in points], _LEFT, right)
-        self._y = _Axis([point[1] for point in points], bottom, _TOP)
-        grid = [f"M{self._x(tick)},{_TOP}V{bottom}" for tick in self._x.ticks]
-        grid += [f"M{_LEFT},{self._y(tick)}H{right}" for tick in self._y.ticks]
-        y_title = _label(-(_TOP + bottom) / 2, 16, "middle", chart.y_title)
-        parts = [
-            f'<text x="{_LEFT}" y="18" font-weight="600">{_text(chart.title)}</text>',
-            f'<path d="{"".join(grid)}" stroke="currentColor" stroke-opacity="0.15"/>',
-            *(_label(self._x(tick), bottom + 16, "middle", plain(tick)) for tick in self._x.ticks),
-            *(_label(_LEFT - 6, self._y(t) + 4, "end", chart.y_label(t)) for t in self._y.ticks),
-            _label((_LEFT + right) / 2, height - 8, "middle", chart.x_title),
-            f'<g transform="rotate(-90)">{y_title}</g>',
-            *map(self._series, chart.series),
-        ]
-        x, y = _LEFT, height + 12
-        for series in (series for series in chart.series if series.name):
-            name = series.name[: (right - _LEFT) // 7]
-            span = 32 + 7 * len(name)
-            if x + span > width and x > _LEFT:
-                x, y = _LEFT, y + _KEY_HEIGHT
-            parts += [_swatch(series, x, y - 4), _label(x + 20, y, "start", name)]
-            x += span
-        self.svg, self.height = "".join(parts), y + 6
-
-    def _series(self, series: Series) -> str:
-        places = [(self._x(x), self._y(y), tip) for x, y, tip in series.points]
-        if series.style != "line" or len(places) == 1:
-            return "".join(_dot(series, *place) for place in places)
-        return _line(series, "M" + "L".join(f"{x},{y}" for x, y, _ in places))
-
-
-def _line(series: Series, path: str) -> str:
-    return f'<path d="{path}" fill="none" stroke="{series.colour}" stroke-width="2"/>'
-
-
-def _dot(series: Series, x: float, y: float, tip: str) -> str:
-    radius, fill = (3, 0.15) if series.style == "rings" else (4.5, 1)
-    return (
-        f'<circle cx="{x}" cy="{y}" r="{radius}" stroke="{series.colour}" fill="{series.colour}" '
-        f'fill-opacity="{fill}"><title>{_text(tip)}</title></circle>'
+    return Chart(
+        headings[0], "batch", "time", tuple(series), plain, seconds, 373, 330, headings=headings
     )
 
 
-def _swatch(series: Series, x: float, y: float) -> str:
-    return _line(series, f"M{x},{y}h14") if series.style == "line" else _dot(series, x + 8, y, "")
-
-
-def _label(x: float, y: float, anchor: str, text: str) -> str:
-    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" fill-opacity="0.75">{_text(text)}</text>'
-
-
-def _text(text: str) -> str:
-    return escape(re.sub(r"[\x00-\x09\x0b-\x1f\ud800-\udfff]", "?", text))
+def _tip(point: Point) -> str:
+    about = "about " if point.approximate else ""
+    sizes = f", batch {point.batch}, seq {point.shape.seq_len}" if point.shape else ""
+    return (
+        f"{point.label}: {point.series}{sizes}\n{seconds(point.seconds)}, {about}"
+        f"{plain(point.gflops)} GFLOP/s at {plain(point.intensity)} FLOP per byte"
+    )

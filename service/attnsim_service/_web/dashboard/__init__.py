@@ -1,4 +1,4 @@
-"""The dashboard: pages rendered on the server, with charts in plain SVG.
+"""The dashboard: pages rendered on the server, with their charts as SVG.
 
 To add a page, write a module here whose view is marked `@page("/path", nav="Title")`, give it a
 template that extends base.html, and import the module below. The order there is the menu's.

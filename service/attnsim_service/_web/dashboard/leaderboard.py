@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from flask import render_template, request, url_for
+from flask import render_template, request
 
+from attnsim import Chart, Series
 from attnsim_service._errors import Refusal
 from attnsim_service._store import boards
 from attnsim_service._store.database import Row
 from attnsim_service._web.context import service
 from attnsim_service._web.dashboard import formats
-from attnsim_service._web.dashboard.charts import Axis, Chart
+from attnsim_service._web.dashboard.dots import dots
 from attnsim_service._web.dashboard.pages import page
 
 _ROWS = {"fits": 50, "unsized": 20, "too_big": 20}
@@ -19,6 +20,7 @@ _NEWEST_DOTS = 200
 
 @page("/", nav="Leaderboard")
 def leaderboard() -> str:
+    """The board that was asked for, or else the first."""
     measure = request.args.get("size", "")
     if measure not in boards.MEASURES:
         measure = boards.MEASURES[0]
@@ -45,29 +47,27 @@ def leaderboard() -> str:
 
 
 def _chart(measure: str, front: Sequence[Row], others: Sequence[Row]) -> Chart | None:
-    best = {job.number: job for job in front}
-    rest = {j.number: j for j in others if j.number not in best and getattr(j, measure) is not None}
-    points = {
-        job.number: (getattr(job, measure), job.objective_us) for job in (rest | best).values()
-    }
-    if not points:
+    jobs = {job.number: job for job in (*others, *front) if getattr(job, measure) is not None}
+    if not jobs:
         return None
-    name = formats.SIZE_NAMES[measure]
-    is_share = measure == "peak_util_pct"
-    chart = Chart(
-        f"Latency against {name}",
-        Axis(
-            "Share of the device's fullest resource" if is_share else name,
-            (x for x, _ in points.values()),
-            (lambda x: f"{x:g}%") if is_share else formats.compact,
-        ),
-        Axis("Latency", (y for _, y in points.values()), formats.latency),
-    )
-    chart.steps([points[number] for number in best], "best")
-    for job in (rest | best).values():
-        amount, _ = points[job.number]
-        shown = formats.percent(amount) if is_share else formats.count(amount)
-        kind = "best" if job.number in best else "plain" if job.fits_device else "apart"
+    name, is_share = formats.SIZE_NAMES[measure], measure == "peak_util_pct"
+
+    def mark(job: Row) -> tuple[float, float, str]:
+        size = getattr(job, measure)
+        shown = formats.percent(size) if is_share else formats.count(size)
         tip = f"{job.name}\n{formats.latency(job.objective_us)}\n{name}: {shown}"
-        chart.dot(points[job.number], kind, tip, url_for(".design", job_id=job.id))
-    return chart
+        return size, job.objective_us, tip
+
+    steps = Series("steps", tuple(map(mark, front)), css_class="best")
+    return Chart(
+        f"Latency against {name}",
+        "Share of the device's fullest resource" if is_share else name,
+        "Latency",
+        (steps, *dots(jobs.values(), front, mark)),
+        x_label=_share if is_share else formats.compact,
+        y_label=formats.latency,
+    )
+
+
+def _share(percent: float) -> str:
+    return f"{percent:g}%"

@@ -1,7 +1,6 @@
 """The roofline: the boards' fastest designs under a device's roof, beside a user's GPU figures."""
 
 from flask import render_template, request, url_for
-from markupsafe import Markup
 
 import attnsim
 from attnsim_service._errors import Refusal
@@ -17,6 +16,7 @@ _FORMATS = ("float32", "float16", "bfloat16", "float8_e4m3fn", "int8", "ap_fixed
 @dashboard.post("/roofline")
 @page("/roofline", nav="Roofline")
 def roofline() -> tuple[str, int]:
+    """The page, with the message of an upload that could not be read."""
     devices = attnsim.catalogue().devices
     device = request.values.get("device") or "u280"
     if device not in devices:  # any other name could be a path on this machine
@@ -47,7 +47,6 @@ def roofline() -> tuple[str, int]:
         "roofline.html",
         action=url_for(".roofline"),
         plot=plot,
-        svg=Markup(plot.to_svg(standalone=False)),
         designs=designs,
         devices=devices,
         formats=_FORMATS,

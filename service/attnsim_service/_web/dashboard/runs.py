@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from flask import render_template, request, url_for
+from flask import render_template, request
 
+from attnsim import Chart, Series
 from attnsim_service._errors import Refusal
 from attnsim_service._store import boards, jobs
 from attnsim_service._store.database import Row
 from attnsim_service._web.context import service
 from attnsim_service._web.dashboard import formats
-from attnsim_service._web.dashboard.charts import Axis, Chart
+from attnsim_service._web.dashboard.dots import dots
 from attnsim_service._web.dashboard.pages import page
 from attnsim_service._web.models import Page
 
@@ -22,12 +23,14 @@ _ROWS = 100
 
 @page("/runs", nav="Runs")
 def run_list() -> str:
+    """The newest runs."""
     with service().queue.database.read() as connection:
         return render_template("runs.html", runs=jobs.newest_runs(connection, _RUNS))
 
 
 @page("/run")
 def run() -> str:
+    """One run, on the board that most of its designs are on unless another is asked for."""
     asked = {"run": "", "origin": "attnsim"} | request.args.to_dict()
     query = Page.model_validate({key: asked.get(key) for key in ("run", "origin", "cursor")})
     with service().queue.database.read() as connection:
@@ -101,22 +104,24 @@ def _charts(
     ancestry: Sequence[Row],
     by_program: Mapping[str, Row],
 ) -> list[Chart]:
+    def mark(job: Row) -> tuple[float, float, str]:
+        tip = f"Iteration {steps[job.id]}\n{formats.latency(job.objective_us)}"
+        return steps[job.id], job.objective_us, tip
+
+    def chart(title: str, *series: Series) -> Chart:
+        labels = formats.count, formats.latency
+        return Chart(title, "Iteration", "Latency", series, *labels, width=560, scales="steps")
+
     points = {job.id: (steps[job.id], job.objective_us) for job in timed}
-    x = Axis("Iteration", (p[0] for p in points.values()), formats.count, counts_steps=True)
-    y = Axis("Latency", (p[1] for p in points.values()), formats.latency)
-    progress, lineage = Chart("Best so far", x, y, width=560), Chart("Lineage", x, y, width=560)
 
-    progress.steps([points[job.id] for job in records], "best")
-    ancestors = {job.id for job in ancestry}
-    for job in sorted(timed, key=lambda job: job.id in ancestors):
-        parent = by_program.get(job.parent_id)
-        if parent is not None and parent.id in points:
-            kind = "best" if job.id in ancestors else "plain"
-            lineage.curve(points[parent.id], points[job.id], kind)
+    def from_parents(children: Sequence[Row]) -> tuple[tuple[float, float], ...]:
+        pairs = [(by_program.get(job.parent_id), job) for job in children if job.id in points]
+        return tuple(points[j.id] for a, b in pairs if a and a.id in points for j in (a, b))
 
-    for chart, marked in ((progress, {job.id for job in records}), (lineage, ancestors)):
-        for job in sorted(timed, key=lambda job: job.id in marked):
-            kind = "best" if job.id in marked else "apart" if job.fits_device is False else "plain"
-            tip = f"Iteration {steps[job.id]}\n{formats.latency(job.objective_us)}"
-            chart.dot(points[job.id], kind, tip, url_for(".design", job_id=job.id))
-    return [progress, lineage]
+    progress = Series("steps", tuple(map(mark, records)), css_class="best")
+    every = Series("curves", from_parents(timed), opacity=0.3, size=4, css_class="plain")
+    best = Series("curves", from_parents(ancestry), css_class="best")
+    return [
+        chart("Best so far", progress, *dots(timed, records, mark)),
+        chart("Lineage", every, best, *dots(timed, ancestry, mark)),
+    ]
