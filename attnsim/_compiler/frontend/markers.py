@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from attnsim._compiler.frontend.outline import Definition
 from attnsim._compiler.frontend.places import Location, Places
@@ -18,6 +20,8 @@ PRAGMA = "__attnsim_pragma"
 TOP = "__attnsim_top"
 #: `(index into Kernel.functions)`, at both ends of each user function that holds more than wires.
 ENTER, LEAVE = "__attnsim_enter", "__attnsim_leave"
+#: With a parameter's name, a local of a helper that holds the first extent which it declares.
+EXTENT = "__attnsim_extent_"
 
 _POINTER_CLASS = 5
 _QUALIFIERS = {"restrict", "__restrict", "__restrict__", "static", "register"}
@@ -41,6 +45,7 @@ class Marker:
         edits += self._source_pragmas(unit, functions)
         for function in functions:
             edits += self._script_pragmas(function)
+            edits += _extent_edits(function) if function is not self.top else []
         if self.top.unit is unit:
             edits += self._top_edits()
         linkage = "" if unit.is_c else 'extern "C" '
@@ -126,6 +131,16 @@ class Marker:
         if self.top.specifiers & {"static", "inline"}:
             name = self.top.place
             yield name.start, name.start, "__attribute__((used)) "
+
+
+def _extent_edits(function: Definition) -> Iterator[_Edit]:
+    """clang keeps no trace of the 8 in `float row[8]`, and csim checks it."""
+    before, brace = function.unit.tokens[function.open_brace - 1 : function.open_brace + 1]
+    for parameter in function.parameter_tokens() if before.text in (")", "const") else []:
+        declared = _array_type(parameter) or ""
+        if found := re.fullmatch(r"[^][.]*\[(?! const )([^][]+)\](\[[^][]+\])*", declared):
+            name = next(a.text for a, b in pairwise(parameter) if b.text == "[")
+            yield brace.end, brace.end, f"long long {EXTENT}{name} = ({found[1]});"
 
 
 def _prefix(call: str) -> str:

@@ -1,4 +1,4 @@
-; What guards.py and budget.py call. Each is inlined, and folds away where its outcome is known.
+; What guards.py, dimensions.py and budget.py call. Each is inlined, and folds away where its outcome is known.
 
 %attnsim.Object = type { i64, i64, i64, i32, i32 }
 
@@ -47,6 +47,28 @@ ask:
   %flag = zext i1 %writes to i32
   call void @attnsim_check_argument(i32 %site, i32 %object, i64 %offset, i64 %bytes, i32 %flag)
   br label %done
+done:
+  ret void
+}
+
+; The array starts %start bytes into its object, and the access %into bytes into the array.
+define internal void @attnsim.subscript(i32 %site, i32 %object, i64 %start, i64 %index, i64 %limit, i64 %into, i64 %size, i64 %bytes, i1 %when) alwaysinline {
+  %too_far = icmp uge i64 %index, %limit
+  %lands_outside = icmp uge i64 %into, %size
+  %outside = and i1 %too_far, %lands_outside
+  %touches = icmp ne i64 %bytes, 0
+  %happens = and i1 %touches, %when
+  %fails = select i1 %happens, i1 %outside, i1 false
+  br i1 %fails, label %failed, label %done
+failed:
+  %exact = load i1, ptr @attnsim.exact
+  br i1 %exact, label %tell, label %give_up
+tell:
+  call void @attnsim_outside(i32 %site, i32 %object, i64 %start, i64 %index)
+  unreachable
+give_up:
+  call void @attnsim_stray()
+  unreachable
 done:
   ret void
 }

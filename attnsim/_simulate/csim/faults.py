@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from attnsim._compiler.frontend import Kernel
+from attnsim._compiler.frontend.debug import CType
 from attnsim._core.boundary import Call
 from attnsim._core.diagnostics import AttnsimError, InternalError, KernelError
-from attnsim._simulate.csim.tables import NO_OBJECT, Object, Site, Tables, stream_count
+from attnsim._simulate.csim.tables import NO_OBJECT, Dimension, Object, Site, Tables, stream_count
 
 _Words = tuple[str, str, str | None]
 _BALANCE = "Give the loops that write and read it the same trip count."
@@ -28,6 +29,7 @@ class Fault:
 
 
 def explain(fault: Fault, kernel: Kernel, calls: Sequence[Call], tables: Tables) -> AttnsimError:
+    """The error that a fault stands for, at the user's own line."""
     if fault.kind == "files":
         return InternalError("internal", "csim could not read its inputs or write its outputs")
     site = tables.sites[fault.site] if fault.site >= 0 else None
@@ -73,6 +75,8 @@ def _outside(fault: Fault, site: Site, target: Object, passed: int | None) -> _W
     if target is NO_OBJECT:
         return "crash", f"{site.kind} through a null or uninitialised pointer", None
     name = f"`{target.name}`" if target.name else "a temporary"
+    if site.dimension:
+        return _subscript(fault, site.kind, site.dimension, target)
     size = target.size if passed is None or target.holds_streams else passed
     if fault.offset >= 0 and 0 <= fault.count <= size - fault.offset:
         where = f"element {fault.offset // target.word_bytes:,} (byte offset {fault.offset:,})"
@@ -83,7 +87,44 @@ def _outside(fault: Fault, site: Site, target: Object, passed: int | None) -> _W
     first = fault.offset if fault.offset < 0 else max(fault.offset, size)
     where = f"element {first // target.word_bytes:,} (byte offset {first:,})"
     holds = _counted(size // target.word_bytes, "element")
-    return "out_of_bounds", f"{site.kind} outside {name}, at {where}; it has {holds}", None
+    hint = None
+    if target.type and len(target.type.unwrap_arrays()[0]) > 1 and (row := target.type.inner.size):
+        hint = f"That is index {first // row:,} of dimension 1, whose size is {size // row:,}."
+    return "out_of_bounds", f"{site.kind} outside {name}, at {where}; it has {holds}", hint
+
+
+def _subscript(fault: Fault, verb: str, dimension: Dimension, target: Object) -> _Words:
+    """The fault's offset is where the array starts in its object, and its count is the index."""
+    index = fault.count // (dimension.element_bytes if dimension.counts_bytes else 1)
+    members, number = _find_array(target.type, fault.offset, dimension)
+    name = f"`{target.name}{members}`" if target.name else "a temporary"
+    which = f"dimension {number}" if number else "a dimension that a cast or a class gives it"
+    message = f"{verb} outside {name}, at index {index:,} of {which}, whose size is "
+    hint = (
+        "Keep each index within its own dimension: in hardware, a row need not be followed by the "
+        "next. To walk a whole array, use a pointer to its first element."
+    )
+    return "out_of_bounds", f"{message}{dimension.extent:,}", hint
+
+
+def _find_array(type_: CType | None, offset: int, wanted: Dimension) -> tuple[str, int]:
+    """The members that lead to an array at `offset`, and its dimension from 1, or 0 if none."""
+    members, number = "", 0
+    while type_ and type_.kind in ("array", "struct"):
+        if type_.kind == "array":
+            number += 1
+            if (type_.count, type_.inner.size) == wanted[:2]:
+                return members, number
+            type_ = type_.inner
+            offset %= type_.size or 1
+        elif inside := [m for m in type_.members if 0 <= offset - m.offset < m.type.size]:
+            name, start, type_ = inside[0]
+            offset -= start
+            if name != "base" and not name.startswith("_M_"):  # as in `std::array`
+                members, number = f"{members}{'[]' * number}.{name}", 0
+        else:
+            break
+    return "", 0
 
 
 def _stream(fault: Fault, target: Object, words: int | None) -> _Words:

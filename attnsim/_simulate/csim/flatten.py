@@ -8,7 +8,7 @@ from attnsim._compiler.frontend.debug import DebugInfo
 from attnsim._compiler.frontend.link import DEFINITION, ENTRY, is_printing, run_passes
 from attnsim._compiler.frontend.llvm import Module
 from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
-from attnsim._simulate.csim import maths, processes
+from attnsim._simulate.csim import dimensions, maths, processes
 from attnsim._simulate.csim.text import CALL, NAME, debug_suffix, operands_of
 
 #: Takes a variable's address, so that it stays in memory until its accesses have their checks.
@@ -39,6 +39,7 @@ def flatten(kernel: Kernel, concurrent: bool) -> str:
     """A module of the entry point and, if `concurrent`, one function for each process."""
     text = kernel.linked_text
     module, debug = Module(text), DebugInfo(text, kernel.places)
+    extents = dimensions.declared_extents(text)
     if concurrent:
         text = processes.spawn_calls(text, kernel.pragmas, debug)
 
@@ -50,6 +51,7 @@ def flatten(kernel: Kernel, concurrent: bool) -> str:
         subprogram = re.search(r"!dbg (!\d+)", header)
         if subprogram and debug.is_users(subprogram[1]):
             lines = list(_poison_and_pin(lines, module, debug))
+            lines = list(dimensions.keep_arrays(lines, module, extents))
         guarded = (new for number, line in enumerate(lines) for new in _guard(line, number))
         return _header(header, name) + "\n".join(guarded) + "\n}"
 
@@ -57,7 +59,7 @@ def flatten(kernel: Kernel, concurrent: bool) -> str:
     text = re.sub(r"^(@.*?), comdat(\([^)]*\))?", r"\1", text, flags=re.MULTILINE)
     text = re.sub(_VARIABLE, r"\1internal \2", text, flags=re.MULTILINE)
     text = maths.bind(DEFINITION.sub(rewrite, text))
-    text += f"\ndeclare void {PIN}(ptr)\n"
+    text += f"\ndeclare void {PIN}(ptr)\ndeclare ptr {dimensions.ARRAY}(ptr, i64, i64)\n"
     text += "".join(f"declare void {n}(i1)\n" for n in (DIVIDES_BY_ZERO, OVERFLOWS, UNREACHABLE))
     return run_passes(text, _PASSES)
 

@@ -11,20 +11,25 @@ from attnsim._simulate.csim.text import NAME
 
 @dataclass(eq=False)
 class Line:
+    """An instruction in the block `label`, and the code to put around it."""
+
     instruction: Instruction
     text: str
+    label: str
     before: list[str] = field(default_factory=list)
     after: list[str] = field(default_factory=list)
 
 
 class Flow:
+    """One function, as blocks of lines."""
+
     def __init__(self, module: Module, name: str, body: str) -> None:
         function = module.function(re.escape(name[1:]))
         body = re.sub(r"\[\n(?s:.*?)\n  \]", lambda cases: cases[0].replace("\n", " "), body)
         texts = (t for t in body.split("\n") if t.startswith(" ") and "#dbg_label" not in t)
         self.parameters = function.parameters
         self.blocks = {
-            label: [Line(instruction, next(texts)) for instruction in instructions]
+            label: [Line(instruction, next(texts), label) for instruction in instructions]
             for label, instructions in function.blocks.items()
         }
         #: Each block after those that dominate it, and the edges that close a cycle.

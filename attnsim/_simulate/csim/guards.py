@@ -12,6 +12,7 @@ from attnsim._compiler.frontend.llvm import Module, Operand
 from attnsim._core.boundary import Call
 from attnsim._core.diagnostics import KernelError
 from attnsim._simulate.csim.budget import limit_loops
+from attnsim._simulate.csim.dimensions import Dimensions, expose_copies
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE, flatten
 from attnsim._simulate.csim.flow import Flow, Line
 from attnsim._simulate.csim.origins import Globals, Origins
@@ -31,6 +32,8 @@ _CONDITIONS: dict[str, SiteKind] = {
 
 @dataclass(frozen=True)
 class Guarded:
+    """A kernel's LLVM IR with its checks, and the tables that explain their failures."""
+
     text: str
     tables: Tables
     #: Whether one call can leave something for the next.
@@ -42,19 +45,21 @@ class Guarded:
 
 
 def guard(kernel: Kernel, calls: Sequence[Call], steps: int, concurrent: bool) -> Guarded:
+    """Add the checks. `steps` is a loop's budget; if `concurrent`, processes are coroutines."""
     text = flatten(kernel, concurrent)
     module, debug = Module(text), DebugInfo(text, kernel.places)
     refuse_unsupported(text, debug)
-    tables = Tables([argument_object(argument, calls) for argument in kernel.arguments])
+    tables = Tables([argument_object(parameter, calls) for parameter in kernel.parameters])
     globals_ = Globals(text, module, debug, tables)
     stack_bytes = {}
 
     def rewrite(found: re.Match[str]) -> str:
         _, name, body = found.groups()
         flow, is_entry = Flow(module, name, body), name == f"@{ENTRY}"
+        expose_copies(flow)
         origins = Origins(flow, is_entry, globals_, debug, tables)
         limit_loops(flow, steps, tables, debug)
-        checker = _Checker(origins, module, debug, tables)
+        checker = _Checker(origins, Dimensions(flow, origins, tables), module, debug, tables)
         for line in flow.lines():
             checker.check(line)
         stack_bytes[name] = origins.stack_bytes + _SPARE_STACK_BYTES
@@ -119,6 +124,7 @@ def _caller(count: int) -> str:
 @dataclass
 class _Checker:
     origins: Origins
+    dimensions: Dimensions
     module: Module
     debug: DebugInfo
     tables: Tables
@@ -143,13 +149,15 @@ class _Checker:
         if origin is None:
             return
         number, offset = origin
+        site = Site(kind, self.debug.location(line.instruction.debug))
+        self.dimensions.check(line, site, pointer, size)
         if isinstance(number, int) and isinstance(size, int):
             target = self.tables.objects[number]
             start, stop = target.writable if kind == "write" else (0, target.size)
             if Range(start, stop - size).holds(self.origins.reach(offset)) and not target.varies:
                 return
-        site, writes = self._site(line, kind), int(kind == "write")
-        operands = f"i32 {site}, i32 {number}, i64 {offset}, i64 {size}, i1 {writes}"
+        where, writes = f"i32 {self.tables.add_site(site)}, i32 {number}", int(kind == "write")
+        operands = f"{where}, i64 {offset}, i64 {size}, i1 {writes}"
         line.before.append(f"call void @attnsim.access({operands})")
 
     def _call(self, line: Line, callee: str) -> None:

@@ -56,8 +56,10 @@ class Origins:
         self._flow, self._globals, self._debug, self._tables = flow, globals_, debug, tables
         self._serial = itertools.count()
         self._lines = {line.instruction.name: line for line in flow.lines()}
-        self._ranges = Ranges(flow)
+        self.ranges = Ranges(flow)
         self._reaches: dict[str, Range] = {}
+        #: How far each `getelementptr` can move its pointer, in bytes.
+        self.moves: dict[Instruction, Range] = {}
         self._declared = self._declarations()
         self.stack_bytes = 0
         # A process's only parameter is the pack of its arguments, which needs no checks.
@@ -65,15 +67,10 @@ class Origins:
             name: Origin(index, 0) if is_entry else None
             for index, name in enumerate(flow.parameters)
         }
-        pointers = {
-            line: label
-            for label in flow.order
-            for line in flow.blocks[label]
-            if _is_pointer(line.instruction)
-        }
-        for line, label in pointers.items():
+        pointers = [line for line in flow.lines() if _is_pointer(line.instruction)]
+        for line in pointers:
             assert line.instruction.name is not None
-            self._known[line.instruction.name] = self._track(line, label)
+            self._known[line.instruction.name] = self._track(line)
         for line in pointers:
             if line.instruction.opcode == "phi":
                 self._complete_phi(line)
@@ -96,7 +93,14 @@ class Origins:
     def fresh(self) -> str:
         return f"%attnsim.v{next(self._serial)}"
 
-    def _emit(self, code: list[str], operation: str) -> str:
+    def maker(self, value: object) -> tuple[Instruction | None, str]:
+        """The instruction or constant expression that gives a value, and its block."""
+        if isinstance(value, str) and value in self.ranges.definitions:
+            return self.ranges.definitions[value]
+        return value if isinstance(value, Instruction) else None, self._flow.order[0]
+
+    def emit(self, code: list[str], operation: str) -> str:
+        """Append an operation to `code`, and name its result."""
         name = self.fresh()
         code.append(f"{name} = {operation}")
         return name
@@ -112,12 +116,12 @@ class Origins:
                     found[local] = record.words[0]
         return found
 
-    def _track(self, line: Line, label: str) -> Origin | None:
+    def _track(self, line: Line) -> Origin | None:
         made = line.instruction
         if made.opcode == "alloca":
             return self._local(line)
         if made.opcode == "getelementptr":
-            return self._step(made, line.after, label)
+            return self._step(made, line.after, line.label)
         if made.opcode == "phi":
             return Origin(self.fresh(), self.fresh())
         if made.opcode in ("bitcast", "freeze"):
@@ -126,13 +130,11 @@ class Origins:
             condition, (yes, no) = str(made.operands[0].value), map(self.of, made.operands[1:])
             assert yes is not None and no is not None
             return Origin(
-                self._emit(line.after, f"select i1 {condition}, i32 {yes.object}, i32 {no.object}"),
-                self._emit(line.after, f"select i1 {condition}, i64 {yes.offset}, i64 {no.offset}"),
+                self.emit(line.after, f"select i1 {condition}, i32 {yes.object}, i32 {no.object}"),
+                self.emit(line.after, f"select i1 {condition}, i64 {yes.offset}, i64 {no.offset}"),
             )
-        found = self._emit(line.after, f"call {{ i32, i64 }} @attnsim.find(ptr {made.name})")
-        parts = (
-            self._emit(line.after, f"extractvalue {{ i32, i64 }} {found}, {i}") for i in (0, 1)
-        )
+        found = self.emit(line.after, f"call {{ i32, i64 }} @attnsim.find(ptr {made.name})")
+        parts = (self.emit(line.after, f"extractvalue {{ i32, i64 }} {found}, {i}") for i in (0, 1))
         return Origin(*parts)
 
     def _local(self, line: Line) -> Origin:
@@ -148,10 +150,8 @@ class Origins:
         origin = self.of(base)
         if origin is None:
             return None
-        constant, terms = (
-            (origin.offset, []) if isinstance(origin.offset, int) else (0, [origin.offset])
-        )
-        type_, moved = gep.element, self.reach(terms[0] if terms else 0)
+        constant, terms = 0, []
+        type_, moved = gep.element, Range(0, 0)
         for position, index in enumerate(indices):
             if position and type_.kind == "struct":
                 assert isinstance(index.value, int)
@@ -163,16 +163,21 @@ class Origins:
                 wide = index.value
                 if index.type.bits != 64:
                     cast = "sext" if index.type.bits < 64 else "trunc"
-                    wide = self._emit(code, f"{cast} i{index.type.bits} {wide} to i64")
-                terms.append(self._emit(code, f"mul i64 {wide}, {type_.size}"))
-                moved = moved.plus(self._ranges.of(index, label).scaled(type_.size))
+                    wide = self.emit(code, f"{cast} i{index.type.bits} {wide} to i64")
+                terms.append(self.emit(code, f"mul i64 {wide}, {type_.size}"))
+                moved = moved.plus(self.ranges.of(index, label).scaled(type_.size))
             elif isinstance(index.value, int):
                 constant += index.value * type_.size
+        self.moves[gep] = moved.plus(Range(constant, constant))
+        if isinstance(origin.offset, int):
+            constant += origin.offset
+        else:
+            terms.insert(0, origin.offset)
         offset: int | str = (constant + (1 << 63)) % (1 << 64) - (1 << 63)
         for term in terms:
-            offset = self._emit(code, f"add i64 {term}, {offset}") if offset else term
+            offset = self.emit(code, f"add i64 {term}, {offset}") if offset else term
         if isinstance(offset, str) and offset != origin.offset:
-            self._reaches[offset] = moved.plus(Range(constant, constant))
+            self._reaches[offset] = self.reach(origin.offset).plus(self.moves[gep])
         return Origin(origin.object, offset)
 
     def _complete_phi(self, line: Line) -> None:
@@ -198,7 +203,7 @@ class Origins:
             if isinstance(value, Instruction | list):
                 pending += value if isinstance(value, list) else value.operands
             elif isinstance(value, str) and value not in names:
-                source = self._lines[value].instruction if value in self._lines else None
+                source = self.maker(value)[0]
                 if source is None or _is_pointer(source):
                     names.add(value)
                 if source and _is_pointer(source) and source.opcode in _DERIVING:

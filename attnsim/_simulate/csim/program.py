@@ -27,6 +27,7 @@ _RUNTIME = Path(__file__).with_name("runtime")
 
 
 def build(module: str, folder: Path) -> Path:
+    """Compile a guarded module for this machine, and return the program."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "kernel.ll").write_text(module, encoding="utf-8", errors="surrogateescape")
     runtime, models = _runtime_object(), model_library()

@@ -20,6 +20,8 @@ _TESTS = {
 
 
 class Range(NamedTuple):
+    """The integers from `lo` to `hi`, both included."""
+
     lo: int
     hi: int
 
@@ -38,6 +40,7 @@ class Range(NamedTuple):
 
 
 def any_of(bits: int) -> Range:
+    """Every value of a signed integer."""
     return Range(-(1 << bits - 1), (1 << bits - 1) - 1)
 
 
@@ -47,11 +50,13 @@ def _covering(ranges: Iterable[Range]) -> Range:
 
 
 class Ranges:
+    """The ranges of one function's integers."""
+
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
         # A cycle that can be entered in its middle has the function's first block in its "body".
         self._bodies = {h: b for h, b in flow.loop_bodies().items() if flow.order[0] not in b}
-        self._definitions = {
+        self.definitions = {
             line.instruction.name: (line.instruction, label)
             for label in flow.order
             for line in flow.blocks[label]
@@ -60,7 +65,7 @@ class Ranges:
         #: A counter's header, and its range in the rest of the loop, once it has passed the test.
         self._counters: dict[str, tuple[str, Range]] = {}
         self._depth = 0
-        for name, (made, label) in self._definitions.items():
+        for name, (made, label) in self.definitions.items():
             if name and made.type.kind == "int" and made.opcode not in ("icmp", "fcmp"):
                 self.of(Operand(made.type, name), label)
 
@@ -71,12 +76,12 @@ class Ranges:
             return whole
         if isinstance(name, int):
             return Range(name, name)
-        if not isinstance(name, str) or name not in self._definitions or self._depth > _DEEPEST:
+        if not isinstance(name, str) or name not in self.definitions or self._depth > _DEEPEST:
             return whole
         if name not in self._known:
             self._known[name] = whole  # for whatever depends on itself
             self._depth += 1
-            found = self._compute(*self._definitions[name])
+            found = self._compute(*self.definitions[name])
             self._depth -= 1
             if found and whole.holds(found):
                 self._known[name] = found
@@ -144,14 +149,14 @@ class Ranges:
         made = self._maker(following)
         if made is None or made.opcode not in ("add", "sub") or made.operands[0].value != phi.name:
             return None
-        step = self.of(made.operands[1], self._definitions[made.name][1])
+        step = self.of(made.operands[1], self.definitions[made.name][1])
         return step if made.opcode == "add" else step.scaled(-1)
 
     def _maker(self, operand: Operand) -> Instruction | None:
         name = operand.value
         return (
-            self._definitions[name][0]
-            if isinstance(name, str) and name in self._definitions
+            self.definitions[name][0]
+            if isinstance(name, str) and name in self.definitions
             else None
         )
 

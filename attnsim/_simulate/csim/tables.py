@@ -4,19 +4,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from attnsim._compiler.frontend.debug import DebugInfo
+from attnsim._compiler.frontend.debug import CType, DebugInfo
 from attnsim._compiler.frontend.places import Location
-from attnsim._compiler.frontend.signature import RETURN
+from attnsim._compiler.frontend.signature import RETURN, Parameter
 from attnsim._core.boundary import Argument, Call
 
 SiteKind = Literal["read", "write", "loop", "assert", "end", "zero", "overflow", "lost"]
 
 
+class Dimension(NamedTuple):
+    """What a subscript counts through."""
+
+    extent: int
+    element_bytes: int
+    #: Whether its check reports the distance in bytes, in place of an index.
+    counts_bytes: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.extent * self.element_bytes
+
+
 class Site(NamedTuple):
+    """A check, and the source line that it guards."""
+
     kind: SiteKind
     location: Location | None
     #: A loop's limit, an assertion's condition, or the function that ends the program.
     detail: str = ""
+    dimension: Dimension | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,7 @@ class Object:
     #: An argument whose true limits are narrower in some call, so the runtime checks again.
     varies: bool = False
     location: Location | None = None
+    type: CType | None = None
 
 
 NO_OBJECT = Object(None, 0, (0, 0))
@@ -67,10 +84,12 @@ def variable(debug: DebugInfo, node: str | None, size: int, constant: bool = Fal
         shape=shape,
         holds_streams=bool(type_ and any(leaf.kind == "stream" for leaf in type_.leaves())),
         location=debug.declared_at(node) if node and debug.is_users(node) else None,
+        type=type_,
     )
 
 
 def stream_count(argument: Argument) -> int:
+    """How many streams an argument is: none, one, or an array of them."""
     count = int(argument.kind == "stream")
     for extent in argument.shape:
         count *= extent or 1
@@ -91,7 +110,9 @@ def writable_ranges(argument: Argument, call: Call) -> list[tuple[int, int]]:
     return joined
 
 
-def argument_object(argument: Argument, calls: Sequence[Call]) -> Object:
+def argument_object(parameter: Parameter, calls: Sequence[Call]) -> Object:
+    """An argument, with limits that hold for all of the calls."""
+    argument = parameter.argument()
     sizes = {len(call.buffers[argument.name]) for call in calls}
     ranges = {tuple(writable_ranges(argument, call)) for call in calls}
     ends = [end for listed in ranges for pair in listed for end in pair] or [0]
@@ -106,4 +127,5 @@ def argument_object(argument: Argument, calls: Sequence[Call]) -> Object:
         holds_streams=is_stream,
         varies=not is_stream and (len(sizes) > 1 or len(ranges) > 1 or len(ends) > 2),
         location=Location(argument.file, argument.line or 0) if argument.file else None,
+        type=parameter.type,
     )

@@ -11,6 +11,7 @@ _DEBUG = re.compile(r", !dbg (!\d+)")
 
 
 def debug_node(line: str) -> str | None:
+    """The metadata that holds an instruction's source location."""
     found = _DEBUG.search(line)
     return found[1] if found else None
 

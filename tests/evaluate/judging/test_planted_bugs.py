@@ -38,7 +38,7 @@ BUGS = {
         *(ATTEND, ATTEND + "if (head == 5 && token == 9) out[head][token][3] += 0.05f;"),
     ),
     "write past the output": (
-        *(CORE, "out_of_bounds", "write outside `out`, at element 3,072 (byte offset 12,288)"),
+        *(CORE, "out_of_bounds", "write outside `out`, at index 32 of dimension 3"),
         *(STORE, STORE + "result[d + 1] = 0.0f;"),
     ),
     "prefetch past an input": (

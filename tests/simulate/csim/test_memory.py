@@ -32,7 +32,8 @@ STRAYS = {
     ),
     "a static": (
         "static short s[2][3]; s[in[2]][0] = 1; out[0] = s[0][in[0]];",
-        "write outside `s`, at element 6 (byte offset 12); it has 6 elements",
+        "write outside `s`, at element 6 (byte offset 12); it has 6 elements"
+        "\n  That is index 2 of dimension 1, whose size is 2.",
     ),
     "a table": (
         "static const int t[] = {1, 2, 3}; out[0] = t[in[3]];",
