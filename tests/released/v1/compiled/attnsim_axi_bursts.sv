@@ -1,0 +1,87 @@
+// Queues requests for words, and issues the bursts of whole beats that cover them: the address
+// channel of attnsim_axi_reader and attnsim_axi_writer.
+//
+// A burst ends at the request's last beat, after MAX_BURST beats, or at a 4 KB boundary, whichever
+// comes first. Two requests never share a burst, or a beat.
+//
+// Timing. Bursts are offered in order, one a cycle at most. The first of a request pushed in cycle
+// t is offered in t+2, or in the cycle after the burst before it was taken if that is later.
+module attnsim_axi_bursts #(
+  parameter int unsigned DATA_WIDTH = 32,  // A power of two, 8 to 1024
+  parameter int unsigned MAX_BURST = 16,   // Beats, 1 to 256
+  parameter int unsigned DEPTH = 128       // The caller keeps at most this many requests waiting
+) (
+  input  logic        clk_i,
+  input  logic        rst_ni,     // Synchronous, active low
+  input  logic        push_i,     // Queue a request
+  input  logic [63:0] addr_i,     // Its byte address
+  input  logic [31:0] count_i,    // Its words, at least 1
+  input  logic [2:0]  size_i,     // A word has 2^size_i bytes
+  output logic [63:0] m_addr_o,   // AxADDR
+  output logic [7:0]  m_len_o,    // AxLEN
+  output logic [2:0]  m_size_o,   // AxSIZE
+  output logic [1:0]  m_burst_o,  // AxBURST
+  output logic        m_valid_o,  // AxVALID
+  input  logic        m_ready_i   // AxREADY
+);
+
+  localparam int unsigned BeatBytes = DATA_WIDTH / 8;
+  localparam int unsigned BeatSize = $clog2(BeatBytes);
+  localparam logic [1:0] BurstIncr = 2'b01;
+
+  logic [39:0] last_byte;
+  logic [63:0] queued_addr;
+  logic [31:0] queued_len;  // Lengths count beats less one, as AxLEN does
+  logic queued, free;
+  logic [31:0] left_q;  // Beats of the current request beyond the burst on offer
+  logic unused_ready;
+  logic [31:0] unused_count;
+
+  assign m_size_o = 3'(BeatSize);
+  assign m_burst_o = BurstIncr;
+  assign last_byte = (40'(addr_i) & (40'(BeatBytes) - 1'b1)) + (40'(count_i) << size_i) - 1'b1;
+  assign free = !m_valid_o || m_ready_i;
+
+  attnsim_fifo #(
+    .WIDTH(96),
+    .DEPTH(DEPTH)
+  ) u_requests (
+    .clk_i,
+    .rst_ni,
+    .push_i,
+    .data_i ({32'(last_byte >> BeatSize), addr_i}),
+    .ready_o(unused_ready),
+    .pop_i  (free && left_q == '0),
+    .data_o ({queued_len, queued_addr}),
+    .valid_o(queued),
+    .count_o(unused_count)
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      m_valid_o <= 1'b0;
+      left_q <= '0;
+    end else if (free && (queued || left_q != '0)) begin : issue
+      logic [63:0] addr;
+      logic [31:0] wanted;
+      logic [11:0] len;
+      if (left_q != '0) begin
+        addr = m_addr_o + ((64'(m_len_o) + 1'b1) << BeatSize);
+        wanted = left_q - 1'b1;
+      end else begin
+        addr = queued_addr >> BeatSize << BeatSize;
+        wanted = queued_len;
+      end
+      len = ~addr[11:0] >> BeatSize;
+      if (len > 12'(MAX_BURST - 1)) len = 12'(MAX_BURST - 1);
+      if (32'(len) > wanted) len = wanted[11:0];
+      m_addr_o <= addr;
+      m_len_o <= len[7:0];
+      m_valid_o <= 1'b1;
+      left_q <= wanted - 32'(len);
+    end else if (m_ready_i) begin
+      m_valid_o <= 1'b0;
+    end
+  end
+
+endmodule
