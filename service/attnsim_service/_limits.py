@@ -11,6 +11,8 @@ MIB = 1 << 20
 
 
 class Limits(BaseModel):
+    """The caps on requests and jobs, and two of the queue's times."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     upload_bytes: PositiveInt = Field(32 * MIB, description="The size of a request")

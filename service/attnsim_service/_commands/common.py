@@ -15,11 +15,14 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 
 class BadSetup(click.ClickException):
+    """Ends a command with its message and exit status 2."""
+
     exit_code = 2
 
 
 @contextmanager
 def explaining() -> Iterator[None]:
+    """Show a SetupError as a message, not a traceback."""
     try:
         yield
     except SetupError as error:
@@ -27,6 +30,7 @@ def explaining() -> Iterator[None]:
 
 
 def database_options(command: Command) -> Command:
+    """Give a command `--data` and `--database`."""
     data = click.option(
         "--data",
         type=click.Path(file_okay=False, path_type=Path),
@@ -45,6 +49,7 @@ def database_options(command: Command) -> Command:
 
 
 def worker_options(command: Command) -> Command:
+    """Give a command `--limit` and `--no-sandbox`."""
     limits = click.option(
         "--limit",
         "limits",
@@ -62,11 +67,13 @@ def worker_options(command: Command) -> Command:
 
 
 def database_url(data: Path | None, database: str | None) -> str:
+    """The URL that `--database`, `--data` or the default names, in that order."""
     shared = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     return database or f"sqlite:///{(data or shared / 'attnsim').expanduser() / 'attnsim.sqlite'}"
 
 
 def start_logging() -> None:
+    """Log attnsim's progress to standard error, with the time."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("attnsim").setLevel(logging.INFO)
     # It warns whenever a request waits an instant for a thread.

@@ -46,6 +46,8 @@ def prepare() -> None:
 
 @dataclass(frozen=True)
 class Task:
+    """All that the process of an attempt needs to judge a job."""
+
     evaluate: Evaluator
     sources: Mapping[str, bytes]
     options: Mapping[str, Any]
@@ -54,6 +56,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Result:
+    """What an attempt hands back: the report, and the outputs that are kept."""
+
     report: dict[str, Any]
     outputs: dict[str, files.Packed]
 

@@ -24,6 +24,8 @@ _CHECKING_OPTIONS = {"stages", "stalls", "max_cycles", "waves", "simulator", "ke
 
 @dataclass(frozen=True)
 class Submission:
+    """A checked request, ready for the queue."""
+
     name: str
     sources: Mapping[str, bytes]
     #: Keywords for `attnsim.evaluate`, with paths relative to the sources.

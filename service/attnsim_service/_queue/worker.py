@@ -26,6 +26,8 @@ _LONG_STAGES = ("cosim", "synth")
 
 
 class Worker:
+    """Takes jobs from the queue, and judges each with `evaluate` in a process of its own."""
+
     def __init__(self, queue: JobQueue, evaluate: Evaluator, *, sandbox: bool) -> None:
         self._id = uuid.uuid4().hex[:12]
         self._queue = queue

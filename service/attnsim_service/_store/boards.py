@@ -83,6 +83,7 @@ def _offer_to_fronts(connection: sa.Connection, board: int, job: Row) -> None:
 
 
 def rebuild_fronts(connection: sa.Connection, board: int) -> None:
+    """Work out a board's Pareto fronts afresh from its designs that fit."""
     connection.execute(fronts.delete().where(fronts.c.board == board))
     for measure in MEASURES:
         size = jobs.c[measure]
@@ -112,16 +113,19 @@ def every(connection: sa.Connection) -> Sequence[Row]:
 
 
 def fastest(connection: sa.Connection, board: int, standing: str, limit: int) -> Sequence[Row]:
+    """A board's designs of one standing, fastest first."""
     query = jobs.select().where(jobs.c.board == board, jobs.c.standing == standing)
     return connection.execute(query.order_by(jobs.c.objective_us, jobs.c.number).limit(limit)).all()
 
 
 def newest(connection: sa.Connection, board: int, standing: str, limit: int) -> Sequence[Row]:
+    """A board's designs of one standing, newest first."""
     query = jobs.select().where(jobs.c.board == board, jobs.c.standing == standing)
     return connection.execute(query.order_by(jobs.c.number.desc()).limit(limit)).all()
 
 
 def front(connection: sa.Connection, board: int, measure: str) -> Sequence[Row]:
+    """The designs on the Pareto front of latency against `measure`, smallest first."""
     query = jobs.select().join(fronts, fronts.c.job == jobs.c.number)
     query = query.where(fronts.c.board == board, fronts.c.measure == measure)
     return connection.execute(query.order_by(fronts.c.amount)).all()

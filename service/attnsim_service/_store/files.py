@@ -37,6 +37,7 @@ def pack(contents: Mapping[str, bytes]) -> dict[str, Packed]:
 
 
 def add(connection: sa.Connection, job: int, role: Role, packed: Mapping[str, Packed]) -> None:
+    """Attach files to a job. A name that the job has already keeps its content."""
     if not packed:
         return
     # In the order of their digests, so that two writers cannot deadlock.
@@ -55,6 +56,7 @@ def add(connection: sa.Connection, job: int, role: Role, packed: Mapping[str, Pa
 
 
 def share_outputs(connection: sa.Connection, giver: int, taker: int) -> None:
+    """Give one job the outputs of another, without copying their content."""
     given = sa.select(
         sa.literal(taker), files.c.role, files.c.name, files.c.digest, files.c.size_bytes
     ).where(files.c.job == giver, files.c.role == "output")
@@ -62,15 +64,18 @@ def share_outputs(connection: sa.Connection, giver: int, taker: int) -> None:
 
 
 def listing(connection: sa.Connection, job: int) -> Sequence[Row]:
+    """The names and sizes of a job's files, sources first."""
     query = files.select().where(files.c.job == job).order_by(files.c.role.desc(), files.c.name)
     return connection.execute(query).all()
 
 
 def read(connection: sa.Connection, digest: str) -> bytes:
+    """The content that is stored under a digest."""
     query = sa.select(blobs.c.deflated).where(blobs.c.digest == digest)
     return zlib.decompress(connection.execute(query).scalar_one())
 
 
 def sources(connection: sa.Connection, job: int) -> dict[str, bytes]:
+    """The content of a job's source files, by name."""
     rows = (row for row in listing(connection, job) if row.role == "source")
     return {row.name: read(connection, row.digest) for row in rows}

@@ -33,11 +33,13 @@ def count_in_run(connection: sa.Connection, run: str, origin: str) -> None:
 
 
 def find(connection: sa.Connection, job_id: str, *, lock: bool = False) -> Row | None:
+    """The job with this id. With `lock`, no one else changes it until the transaction ends."""
     query = jobs.select().where(jobs.c.id == job_id)
     return connection.execute(query.with_for_update(key_share=True) if lock else query).first()
 
 
 def update(connection: sa.Connection, job: Row, **columns: Any) -> None:
+    """Set some of a job's columns."""
     connection.execute(jobs.update().where(jobs.c.number == job.number).values(**columns))
 
 
@@ -68,6 +70,7 @@ def in_state(connection: sa.Connection, state: str, limit: int | None = None) ->
 
 
 def count_queued(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> int:
+    """The number of waiting jobs that meet the conditions."""
     query = sa.select(sa.func.count()).where(jobs.c.state == "queued", *conditions)
     return connection.execute(query).scalar_one()
 
@@ -82,10 +85,12 @@ def position(connection: sa.Connection, job: Row) -> int | None:
 
 
 def count_by_state(connection: sa.Connection) -> dict[str, int]:
+    """The number of jobs in each state, zeros included."""
     counts = dict.fromkeys((*UNFINISHED, "done", "failed", "cancelled"), 0)
     query = sa.select(jobs.c.state, sa.func.count()).group_by(jobs.c.state)
     return counts | dict(connection.execute(query).all())
 
 
 def newest_runs(connection: sa.Connection, limit: int) -> Sequence[Row]:
+    """The runs that gained a job most recently."""
     return connection.execute(runs.select().order_by(runs.c.updated_at.desc()).limit(limit)).all()

@@ -62,11 +62,13 @@ def answer_from_cache(connection: sa.Connection, job: Row, cache_key: str) -> bo
 
 
 def report_of(connection: sa.Connection, number: int) -> dict[str, Any] | None:
+    """A job's report, if it has one yet."""
     body = connection.scalar(sa.select(reports.c.body).where(reports.c.job == number))
     return None if body is None else dict(body)
 
 
 def summary_columns(report: Mapping[str, Any]) -> dict[str, Any]:
+    """The figures of a report that are copied to its job, for pages to sort and filter by."""
     summary = {key: report.get(key) for key in ("status", "verified_by", "fits_device")}
     for key in ("objective_us", "clock_estimated_ns"):
         summary[key] = report[key] if isinstance(report.get(key), int | float) else None

@@ -11,6 +11,7 @@ from attnsim_service._store.schema import workers
 
 
 def beat(connection: sa.Connection, worker_id: str, silence_s: float) -> None:
+    """Count this worker as alive for the next `silence_s` seconds."""
     alive_until = Now() + silence_s
     connection.execute(
         upsert(connection, workers)
@@ -20,6 +21,7 @@ def beat(connection: sa.Connection, worker_id: str, silence_s: float) -> None:
 
 
 def alive(connection: sa.Connection) -> Sequence[Row]:
+    """The workers whose last heartbeat still counts."""
     return connection.execute(workers.select().where(workers.c.alive_until > Now())).all()
 
 

@@ -22,6 +22,7 @@ from attnsim_service._web.submissions import explain
 
 
 def create_app(served: Service) -> Flask:
+    """The Flask app, with the API, the dashboard and the guards before them."""
     app = OpenAPI(
         __name__,
         info=Info(title="attnsim", version=version("attnsim")),
@@ -57,6 +58,7 @@ def create_app(served: Service) -> Flask:
 
 
 def error_body(refusal: Refusal) -> dict[str, Any]:
+    """A refusal as the API's JSON."""
     return {"error": {"code": refusal.code, "message": refusal.message, "limit": refusal.limit}}
 
 

@@ -16,6 +16,7 @@ KINDS = {"log": (".log",), "waves": (".fst", ".vcd")}
 
 
 def by_name(connection: Connection, job: Row) -> dict[str, Row]:
+    """A job's files, with its sources under `source/`."""
     return {
         f"source/{file.name}" if file.role == "source" else file.name: file
         for file in files.listing(connection, job.number)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Service:
+    """The queue, the catalogue and the tokens of one server."""
+
     queue: JobQueue
     catalogue: "Catalogue"
     #: With none, only pages and programs on this machine are answered.
@@ -24,11 +26,13 @@ class Service:
 
 
 def service() -> Service:
+    """The service that the current request came to."""
     found: Service = current_app.extensions["attnsim"]
     return found
 
 
 def job_or_404(connection: Connection, job_id: str) -> Row:
+    """The job with this id, or else a refusal."""
     job = jobs.find(connection, job_id)
     if job is None:
         raise Refusal(404, "not_found", f"there is no job {job_id[:64]}")

@@ -28,6 +28,7 @@ _HEADERS = {
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a name or an address can only mean this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -35,6 +36,7 @@ def is_loopback(host: str) -> bool:
 
 
 def check_request() -> None:
+    """Refuse a request that names another host, comes from another site or lacks a token."""
     if not service().tokens:
         _check_host()
     if request.method not in ("GET", "HEAD", "OPTIONS"):
@@ -70,11 +72,13 @@ def _offered() -> str:
 
 
 def is_token(offered: str) -> bool:
+    """Whether this is one of the service's tokens, compared in constant time."""
     given = offered.encode(errors="replace")
     return any(hmac.compare_digest(given, token.encode()) for token in service().tokens)
 
 
 def add_headers(response: Response) -> Response:
+    """Add the headers that confine a page to this site."""
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response

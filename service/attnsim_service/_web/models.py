@@ -14,6 +14,8 @@ Origin = Literal["attnsim", "vitis"]
 
 
 class Lineage(BaseModel):
+    """A job's place in a search."""
+
     run: Label | None = Field(None, description="The name of the search that the job is part of")
     iteration: int | None = Field(None, ge=0, lt=2**31)
     program_id: Label | None = None
@@ -31,18 +33,26 @@ class JobRequest(Lineage, RunOptions):
 
 
 class JobPath(BaseModel):
+    """The job that a route names."""
+
     job_id: Word
 
 
 class ArtifactPath(JobPath):
+    """The file of a job that a route names."""
+
     name: Text
 
 
 class Wait(BaseModel):
+    """How long a request may wait for a job to end."""
+
     wait: float = Field(0, ge=0, description="Seconds to wait for the job's end; at most an hour")
 
 
 class Selection(BaseModel):
+    """Filters on jobs. A job must match all that are given."""
+
     model_config = ConfigDict(extra="forbid")
 
     state: State | None = None
@@ -58,11 +68,15 @@ class Selection(BaseModel):
 
 
 class Page(Selection):
+    """Filters on jobs, and which stretch of the matches to give."""
+
     limit: int = Field(50, ge=1, le=500)
     cursor: int | None = Field(None, ge=0, lt=2**31, description="The last page's `next_cursor`")
 
 
 class Progress(BaseModel):
+    """How far a running job has come in its current stage."""
+
     stage: str
     fraction: float | None = None
     seconds_left: float | None = None
@@ -101,26 +115,36 @@ class JobSummary(Lineage):
 
 
 class Artifact(BaseModel):
+    """A file of a job."""
+
     name: str
     size_bytes: int | None
 
 
 class Job(JobSummary):
+    """A job with its options, report and files."""
+
     options: dict[str, Any]
     report: dict[str, Any] | None = Field(description="As `attnsim run --json` prints it")
     artifacts: list[Artifact]
 
 
 class JobList(BaseModel):
+    """A page of jobs, newest first."""
+
     jobs: list[JobSummary]
     next_cursor: int | None
 
 
 class Fault(BaseModel):
+    """Why a request was refused."""
+
     code: str
     message: str
     limit: str | None = Field(None, description="The name of the limit that was hit")
 
 
 class Error(BaseModel):
+    """The body of every refusal."""
+
     error: Fault

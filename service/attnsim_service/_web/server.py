@@ -19,6 +19,7 @@ _LINGER_S = 5
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Open the port, or raise SetupError with the cause."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=1024)
@@ -28,6 +29,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def create_server(served: Service, listener: socket.socket) -> waitress.server.BaseWSGIServer:
+    """A server for the app on a socket from `listen`. It serves once it is run."""
     limits = served.queue.limits
 
     class JsonErrorTask(ErrorTask):

@@ -28,6 +28,7 @@ _SHORT_WORKLOAD_FLOP = 20_000_000
 
 
 def explain(error: ValidationError) -> Refusal:
+    """A 400 that names the first bad field."""
     fault = error.errors()[0]
     field = str(fault["loc"][0]) if fault["loc"] else "request"
     if fault["type"] == "extra_forbidden":
@@ -38,6 +39,7 @@ def explain(error: ValidationError) -> Refusal:
 
 
 def read(request: Request, service: Service) -> Submission:
+    """The submission in a JSON or multipart request. Raises Refusal for a bad one."""
     upload = Upload(service.queue.limits)
     try:
         fields = _json_fields(request) if request.is_json else _form_fields(request, upload)

@@ -15,6 +15,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError)
 
 
 def bad_request(message: str) -> Refusal:
+    """A refusal with status 400."""
     return Refusal(400, "bad_request", message)
 
 
@@ -32,6 +33,8 @@ def checked_name(name: str) -> str:
 
 
 class Upload:
+    """The files of one request, held to the limits as they are added."""
+
     def __init__(self, limits: Limits) -> None:
         self.files: dict[str, bytes] = {}
         self.folders = {"."}

@@ -33,6 +33,7 @@ def _find(connection: Connection, job_id: str) -> Row:
 
 @page("/jobs/<job_id>")
 def design(job_id: str) -> str:
+    """A job's verdict, figures, sources, relatives and files."""
     with service().queue.database.read() as connection:
         job = _find(connection, job_id)
         report = results.report_of(connection, job.number) or {}
@@ -64,6 +65,7 @@ def design(job_id: str) -> str:
 
 @page("/live/jobs/<job_id>")
 def live_design(job_id: str) -> Response:
+    """The part of an unfinished job's page that the browser keeps fetching."""
     with service().queue.database.read() as connection:
         job = _find(connection, job_id)
         if job.state not in UNFINISHED:
@@ -133,6 +135,7 @@ def _shades(heat_map: Mapping[str, Any]) -> list[list[str]]:
 
 @page("/compare")
 def compare() -> str:
+    """Two jobs' figures side by side, with a diff of their sources."""
     ids = request.args.getlist("job")
     if len(ids) != 2:
         raise Refusal(400, "bad_request", "tick two designs in a table to compare them")

@@ -15,6 +15,7 @@ _QUEUED_ROWS = 20
 
 @page("/jobs", nav="Jobs")
 def job_list() -> str:
+    """The queue, and the jobs that match the filters."""
     return render_template(
         "jobs.html",
         choices={"state": get_args(State), "status": get_args(Status), "origin": get_args(Origin)},
@@ -24,6 +25,7 @@ def job_list() -> str:
 
 @page("/live/jobs")
 def live_job_list() -> str:
+    """The tables of the jobs page, which the browser keeps fetching."""
     return render_template("job_tables.html", **_activity())
 
 

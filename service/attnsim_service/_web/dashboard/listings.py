@@ -35,6 +35,8 @@ Tokens = list[tuple[str | None, str]]
 
 @dataclass
 class Line:
+    """A line of source, with the loops and diagnostics that point at it."""
+
     number: int
     tokens: Tokens = field(default_factory=list)
     loops: list[Mapping[str, Any]] = field(default_factory=list)
@@ -79,6 +81,7 @@ def source_of(note: Mapping[str, Any], names: Sequence[str]) -> str | None:
 
 
 def annotate(listings: Mapping[str, list[Line]], report: Mapping[str, Any]) -> None:
+    """Attach each of a report's loops and diagnostics to its line."""
     for key in ("loops", "diagnostics"):
         for note in report.get(key, ()):
             lines = listings.get(source_of(note, list(listings)) or "", [])
@@ -88,6 +91,8 @@ def annotate(listings: Mapping[str, list[Line]], report: Mapping[str, Any]) -> N
 
 @dataclass(frozen=True)
 class Pair:
+    """A row of a diff. A side is None where that file has no such line."""
+
     left: Line | None
     right: Line | None
     changed: bool

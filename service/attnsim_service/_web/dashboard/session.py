@@ -14,6 +14,7 @@ _COOKIE_LIFE_S = 30 * 86_400
 
 @dashboard.post("/sign-in")
 def sign_in() -> Response:
+    """Check the form's token, set the cookie, and go back to the page that was asked for."""
     token = request.form.get("token", "").strip()
     if not guards.is_token(token):
         raise Refusal(401, "wrong_token", "That is not one of this service's tokens.")

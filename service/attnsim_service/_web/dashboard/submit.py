@@ -18,6 +18,7 @@ _EDITABLE_BYTES = 500_000
 
 
 def is_editable(stored: Iterable[Row]) -> bool:
+    """Whether a job's sources are few and small enough for the form."""
     sizes = [file.size_bytes for file in stored if file.role == "source"]
     return 0 < len(sizes) <= _EDITABLE_FILES and sum(sizes) <= _EDITABLE_BYTES
 

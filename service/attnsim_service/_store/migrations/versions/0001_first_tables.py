@@ -8,6 +8,7 @@ down_revision = None
 
 
 def upgrade() -> None:
+    """Create the tables of the first release."""
     op.create_table(
         "blobs",
         sa.Column("digest", sa.Text(), nullable=False),
