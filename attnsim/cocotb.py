@@ -55,7 +55,7 @@ class Bench:
         self._raw: dict[str, bytes] = {}
         self._call: Call | None = None
         self._inputs: dict[str, NDArray[np.float64]] = {}
-        self._is_reset = False
+        self._is_reset = self._is_started = False
         #: The design's clock pin.
         self.clock: Any = self._ports.clock
 
@@ -93,7 +93,11 @@ class Bench:
             self._tensors[name] = round_to(numbers.copy(), self._trial.wiring.formats[name])
 
     async def reset(self) -> None:
-        """Pulse the reset. The first `start` does so itself, if the test has not."""
+        """Pulse the reset, and drop any call that is under way.
+
+        The first `start` does so itself, if the test has not.
+        """
+        self._is_started = False
         await self._ports.reset()
         self._is_reset = True
 
@@ -118,12 +122,13 @@ class Bench:
             self._driver.load(name, self._call.buffers[name], self._call.writable.get(name, ()))
         if not self._is_reset:
             await self.reset()
+        self._is_started = True
         await self._driver.start()
 
     async def done(self, max_cycles: int | None = None) -> int:
         """Wait for the call to end, and return its cycles. A broken rule fails the test."""
-        if self._call is None:
-            raise RuntimeError("`done` needs a `start` before it")
+        if not self._is_started:
+            raise RuntimeError("`done` needs a `start` before it, with no `reset` between")
         cycles = await self._driver.done(max_cycles or self._plan.max_cycles)
         # An in-out tensor, such as a KV cache, goes into the next call as this one left it.
         if self._tensors:

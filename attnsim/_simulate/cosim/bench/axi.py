@@ -70,6 +70,8 @@ def _bus(kind: Any, model: Model, fields: dict[str, tuple[int, int]]) -> Any:
 
 
 class AxiMemory(Model):
+    """The memory behind one m_axi bundle."""
+
     def __init__(self, shared: Shared, model: PortModel, clock: Any) -> None:
         super().__init__(shared, model)
         size = self.settings["bus_bytes"].bit_length() - 1
@@ -88,19 +90,28 @@ class AxiMemory(Model):
                     "port", f"cocotbext-axi needs a WLAST beside {self.names['AWLEN']}"
                 )
             fields["wlast"] = (1, 1)
-        channels = []
+        channels, halves = [], []
         if "ARVALID" in self.pins:
             reader = _Reader(_bus(axi.AxiReadBus, self, fields), clock, target=self)
             channels += [reader.ar_channel, reader.r_channel]
+            halves.append(reader)
             self._watch("AR", "ADDR LEN SIZE BURST ID")
         if "AWVALID" in self.pins:
             writer = _Writer(_bus(axi.AxiWriteBus, self, fields), clock, target=self)
             channels += [writer.aw_channel, writer.w_channel, writer.b_channel]
+            halves.append(writer)
             self._watch("AW", "ADDR LEN SIZE BURST ID")
             self._watch("W", "DATA STRB LAST")
         if shared.has_stalls:
             for channel in channels:
                 channel.set_pause_generator(self._pauses())
+        self._parts = [*channels, *halves]
+
+    def set_reset(self, active: bool) -> None:
+        for part in self._parts:
+            part.assert_reset(active)
+        for offer in self._offers.values():
+            offer.forget()
 
     def _watch(self, channel: str, payload: str) -> None:
         roles = [channel + name for name in payload.split()]
@@ -168,12 +179,20 @@ class _Writer(axi.AxiSlaveWrite):  # type: ignore[misc]
 
 
 class AxiLiteHost(Model):
+    """The host on one s_axilite bundle."""
+
     #: The last edge at which the design took part of a request.
     accepted_at = 0
 
     def __init__(self, shared: Shared, model: PortModel, clock: Any) -> None:
         super().__init__(shared, model)
         self.master = axi.AxiLiteMaster(_bus(axi.AxiLiteBus, self, {}), clock)
+
+    def set_reset(self, active: bool) -> None:
+        writer, reader = self.master.write_if, self.master.read_if
+        channels = (writer.aw_channel, writer.w_channel, writer.b_channel)
+        for part in (*channels, reader.ar_channel, reader.r_channel, writer, reader):
+            part.assert_reset(active)
 
     def edge(self) -> None:
         if any(self.high(f"{c}VALID") and self.high(f"{c}READY") for c in ("AW", "W", "AR")):

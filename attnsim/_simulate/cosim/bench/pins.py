@@ -49,8 +49,9 @@ class PinPorts:
         ]
         self._models: list[Model] = []
         self._hosts: dict[str, AxiLiteHost] = {}
-        self._woken = Event()
-        self._wake_when: Callable[[], bool] | None = None
+        self._waiting: dict[Event, Callable[[], bool]] = {}
+        self._resets = 0
+        self._in_reset = self._fault_was_raised = False
         self._watch: Callable[[], None] | None = None
         self._started_at = 0
         self._done_at: int | None = None
@@ -77,36 +78,49 @@ class PinPorts:
             if self._watchdog and shared.now % 16 == 0:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 4 * STUCK_S)
             try:
-                for model in self._models:
+                models = () if self._in_reset else self._models
+                for model in models:
                     model.edge()
-                for model in self._models:
+                for model in models:
                     model.late_edge()
                 if self._watch:
                     self._watch()
             except DesignFault as fault:
                 shared.fault = shared.fault or fault
-            if self._wake_when and (shared.fault or self._wake_when()):
-                self._wake_when = None
-                self._woken.set()
+            for woken, is_due in list(self._waiting.items()):
+                if shared.fault or is_due():
+                    del self._waiting[woken]
+                    woken.set()
 
     async def _wait(self, cycles: int, until: Callable[[], bool] = lambda: False) -> bool:
         """Let at most `cycles` pass, and say whether `until` came true."""
-        deadline = self.now + cycles
+        deadline, resets = self.now + cycles, self._resets
         if not until() and not self._shared.fault:
-            self._wake_when = lambda: self.now >= deadline or until()
-            self._woken.clear()
-            await self._woken.wait()
+            woken = Event()
+            self._waiting[woken] = lambda: self.now >= deadline or self._resets > resets or until()
+            await woken.wait()
+        if self._resets > resets:
+            raise RuntimeError("`reset` cut this call short")
         if self._shared.fault:
+            self._fault_was_raised = True
             raise self._shared.fault
         return until()
 
     async def reset(self) -> None:
+        """Reset the design, and with it the models, which drop any call that is under way."""
+        if self._fault_was_raised:  # one that the test has not seen yet must still fail it
+            self._shared.fault, self._fault_was_raised = None, False
+        self._resets += 1
+        self._watch = None
+        self._shared.in_call = self._uses_interrupt = False
+        self._control.drive("start", b"\0")
         level = self._control.settings["reset_level"]
-        self._control.drive("reset", bytes([level]))
-        await self._wait(_RESET_CYCLES)
-        self._control.drive("reset", bytes([not level]))
-        await self._wait(_IDLE_CYCLES)
-        self._uses_interrupt = False
+        for active, cycles in ((True, _RESET_CYCLES), (False, _IDLE_CYCLES)):
+            self._in_reset = active
+            self._control.drive("reset", bytes([level if active else not level]))
+            for model in self._models:
+                model.set_reset(active)
+            await self._wait(cycles)
 
     def _attach(self) -> None:
         """Not before a call needs them, so that a test is free to drive any pin until then."""

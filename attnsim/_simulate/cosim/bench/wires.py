@@ -18,6 +18,8 @@ _UNKNOWN_AS_ONES = str.maketrans("XZxz", "1111")
 
 @dataclass
 class Buffer:
+    """An argument's bytes, and the ranges of them that the design may write."""
+
     name: str
     data: bytearray
     writable: Ranges
@@ -58,6 +60,8 @@ def resolved(handle: Any) -> int:
 
 
 class Model:
+    """What stands behind one port. Its pins go by role, such as `valid`."""
+
     def __init__(self, shared: Shared, model: PortModel) -> None:
         self.shared = shared
         self.names = model.pins
@@ -91,6 +95,9 @@ class Model:
     def sample(self, role: str, size: int) -> bytes:
         return (resolved(self.pins[role]) % (1 << 8 * size)).to_bytes(size, "little")
 
+    def set_reset(self, active: bool) -> None:
+        """The reset rises, and all that is in flight is dropped; or it falls."""
+
     def at_start(self) -> None:
         """A call begins."""
 
@@ -112,6 +119,10 @@ class SteadyOffer:
         self._payload = [role for role in payload if role in model.pins]
         self._offered: dict[str, str] | None = None
 
+    def forget(self) -> None:
+        """A reset may take an offer back."""
+        self._offered = None
+
     def happens(self) -> bool:
         model, offered = self._model, self._offered
         if not model.high(self._valid):
@@ -128,6 +139,8 @@ class SteadyOffer:
 
 
 class RamPort(Model):
+    """One port of an ap_memory or bram array, or of one bank of it."""
+
     def _offset(self) -> int:
         index = resolved(self.pins["address"]) if "address" in self.pins else 0
         index //= self.settings["address_step"]
@@ -163,6 +176,8 @@ class RamPort(Model):
 
 
 class Value(Model):
+    """A scalar on plain wires."""
+
     def at_start(self) -> None:
         self.drive(
             "input", self.buffer.data[self.settings["offset"] :][: self.settings["word_bytes"]]
@@ -183,6 +198,8 @@ class Value(Model):
 
 
 class Stream(Model):
+    """Either end of an axis or ap_fifo port."""
+
     moved = 0
     first_at = 0
 
@@ -207,7 +224,13 @@ class Stream(Model):
 
 
 class StreamSource(Stream):
+    """Offers an input's words to the design."""
+
     _offering = False
+
+    def set_reset(self, active: bool) -> None:
+        self._offering = False
+        self.pins["valid"].value = 0
 
     def edge(self) -> None:
         if self._offering:
@@ -224,9 +247,15 @@ class StreamSource(Stream):
 
 
 class StreamSink(Stream):
+    """Takes an output's words from the design."""
+
     def __init__(self, shared: Shared, model: PortModel) -> None:
         super().__init__(shared, model)
         self._offer = SteadyOffer(self, "valid", "ready", list(self.settings["slices"]))
+
+    def set_reset(self, active: bool) -> None:
+        self._offer.forget()
+        self.drive("ready", b"\0")
 
     def edge(self) -> None:
         if self.settings["is_axis"]:
