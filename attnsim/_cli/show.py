@@ -20,6 +20,7 @@ _LOG_LINE_EVERY_S = 15
 
 
 def finish(report: Report, *, as_json: bool, verbose: bool, closing: str = "") -> NoReturn:
+    """Print the report, and exit with its status."""
     if as_json:
         click.echo(report.to_json().encode())
     else:

@@ -12,6 +12,7 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from attnsim._core.diagnostics import Diagnostic, UsageError
@@ -87,6 +88,10 @@ class _Outputs(ABC):
                     refused.append(Diagnostic("error", "usage", objection, str(file)))
         if refused:
             first, *more = refused[:_MOST_NAMED]
+            more = [
+                replace(each, message="likewise") if each.message == first.message else each
+                for each in more
+            ]
             hint = _WHAT_TO_DO if first.message == _NOT_OURS else "Send the output elsewhere."
             raise Refused("usage", first.message, file=first.file, hint=hint, more=tuple(more))
         return writable

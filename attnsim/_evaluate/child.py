@@ -36,6 +36,7 @@ def run_arguments(kernel: Sequence[str | Path], options: Mapping[str, Any]) -> l
 
 
 def run_in_child(arguments: Sequence[str], timeout_s: float) -> Report:
+    """The report of `attnsim ARGUMENTS`, or one that says why there is none."""
     job = current_job()
     with tempfile.TemporaryDirectory(prefix="attnsim-", ignore_cleanup_errors=True) as scratch:
         result = supervise(
@@ -59,6 +60,7 @@ def run_in_child(arguments: Sequence[str], timeout_s: float) -> Report:
 
 
 def failure(exit_status: int, code: str, message: str) -> Report:
+    """A report that holds nothing but one error."""
     return Report(
         status="error",
         is_correct=False,

@@ -21,6 +21,8 @@ _OVER_BUDGET, _FAILED = 100.0, 200.0
 
 @dataclass(frozen=True)
 class Design:
+    """A setting of the knobs that has been evaluated."""
+
     point: Point
     report: Report
     #: The largest share of its budget that a resource takes.
@@ -46,6 +48,8 @@ class Design:
 
 
 class Search:
+    """Proposes the next setting to try, from the designs so far."""
+
     def __init__(self, space: Space, budget: Budget, start: Point, seed: int) -> None:
         self.space, self._budget, self._start = space, budget, start
         self.designs: dict[Point, Design] = {}

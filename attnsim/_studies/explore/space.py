@@ -71,6 +71,7 @@ class Space:
 
 
 def parse_knobs(texts: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """The values of each `--knob NAME=VALUES`."""
     knobs = {}
     for text in texts:
         name, _, listed = (part.strip() for part in text.partition("="))
@@ -122,6 +123,8 @@ def around(default: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Budget:
+    """The most of each resource that a design may use."""
+
     #: By resource: an amount, and whether that is a percentage of the device's.
     limits: Mapping[str, tuple[float, bool]]
 

@@ -85,6 +85,7 @@ def write_kernel(database: Database, job: Row, folder: Path) -> dict[str, Cell]:
 
 
 def csv_lines(table: Iterable[Mapping[str, Cell]]) -> Iterator[str]:
+    """The header and then each row, with no cell that a spreadsheet would run as a formula."""
     yield _csv_line(COLUMNS)
     for cells in table:
         yield _csv_line(_text(cells[column]) for column in COLUMNS)
