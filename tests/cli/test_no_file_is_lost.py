@@ -239,25 +239,24 @@ def test_a_starter_keeps_the_users_binding_file_and_renews_its_own(attnsim):
     assert Path("b.yaml").read_text().endswith("workload: qwen3_tiny\n")
 
 
-@pytest.fixture
-def folder_without_record(attnsim):
-    """As the first release left it."""
+def test_a_folder_of_the_first_release_is_taken_over_but_for_what_cannot_be_proved(attnsim):
+    for name in ("old", "edited"):
+        shutil.copytree(TESTS / "released/v1/compiled", name, copy_function=shutil.copyfile)
+    assert_refused(attnsim, "compile k.cpp -w qwen3_tiny --out old", "old/binding.yaml")
+    assert_done(attnsim, "compile k.cpp --out old")
+    assert (Path("old/attend.sv").exists(), Path("old/binding.yaml").exists()) == (False, True)
+
+    edit("edited/attend.sv")
+    assert_refused(attnsim, "compile k.cpp --out edited", "edited/attend.sv")
+    report = json.loads(Path("edited/report.json").read_text())
+    Path("edited/report.json").write_text(json.dumps(report | {"my_note": 1}, indent=2))
+    assert_refused(attnsim, "estimate k.cpp --out edited", "edited/report.json")
+
+
+def test_without_a_record_a_file_that_would_not_change_is_taken_over(attnsim):
     assert_done(attnsim, "compile k.cpp -w sdpa_tiny --out out")
     Path("out/.attnsim-run.json").unlink()
-
-
-@pytest.mark.usefixtures("folder_without_record")
-def test_a_folder_without_a_record_is_taken_over(attnsim):
+    changed = "compile k.cpp -w qwen3_tiny -D SCALE=6 --out out"
+    assert_refused(attnsim, changed, ".mem")
     assert_done(attnsim, "compile k.cpp -w sdpa_tiny --clock 2 --out out")
-    assert_done(attnsim, "compile k.cpp -w qwen3_tiny -D SCALE=6 --out out")
-
-
-@pytest.mark.usefixtures("folder_without_record")
-def test_without_a_record_what_cannot_be_proved_is_kept(attnsim):
-    words = "compile k.cpp -w sdpa_tiny --out out"
-    assert_refused(attnsim, f"{words} -D SCALE=6", ".mem")
-    edit("out/top.sv")
-    assert_refused(attnsim, words, "out/top.sv")
-    report = json.loads(Path("out/report.json").read_text())
-    Path("out/report.json").write_text(json.dumps(report | {"my_note": 1}, indent=2))
-    assert_refused(attnsim, words, "out/report.json")
+    assert_done(attnsim, changed)
