@@ -37,6 +37,8 @@ def seed_from(digest: str) -> int:
 
 @dataclass(frozen=True)
 class Verdict:
+    """How a kernel fared on one stimulus."""
+
     case: str
     passed: bool
     #: The stimulus is beyond the input range, so failing it does not make the kernel wrong.

@@ -6,8 +6,8 @@ import math
 import numpy as np
 import pytest
 
-from attnsim._workloads.golden import golden, make_cases
-from attnsim._workloads.golden.attention import alibi_slopes, rope_tables
+from attnsim._workloads.families.maths import alibi_slopes, rope_tables
+from attnsim._workloads.golden import make_cases
 from attnsim._workloads.spec import load_workload
 
 
@@ -16,7 +16,7 @@ def kept_keys(queries, keys, **mask):
     sizes = {"heads": 1, "seq_len": queries, "kv_len": keys, "head_dim": keys}
     workload = load_workload({"kind": "sdpa", **sizes, **mask})
     inputs = {"q": np.zeros((1, queries, keys)), "k": np.eye(keys)[None], "v": np.eye(keys)[None]}
-    out = golden(workload, inputs)["out"][0]
+    out = workload.golden(inputs)["out"][0]
     work = workload.work()
     assert work.flop - work.masked_flop == 4 * keys * np.count_nonzero(out)
     assert np.isfinite(out).all()
@@ -58,7 +58,7 @@ def test_two_keys_by_hand():
     q = np.array([[[9, 9, 9, 9], [2 * math.log(3), 0, 0, 0]]])
     k = np.array([[[1.0, 0, 0, 0], [0, 0, 0, 0]]])
     v = np.array([[[4.0, 0, 0, 0], [0, 4, 0, 0]]])
-    out = golden(workload, {"q": q, "k": k, "v": v})["out"]
+    out = workload.golden({"q": q, "k": k, "v": v})["out"]
     np.testing.assert_allclose(out, [[[4, 0, 0, 0], [3, 1, 0, 0]]])
 
 
@@ -66,7 +66,7 @@ def test_six_heads_on_two_and_a_constant_v_at_any_size_of_score():
     workload = load_workload("sdpa_tiny")
     v = np.broadcast_to(np.array([3.0, 7.0])[:, None, None], (2, 16, 32))
     for case in make_cases(workload):
-        out = golden(workload, {**case.steps[0], "v": v})["out"]
+        out = workload.golden({**case.steps[0], "v": v})["out"]
         np.testing.assert_allclose(out.T, np.broadcast_to([3, 3, 3, 7, 7, 7], (32, 16, 6)))
 
 
@@ -82,12 +82,12 @@ def test_adjacent_pairs_are_half_pairs_on_interleaved_rows():
         load_workload({"base": "qwen25_tiny", "rope": r}) for r in ("half", "adjacent")
     )
     inputs = dict(make_cases(half, only="typical")[0].steps[0])
-    expected = golden(half, inputs)["out"]
+    expected = half.golden(inputs)["out"]
     for name in ("wq", "wk", "bq", "bk"):
         split = inputs[name].reshape(-1, 2, 8, *inputs[name].shape[1:])
         inputs[name] = split.swapaxes(1, 2).reshape(inputs[name].shape)
     inputs["rope_cos"], inputs["rope_sin"] = rope_tables(16, 16, 1e6, "adjacent")
-    np.testing.assert_allclose(golden(adjacent, inputs)["out"], expected, atol=1e-5)
+    np.testing.assert_allclose(adjacent.golden(inputs)["out"], expected, atol=1e-5)
 
 
 def test_decoding_token_by_token_equals_the_whole_layer():
@@ -97,9 +97,9 @@ def test_decoding_token_by_token_equals_the_whole_layer():
     )
     inputs = make_cases(layer, only="typical")[0].steps[0]
     state = dict.fromkeys(("k_cache", "v_cache"), np.full((2, 2, 16, 32), 9.0))
-    for position, expected in enumerate(golden(layer, inputs)["out"].swapaxes(0, 1)):
+    for position, expected in enumerate(layer.golden(inputs)["out"].swapaxes(0, 1)):
         token = {"x": inputs["x"][:, position], "position": np.array(position)}
-        state = golden(decode, {**inputs, **state, **token})
+        state = decode.golden({**inputs, **state, **token})
         np.testing.assert_allclose(state["out"], expected, atol=1e-12)
 
 
@@ -149,7 +149,7 @@ def test_block_scaled_product_by_hand():
     workload = load_workload({"kind": "scaled_gemm", "m": 1, "n": 2, "k": 4, "block_size": 2})
     inputs = {"x": [[1, 2, 3, 4]], "xs": [[1, 10]], "w": [[1, 1, 1, 1], [1, 0, 0, -1]]}
     inputs["ws"] = [[1, 1], [2, 0.5]]
-    y = golden(workload, {name: np.array(rows, float) for name, rows in inputs.items()})["y"]
+    y = workload.golden({name: np.array(rows, float) for name, rows in inputs.items()})["y"]
     assert y.tolist() == [[73, -18]]
 
 

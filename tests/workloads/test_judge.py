@@ -8,7 +8,9 @@ from workloads.pretend import trial_of, verdicts_on
 
 from attnsim._core.boundary import Argument, Outcome
 from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._workloads.golden import Slip, compare, golden, make_cases, trivial_answer
+from attnsim._workloads.families.attention import HeadMistake
+from attnsim._workloads.families.softmax import CoreMistake
+from attnsim._workloads.golden import compare, make_cases, trivial_answer
 from attnsim._workloads.spec import load_workload, parse_format, workload_names
 from attnsim._workloads.spec.codec import round_to
 
@@ -37,7 +39,9 @@ def test_no_shipped_workload_accepts_zeros_a_copy_of_v_or_its_mean(name):
 def test_nor_does_any_format(name, format):
     cases = make_cases(load_workload({"base": name, "format": format}))
     assert trivial_answer(cases[0]) is None
-    assert all(compare(case, case.outputs(Slip.MEAN_OF_V)).excess > 1 for case in cases[:2])
+    assert all(
+        compare(case, case.outputs(CoreMistake.MEAN_OF_V)).excess > 1 for case in cases[:2]
+    )
 
 
 @pytest.mark.parametrize("name", TINY)
@@ -56,7 +60,7 @@ def test_a_kernel_that_writes_nothing_is_told_so(name):
     assert "never written" in verdicts[0].diagnostics[0].hint
 
 
-SLIPS = {
+MISTAKES = {
     "qwen3_tiny": "NO_MASK ONE_KEY_AHEAD ONE_KEY_SHORT NO_SCALE SQUARED_SCALE KV_MODULO KV_FIRST "
     "NO_ROPE OTHER_PAIRING OTHER_PAIRING_AND_TABLE ROPE_SIGN NO_NORM NO_GAIN SWAPPED_GAINS "
     "NORM_AFTER_ROPE COPY_OF_V MEAN_OF_V MEAN_OF_ALL_V",
@@ -69,19 +73,22 @@ SLIPS = {
 }
 
 
+@pytest.mark.parametrize(("name", "label"), [(n, m) for n in MISTAKES for m in MISTAKES[n].split()])
+def test_a_usual_mistake_fails_and_is_named(name, label):
+    trial = trial_of(name, case="typical")
+    known = [*trial.workload.mistakes(), *trial.workload.shortcuts]
+    (mistake,) = [each for each in known if each.name == label]
+    (verdict,) = verdicts_on(trial, lambda case: case.outputs(mistake))
+    assert verdict.diagnostics[0].hint == f"The output is what comes out when {mistake.value}."
+
+
 @pytest.mark.parametrize(
-    ("name", "slip"), [(name, Slip[slip]) for name in SLIPS for slip in SLIPS[name].split()]
+    "mistake", [HeadMistake.ALIBI_SIGNED, HeadMistake.ALIBI_TOP_LEFT, HeadMistake.ALIBI_SIGN]
 )
-def test_a_usual_mistake_fails_and_is_named(name, slip):
-    (verdict,) = verdicts_on(trial_of(name, case="typical"), lambda case: case.outputs(slip))
-    assert verdict.diagnostics[0].hint == f"The output is what comes out when {slip.value}."
-
-
-@pytest.mark.parametrize("slip", [Slip.ALIBI_SIGNED, Slip.ALIBI_TOP_LEFT, Slip.ALIBI_SIGN])
-def test_a_mistake_in_two_sided_alibi_is_named(slip):
+def test_a_mistake_in_two_sided_alibi_is_named(mistake):
     keys = {"base": "sdpa_tiny", "mask": "none", "alibi": True, "kv_len": 20}
-    (verdict,) = verdicts_on(trial_of(keys, case="typical"), lambda case: case.outputs(slip))
-    assert slip.value in verdict.diagnostics[0].hint
+    (verdict,) = verdicts_on(trial_of(keys, case="typical"), lambda case: case.outputs(mistake))
+    assert mistake.value in verdict.diagnostics[0].hint
 
 
 def test_a_board_is_renamed_only_where_its_answers_have_changed():
@@ -192,7 +199,7 @@ def test_an_input_kept_from_the_first_call_fails(kept):
     trial = trial_of("qwen3_tiny")
     stale = {kept: trial.cases[0].steps[0][kept]}
     verdicts = verdicts_on(
-        trial, lambda c: {"out": golden(c.workload, {**c.steps[0], **stale})["out"][None]}
+        trial, lambda c: {"out": c.workload.golden({**c.steps[0], **stale})["out"][None]}
     )
     assert verdicts[0].passed
     assert "survives from call to call" in first_failure(verdicts).diagnostics[0].hint
@@ -233,7 +240,9 @@ def test_a_stimulus_beyond_the_input_range_only_warns():
     required = [case for case in trial.cases if not case.advisory]
     assert [case.name for case in required] == ["typical", "equal_scores", "zero_token"]
     assert all(np.abs(values).max() <= 1 for case in required for values in case.steps[0].values())
-    verdicts = verdicts_on(trial, lambda c: c.outputs(Slip.NO_MASK if c.advisory else None))
+    verdicts = verdicts_on(
+        trial, lambda c: c.outputs(CoreMistake.NO_MASK if c.advisory else None)
+    )
     assert all(verdict.accepted for verdict in verdicts)
     assert {d.severity for verdict in verdicts for d in verdict.diagnostics} == {"warning"}
 

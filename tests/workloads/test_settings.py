@@ -210,7 +210,9 @@ def test_every_part_of_the_public_designs_is_known():
 
 
 def test_settings_load_without_numpy():
-    loads = "import attnsim._workloads.spec as s; s.load_device(); s.load_workload()"
+    loads = "import attnsim._workloads.spec as s; s.load_device()"
+    loads += "; [s.load_workload(name).work() for name in s.workload_names()]"
+    loads += "; import attnsim._workloads.families.plugin"
     code = f"{loads}; import sys; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "yaml" in modules

@@ -10,14 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._workloads.golden.models import Slip, Tensors, golden
 from attnsim._workloads.golden.recorded import read_recorded
-from attnsim._workloads.golden.stimuli import HUGE_SCORES, Inputs, stimuli
-from attnsim._workloads.spec.codec import Array, round_to
+from attnsim._workloads.spec.arrays import Array, Inputs, Tensors
+from attnsim._workloads.spec.codec import round_to
 from attnsim._workloads.spec.document import suggest
-from attnsim._workloads.spec.family import Plugin, ScaledGemm
+from attnsim._workloads.spec.draw import Draw
 from attnsim._workloads.spec.formats import Format
-from attnsim._workloads.spec.workload import Tensor, Tolerance, Workload
+from attnsim._workloads.spec.workload import Mistake, Tensor, Tolerance, Workload
 
 #: Past this relative error of rounding, the inputs pose an easier problem than the workload's.
 _RUINED = 0.6
@@ -38,20 +37,20 @@ class Case:
 
     @cached_property
     def tolerance(self) -> Tolerance:
-        huge = self.name in HUGE_SCORES and not isinstance(self.workload, Plugin | ScaledGemm)
+        huge = self.name in self.workload.huge_scores
         return self.workload.tolerance_for(self.formats, huge_scores=huge)
 
     @cached_property
     def expected(self) -> dict[str, Array]:
         return self.outputs()
 
-    def outputs(self, slip: Slip | None = None) -> dict[str, Array]:
+    def outputs(self, mistake: Mistake | None = None) -> dict[str, Array]:
         """The golden model's outputs, each with one more axis in front for the steps."""
         carried: Inputs = {}
         results = []
         with np.errstate(all="ignore"):
             for inputs in self.steps:
-                results.append(golden(self.workload, {**inputs, **carried}, slip))
+                results.append(self.workload.golden({**inputs, **carried}, mistake))
                 for name in results[-1].keys() & self.steps[0].keys():
                     carried[name] = round_to(results[-1][name], self.formats[name])
         return {name: np.stack([result[name] for result in results]) for name in results[0]}
@@ -65,7 +64,10 @@ def make_cases(
 ) -> list[Case]:
     """Every stimulus in running order, or the one named. `formats` are the kernel's, by tensor."""
     rounder = _Rounder(workload, formats or {})
-    makers = stimuli(workload, rounder.formats, rounder.ranges, seed)
+    shapes = {tensor.name: tensor.shape for tensor in workload.tensors()}
+    rng = np.random.default_rng(seed)
+    draw = Draw(seed, rng, shapes, rounder.ranges, workload.input_range, rounder.formats)
+    makers = workload.stimuli(draw)
     names = ["recorded", *makers] if workload.data else list(makers)
     if only is not None and only not in names:
         message = f"{workload.name} has no case `{only}`."

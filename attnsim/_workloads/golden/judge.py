@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attnsim._workloads.golden.cases import Case
-from attnsim._workloads.golden.models import Tensors
-from attnsim._workloads.spec.codec import Array
+from attnsim._workloads.spec.arrays import Array, Tensors
 from attnsim._workloads.spec.workload import Tensor, Tolerance
 
 
@@ -66,6 +65,7 @@ class Scales:
 
 
 def error_scales(case: Case, tensor: Tensor, expected: Array) -> Scales:
+    """The scales of one output in a case, given its golden values."""
     signal = expected
     if tensor.role == "inout":
         # Entries that stay as they were would hide the errors of the few that change.

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from attnsim._core.diagnostics import UsageError
-from attnsim._workloads.spec.attention import Decode, MlaDecode
-from attnsim._workloads.spec.codec import Array, dtype_named
+from attnsim._workloads.spec.arrays import Array
+from attnsim._workloads.spec.codec import dtype_named
 from attnsim._workloads.spec.workload import Tensor, Workload
 
 #: A stored tensor's shape, and a function that reads it. Shapes are checked before any reading.
@@ -62,17 +62,11 @@ def read_recorded(workload: Workload, path: Path) -> dict[str, Array]:
 
 
 def _fault(workload: Workload, tensor: Tensor, array: Array) -> str | None:
-    bounds = {}
-    if isinstance(workload, MlaDecode):
-        if tensor.name == "kv_cache":  # its unused slots may be NaN
-            return None
-        bounds["block_table"] = (0, workload.blocks - 1)
-        bounds["lengths"] = (workload.seq_len, workload.kv_len)
-    elif isinstance(workload, Decode):
-        bounds["position"] = (0, workload.seq_len - 1)
+    if tensor.name in workload.padded_with_nan:
+        return None
     if not np.isfinite(array).all():
         return "holds a NaN or an infinity"
-    low, high = bounds.get(tensor.name, (-math.inf, math.inf))
+    low, high = workload.index_bounds().get(tensor.name, (-math.inf, math.inf))
     return None if low <= array.min() <= array.max() <= high else f"must lie from {low} to {high}"
 
 

@@ -10,7 +10,8 @@ from attnsim._core.boundary import Argument, Call, Outcome
 from attnsim._core.diagnostics import Diagnostic
 from attnsim._workloads.marshal.wiring import Slot, Wiring
 from attnsim._workloads.marshal.words import Piece
-from attnsim._workloads.spec.codec import Array, decode, encode, poison
+from attnsim._workloads.spec.arrays import Array
+from attnsim._workloads.spec.codec import decode, encode, poison
 
 #: NaN in every floating-point format.
 _POISON_BYTE = 0xFF

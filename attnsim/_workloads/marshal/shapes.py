@@ -17,6 +17,7 @@ _USE_MACROS = (
 def misfit(
     code: str, argument: Argument | None, message: str, hint: str | None = None
 ) -> KernelError:
+    """An error at the line of an argument that does not fit the workload."""
     file, line = (argument.file, argument.line) if argument else (None, None)
     return KernelError(code, message, file=file, line=line, hint=hint)
 

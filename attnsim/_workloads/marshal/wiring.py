@@ -32,6 +32,8 @@ class Slot:
 
 @dataclass(frozen=True)
 class Wiring:
+    """What each of a kernel's arguments holds."""
+
     slots: tuple[Slot, ...]
     #: Each tensor's format in this kernel. One that the kernel computes for itself is exact.
     formats: Mapping[str, Format]

@@ -1,4 +1,4 @@
-"""What users describe in YAML: workloads, devices and binding files. Nothing here imports numpy.
+"""What users describe in YAML: workloads, devices and binding files. Loading them needs no numpy.
 
     binding = load_binding(path)             # or Binding(); binding_beside(kernel) finds one
     workload, warnings = binding.workload(name_or_file_or_none)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from attnsim._core.paths import data_dir
+from attnsim._workloads.families import FAMILIES
 from attnsim._workloads.spec.document import Document, Key, read_document, suggest
-from attnsim._workloads.spec.family import KINDS
 from attnsim._workloads.spec.workload import Workload
 
 DEFAULT_WORKLOAD = "full_attention_qwen306b_p2_seq128"
@@ -17,6 +18,7 @@ _MAX_BASES = 8
 
 
 def workload_names() -> list[str]:
+    """The names of the shipped workloads."""
     return sorted(path.stem for path in (data_dir("configs") / "workloads").glob("*.yaml"))
 
 
@@ -33,6 +35,7 @@ def load_workload(
 
 
 def from_document(document: Document, root: Path | None) -> Workload:
+    """The workload whose keys a document holds."""
     return _parse(_flatten(document, root, 0))
 
 
@@ -71,7 +74,8 @@ def _flatten(document: Document, root: Path | None, depth: int) -> Document:
     data = dict(document.data)
     if isinstance(data.get("kind"), str):
         data["kind"] = data["kind"].lower()
-    if root is not None and ("plugin" in data or data.get("kind") == "plugin"):
+    kind = str(data.get("kind"))
+    if root is not None and ("plugin" in data or (kind in FAMILIES and _family(kind).runs_python)):
         message = "a `plugin` runs Python outside the sandbox, so an upload may not have one."
         raise document.error(("plugin",), message, "Run this workload with `attnsim run`.")
     for key in ("data", "plugin"):
@@ -89,10 +93,19 @@ def _flatten(document: Document, root: Path | None, depth: int) -> Document:
 
 def _parse(document: Document) -> Workload:
     kind = document.data.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
+    if not isinstance(kind, str) or kind not in FAMILIES:
         if kind is None:
-            hint = f"Start from a shipped one, as in `base: sdpa_tiny`. Kinds: {', '.join(KINDS)}."
+            hint = (
+                f"Start from a shipped one, as in `base: sdpa_tiny`. Kinds: {', '.join(FAMILIES)}."
+            )
             found = ", ".join(f"`{key}`" for key in document.data if key != "name") or "no keys"
             raise document.error((), f"a workload needs `base` or `kind`; this has {found}.", hint)
-        raise document.error(("kind",), f"unknown `kind` {kind}.", suggest(str(kind), KINDS))
-    return document.parse(KINDS[kind], keys=["base"])
+        raise document.error(("kind",), f"unknown `kind` {kind}.", suggest(str(kind), FAMILIES))
+    return document.parse(_family(kind), keys=["base"])
+
+
+def _family(kind: str) -> type[Workload]:
+    family: type[Workload] = pkgutil.resolve_name(
+        f"attnsim._workloads.families.{kind}:{FAMILIES[kind]}"
+    )
+    return family

@@ -5,12 +5,8 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from attnsim._workloads.spec.arrays import Array, np
 from attnsim._workloads.spec.formats import Format
-
-Array = NDArray[Any]
 
 
 def encode(values: Array, format: Format) -> Array:

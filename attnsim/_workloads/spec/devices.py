@@ -31,6 +31,8 @@ class Memory(Schema):
 
 
 class Device(Schema):
+    """An FPGA part, with the memory of its board."""
+
     version: Version = 1
     name: str
     description: str = ""
@@ -65,6 +67,7 @@ def load_device(device: str | Path = "u280", *, root: Path | None = None) -> Dev
 
 
 def shipped_devices() -> list[Device]:
+    """The devices in `configs/devices/`."""
     return [_load_shipped(name) for name in _files()]
 
 

@@ -34,6 +34,8 @@ Place = tuple[str | None, int | None]
 
 
 class Schema(BaseModel):
+    """Settings that cannot change, refuse unknown keys, and take a choice in any letter case."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
     @field_validator("*", mode="wrap")
@@ -158,12 +160,14 @@ class Document:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
+    """A hint that names the closest choice, and then all of them."""
     names = list(dict.fromkeys(choices))
     close = difflib.get_close_matches(word.lower(), names, n=1)
     return (f"Did you mean `{close[0]}`? " if close else "") + f"Choose from: {', '.join(names)}."
 
 
 def exists(path: Path) -> bool:
+    """As `Path.exists`, but for any name that a user may type."""
     try:
         return path.exists()
     except OSError:  # a name too long for the file system
@@ -171,6 +175,7 @@ def exists(path: Path) -> bool:
 
 
 def read_document(path: Path) -> Document:
+    """Read a YAML file of `key: value` lines, or raise UsageError with the line at fault."""
     name = str(path)
     places: dict[Key, Place] = {}
     lines = read_text(path, MAX_FILE_BYTES).replace("\xa0", " ").split("\n")

@@ -1,18 +1,22 @@
-"""What every workload has: tensors, a number format, an input range and a tolerance."""
+"""What a family of workloads defines, and what all of them have: a format and a tolerance."""
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from attnsim._workloads.spec.arrays import Array, Inputs, Tensors, np
 from attnsim._workloads.spec.document import BadKey, Schema, Version
+from attnsim._workloads.spec.draw import Draw
 from attnsim._workloads.spec.formats import FLOAT32, Family, Format, FormatName, parse_format
 
 MAX_VALUES = 80_000_000
@@ -56,6 +60,10 @@ class Work:
     masked_flop: int = 0
 
 
+class Mistake(Enum):
+    """A usual bug. Its value completes "The output is what comes out when ..."."""
+
+
 class Tolerance(Schema):
     """Errors allowed over a whole output and at its worst element, as parts of its own scale."""
 
@@ -75,6 +83,24 @@ _TOLERANCES: dict[Family, tuple[float, float]] = {
 
 
 class Workload(Schema):
+    """A problem that a kernel must solve. A family is a subclass, whose fields are its YAML keys.
+
+    It must define `sizes`, `tensors`, `work` and `golden`. Everything else has a default.
+    """
+
+    #: The stimuli in running order, each with the likely cause if it is the first that a kernel
+    #: fails. The first is timed, so its amount of work must not depend on the seed.
+    cases: ClassVar[Mapping[str, str | None]] = dict.fromkeys(("typical", "second", "third"))
+    #: The stimuli whose scores are too large for a narrow format to hold finely.
+    huge_scores: ClassVar[tuple[str, ...]] = ()
+    #: Mistakes that skip the real work, and what to call each if a tolerance lets it pass.
+    shortcuts: ClassVar[Mapping[Mistake, str]] = {}
+    #: The inputs whose unused parts hold NaN.
+    padded_with_nan: ClassVar[tuple[str, ...]] = ()
+    integer_outputs: ClassVar[bool] = False
+    #: The golden model is the user's code, so uploads may not have it and no result is cached.
+    runs_python: ClassVar[bool] = False
+
     version: Version = 1
     name: Annotated[str, Field(min_length=1, max_length=120)]
     description: str = ""
@@ -101,6 +127,41 @@ class Workload(Schema):
     @abstractmethod
     def work(self, formats: dict[str, Format] | None = None) -> Work:
         """`formats` gives the tensors whose format in a kernel is not the workload's."""
+
+    @abstractmethod
+    def golden(self, inputs: Tensors, mistake: Mistake | None = None) -> dict[str, Array]:
+        """Every output and in-out tensor after one call, in float64, with any mistake made."""
+
+    def mistakes(self) -> Iterator[Mistake]:
+        """Those that change this workload's output, the most usual first, but for `shortcuts`."""
+        yield from ()
+
+    def usual_cause(self, case: str, *, nan: bool) -> str | None:
+        """Why a kernel may fail this stimulus, with or without a NaN, and pass those before it."""
+        return self.cases.get(case)
+
+    def stimulus(self, case: str, draw: Draw) -> list[Inputs]:
+        """The inputs of each call in one of `cases`, before rounding. By default, Gaussian."""
+        inputs = {}
+        for tensor in self.tensors():
+            if tensor.role != "output":
+                format = tensor.format
+                spread = min(16.0, format.largest) if format.kind == "integer" else 1.0
+                values = draw.normal(tensor.name, spread)
+                inputs[tensor.name] = values if format.signed else np.abs(values)
+        return [inputs]
+
+    def stimuli(self, draw: Draw) -> dict[str, Callable[[], list[Inputs]]]:
+        """By name, a function that makes a stimulus, the same whether or not others are made."""
+
+        def make(number: int, case: str) -> list[Inputs]:
+            return self.stimulus(case, draw.stream(number))
+
+        return {case: functools.partial(make, n, case) for n, case in enumerate(self.cases)}
+
+    def index_bounds(self) -> dict[str, tuple[int, int]]:
+        """The least and greatest value of each input that is an index, for recorded tensors."""
+        return {}
 
     def check(self) -> None:
         """Raise BadKey if the keys contradict each other."""
@@ -160,7 +221,7 @@ class Workload(Schema):
     @model_validator(mode="after")
     def _possible(self) -> Self:
         self.check()
-        if self.result_format.kind == "integer" and self.kind != "plugin":
+        if self.result_format.kind == "integer" and not self.integer_outputs:
             message = f"`output_format` is {self.output_format}, but outputs have no scales."
             raise BadKey("output_format", message, "Use a float, or ap_fixed<W,I>.")
         sizes = self.sizes()

@@ -78,5 +78,4 @@ def starter_kernel(workload: Workload, command: str) -> str:
         "read": read,
         "convert": convert,
     }
-    template = "layer" if workload.kind == "decode" else workload.kind
-    return environment.get_template(f"{template}.cpp.jinja").render()
+    return environment.get_template(f"{workload.kind}.cpp.jinja").render()

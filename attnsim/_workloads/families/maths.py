@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
-from attnsim._workloads.spec.codec import Array
+from attnsim._workloads.spec.arrays import Array, np
 
 #: Scores are made this many at a time, so a long sequence needs little memory.
 _SCORES_AT_ONCE = 2**22
@@ -34,6 +32,7 @@ class Mask:
 
 
 def alibi_slopes(heads: int) -> Array:
+    """Each head's slope. Those past a power of two lie between the others'."""
     n = 1 << heads.bit_length() - 1
     exponents = [8 * (h + 1) / n for h in range(n)]
     exponents += [4 * (2 * k + 1) / n for k in range(heads - n)]
@@ -53,6 +52,7 @@ def attend(
     """Weighted values `[..., H, S, Dv]` and log-sum-exp `[..., H, S]`.
 
     Query head h reads head `kv_head[h]` of k and v. A row that sees no key gives zeros.
+    `bias(h, distances)` is added to its scores.
     """
     queries, keys = q.shape[-2], k.shape[-2]
     out = np.empty((*q.shape[:-1], v.shape[-1]))
@@ -81,6 +81,7 @@ def attend(
 
 
 def rms_norm(u: Array, gain: Array | float, eps: float) -> Array:
+    """RMSNorm over the last axis."""
     return np.asarray(gain * u / np.sqrt(np.mean(u * u, -1, keepdims=True) + eps))
 
 
