@@ -38,7 +38,7 @@ def recall(
     """Answer from the cache if it can, and otherwise arrange for the answer to be kept."""
     options = session.options
     # A plug-in may import anything, and waves are too large to keep.
-    if not options.cache or options.waves or workload.kind == "plugin":
+    if not options.cache or options.waves or workload.runs_python:
         return False
     # These only say where things are; what was found there is hashed instead.
     choices = replace(options, kernel=(), include_dirs=(), bind=None, root=None)

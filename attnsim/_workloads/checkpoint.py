@@ -15,7 +15,7 @@ import yaml
 from attnsim._core.diagnostics import UsageError
 from attnsim._core.outputs import OutputFiles
 from attnsim._workloads.spec import load_workload
-from attnsim._workloads.spec.codec import Array
+from attnsim._workloads.spec.arrays import Array
 
 MODEL_TYPES = ("llama", "qwen2", "qwen3")
 

@@ -6,7 +6,7 @@ import pytest
 
 from attnsim import Report, evaluate
 from attnsim._core.diagnostics import KernelError
-from attnsim._workloads.spec.attention import Sdpa
+from attnsim._workloads.families.sdpa import Sdpa
 
 
 def run(kernel, **options):
