@@ -216,7 +216,7 @@ class Layer(Attention):
         return inputs
 
     def _steer_apart(self, inputs: Inputs) -> None:
-        """Make one channel of x drive one element of every query and key, in opposite directions."""
+        """Make one channel of x drive one element of every query and key, in opposite ways."""
         dim, element, drive = self.head_dim, self._slowest_element, 8.0
         pull = math.sqrt(NEGATIVE_SCORE / self.score_scale)
         if self.qk_norm:
