@@ -39,9 +39,7 @@ def test_no_shipped_workload_accepts_zeros_a_copy_of_v_or_its_mean(name):
 def test_nor_does_any_format(name, format):
     cases = make_cases(load_workload({"base": name, "format": format}))
     assert trivial_answer(cases[0]) is None
-    assert all(
-        compare(case, case.outputs(CoreMistake.MEAN_OF_V)).excess > 1 for case in cases[:2]
-    )
+    assert all(compare(case, case.outputs(CoreMistake.MEAN_OF_V)).excess > 1 for case in cases[:2])
 
 
 @pytest.mark.parametrize("name", TINY)
@@ -240,9 +238,7 @@ def test_a_stimulus_beyond_the_input_range_only_warns():
     required = [case for case in trial.cases if not case.advisory]
     assert [case.name for case in required] == ["typical", "equal_scores", "zero_token"]
     assert all(np.abs(values).max() <= 1 for case in required for values in case.steps[0].values())
-    verdicts = verdicts_on(
-        trial, lambda c: c.outputs(CoreMistake.NO_MASK if c.advisory else None)
-    )
+    verdicts = verdicts_on(trial, lambda c: c.outputs(CoreMistake.NO_MASK if c.advisory else None))
     assert all(verdict.accepted for verdict in verdicts)
     assert {d.severity for verdict in verdicts for d in verdict.diagnostics} == {"warning"}
 

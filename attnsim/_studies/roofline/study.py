@@ -22,7 +22,6 @@ from attnsim._workloads.spec import (
     load_workload,
     parse_format,
 )
-from attnsim._workloads.spec.attention import Attention
 
 _BATCHES = tuple(2**n for n in range(12))
 _LENGTHS = (1, 128, 1024, 8192)
@@ -144,10 +143,11 @@ def _format(text: str) -> Format:
 
 def _shapes(name: str | Path, lengths: Sequence[int]) -> list[Shape]:
     workload = load_workload(name)
-    if not isinstance(workload, Attention):
+    sizes = workload.sizes()
+    if not sizes.keys() >= {"heads", "kv_heads", "head_dim"}:
         message = (
             f"{workload.name} is of the kind {workload.kind}; sweeps need sdpa, layer or decode."
         )
         raise UsageError("usage", message)
-    hidden = workload.sizes().get("hidden", workload.heads * workload.head_dim)
-    return [Shape(workload.heads, workload.head_dim, hidden, length) for length in lengths]
+    heads, dim = sizes["heads"], sizes["head_dim"]
+    return [Shape(heads, dim, sizes.get("hidden", heads * dim), length) for length in lengths]
