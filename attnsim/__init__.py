@@ -4,24 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from attnsim._core.text import decode_text
-    from attnsim._evaluate import evaluate
-    from attnsim._evaluate.catalogue import Catalogue, catalogue
-    from attnsim._evaluate.report.model import Report
-    from attnsim._studies.charts import Chart, Series
-    from attnsim._studies.roofline.study import Roofline, roofline
-
-__all__ = [
-    "Catalogue",
-    "Chart",
-    "Report",
-    "Roofline",
-    "Series",
-    "catalogue",
-    "decode_text",
-    "evaluate",
-    "roofline",
-]
+    from attnsim._core.text import decode_text as decode_text
+    from attnsim._evaluate import evaluate as evaluate
+    from attnsim._evaluate.catalogue import Catalogue as Catalogue
+    from attnsim._evaluate.catalogue import catalogue as catalogue
+    from attnsim._evaluate.report.model import Report as Report
+    from attnsim._studies.charts import Chart as Chart
+    from attnsim._studies.charts import Series as Series
+    from attnsim._studies.roofline.study import Roofline as Roofline
+    from attnsim._studies.roofline.study import roofline as roofline
 
 _HOMES = {
     "Catalogue": "attnsim._evaluate.catalogue",
@@ -34,6 +25,7 @@ _HOMES = {
     "evaluate": "attnsim._evaluate",
     "roofline": "attnsim._studies.roofline.study",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

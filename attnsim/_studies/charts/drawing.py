@@ -5,14 +5,13 @@ import math
 import re
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 from xml.etree import ElementTree
 
 from matplotlib import style, ticker
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
@@ -22,13 +21,14 @@ from attnsim._studies.charts import INK, Chart, Mark, Series
 
 # In pixels. Margins are fixed because a layout engine would draw everything twice.
 _LEFT, _RIGHT, _TOP, _BOTTOM, _LINE = 84, 14, 12, 48, 18
+_FONT = "system-ui, sans-serif"
 _STYLE = {
-    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
+    **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color"), to_rgba(INK, 0.75)),
     **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
     **{"xtick.bottom": False, "ytick.left": False, "axes.xmargin": 0.05, "axes.ymargin": 0.06},
     **{"axes.grid": True, "axes.axisbelow": True, "grid.color": INK, "grid.alpha": 0.14},
     **{"legend.frameon": False, "legend.handlelength": 1.2, "legend.columnspacing": 1},
-    **{"legend.handletextpad": 0.5, "legend.borderpad": 0, "axes.labelpad": 6},
+    **{"legend.handletextpad": 0.5, "axes.labelpad": 6, "text.color": INK},
     **{"font.size": 11.5, "patch.linewidth": 1.3, "text.parse_math": False, "svg.fonttype": "none"},
 }
 # Matplotlib's settings and fonts are shared by all threads.
@@ -79,13 +79,13 @@ def _chart(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
     xs, ys = ([value for value in values if not math.isnan(value)] for values in every)
     if chart.scales == "same":
         xs = ys = xs + ys
-    across, down = _frame(chart)
-    _axis(axes.xaxis, xs, chart.x_title, chart.x_label, across, linear=chart.scales == "steps")
-    _axis(axes.yaxis, ys, chart.y_title, chart.y_label, down)
+    _axis(axes, "x", chart, xs)
+    _axis(axes, "y", chart, ys)
     axes.update_datalim([(end(xs, default=0), end(ys, default=0)) for end in (min, max)])
     axes.autoscale_view()
     axes.set_autoscale_on(False)
 
+    across, down = _frame(chart)
     legend = []
     for series in (series for series in chart.series if series.marks):
         artist = _series(axes, series, marks)
@@ -93,35 +93,25 @@ def _chart(axes: Axes, chart: Chart, marks: list[Mark]) -> None:
         if series.name:
             legend.append((artist, _clean(series.name, (chart.width - _LEFT) // 7)))
     if legend:
-        columns = _legend_shape(chart)[1]
-        place = (chart.width / 2 - _LEFT) / across, (6 - _BOTTOM) / down
-        axes.legend(
-            *zip(*legend, strict=True), loc="upper center", bbox_to_anchor=place, ncols=columns
-        )
+        key: dict[str, Any] = {"loc": "upper center", "ncols": _legend_shape(chart)[1]}
+        place = (chart.width / 2 - _LEFT) / across, (10 - _BOTTOM) / down
+        axes.legend(*zip(*legend, strict=True), bbox_to_anchor=place, **key)
     for line, heading in enumerate(chart.headings):
         y = 1 + (_LINE * (len(chart.headings) - line) - 10) / down
         font: dict[str, Any] = {"alpha": 0.75} if line else {"weight": "bold", "size": 12.5}
         axes.text(0, y, _clean(heading, across // 5), font, transform=axes.transAxes)
 
 
-def _axis(
-    axis: Axis,
-    values: list[float],
-    title: str,
-    label: Callable[[float], str],
-    pixels: int,
-    *,
-    linear: bool = False,
-) -> None:
-    set_scale = getattr(axis.axes, f"set_{axis.axis_name}scale")  # type: ignore[attr-defined]
+def _axis(axes: Axes, name: Literal["x", "y"], chart: Chart, values: list[float]) -> None:
+    axis, set_scale = getattr(axes, f"{name}axis"), getattr(axes, f"set_{name}scale")
+    title, label = (chart.x_title, chart.x_label) if name == "x" else (chart.y_title, chart.y_label)
     positive = [value for value in values if value > 0] or [1]
     low, high = min(positive), max(positive)
+    pixels = _frame(chart)["xy".index(name)]
     most = min(8, pixels // 36)
-    if linear or high <= 8 * low:
+    if high <= 8 * low or (name, chart.scales) == ("x", "steps"):
         whole = all(value % 1 == 0 for value in values)
-        locator: ticker.Locator = ticker.MaxNLocator(
-            most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1
-        )
+        axes.locator_params(name, nbins=most, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1)
     else:
         title, decades = f"{title} (log)", math.log10(high / low)
         factors = (1, 2, 5) if decades < min(2.7, pixels / 110) else (1,)
@@ -132,13 +122,9 @@ def _axis(
             low = 10 ** math.floor(math.log10(low))
             set_scale("symlog", linthresh=low, linscale=0.3 + decades / 10)
             ticks = [0, *(tick for tick in ticks if tick >= low)]
-        locator = ticker.FixedLocator(ticks)
-    axis.set_major_locator(locator)
-    axis.set_minor_locator(ticker.NullLocator())
+        axis.set(major_locator=ticker.FixedLocator(ticks), minor_locator=ticker.NullLocator())
     axis.set_major_formatter(lambda value, _: label(abs(value)) if value >= 0 else "")
-    axis.set_label_text(_clean(title), alpha=0.75)
-    for text in axis.get_major_ticks(1):  # the later ones copy the first
-        text.label1.set_alpha(0.75)
+    axis.set_label_text(_clean(title))
 
 
 def _series(axes: Axes, series: Series, marks: list[Mark]) -> Any:
@@ -163,10 +149,7 @@ def _series(axes: Axes, series: Series, marks: list[Mark]) -> Any:
         case "rings":
             dots = axes.scatter(xs, ys, area, color=to_rgba(colour, 0.15), edgecolors=[colour])
         case "rug":
-            foot = axes.get_xaxis_transform()
-            dots = axes.scatter(
-                xs, [0.02] * len(xs), area, color=colour, marker="|", transform=foot
-            )
+            dots = axes.scatter(xs, [axes.get_ylim()[0]] * len(xs), area, color=colour, marker="|")
     # Matplotlib has links but no tooltips, so each dot links to its index in `marks`.
     dots.set(urls=[str(len(marks) + n) for n in range(len(xs))], clip_on=False)
     marks += series.marks
@@ -180,10 +163,8 @@ def _for_pages(svg: str, title: str, marks: list[Mark], standalone: bool) -> str
         element.tag, given = element.tag.partition("}")[2], element.attrib
         element[:] = [child for child in element if not child.tag.endswith(("style", "metadata"))]
         element.tail = None
-        given |= re.findall(
-            r"([\w-]+): ([^;]+)", given.pop("style", "").replace(INK, "currentColor")
-        )
-        given.pop("font-family", None)
+        rules = given.pop("style", "").replace(INK, "currentColor")
+        given |= (rule for rule in re.findall(r"(\S+): ([^;]+)", rules) if rule[0] != "font-family")
         link = given.pop("{http://www.w3.org/1999/xlink}href", "")
         if element.tag == "use":
             given["href"] = link
@@ -192,25 +173,19 @@ def _for_pages(svg: str, title: str, marks: list[Mark], standalone: bool) -> str
         elif element.tag == "a":
             tip, href, *_ = map(str, [*marks[int(link)], "", ""][2:])
             tip = "\n".join(map(_clean, tip.split("\n")))
-            element.attrib = {"tabindex": "-1", "aria-label": tip} | (
-                {"href": href} if href else {}
-            )
+            wanted = {"href": href, "tabindex": "-1", "aria-label": tip, "data-tip": tip}
+            element.attrib = {key: value for key, value in wanted.items() if value}
             if standalone:
-                ElementTree.SubElement(element, "title").text = tip
-            else:
-                element.set("data-tip", tip)
+                ElementTree.SubElement(element, "title").text = element.attrib.pop("data-tip", "")
     *_, width, height = (box := root.attrib["viewBox"]).split()
     root.attrib = {"xmlns": "http://www.w3.org/2000/svg", "viewBox": box}
     root.attrib |= {"class": "chart", "role": "group", "aria-label": _clean(title)}
     if standalone:
-        root.attrib |= {"width": width, "height": height}
-        root.attrib |= {"color": INK, "font-family": "system-ui, sans-serif"}
+        root.attrib |= {"width": width, "height": height, "color": INK, "font-family": _FONT}
     return ElementTree.tostring(root, encoding="unicode") + "\n"
 
 
-def _clean(text: str, most: int | None = None) -> str:
+def _clean(text: str, most: int = 1000) -> str:
     """Without the characters that XML cannot hold, and cut to `most`."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "?", text)
-    return (
-        text if most is None or len(text) <= most else text[: most - 1] + "\N{HORIZONTAL ELLIPSIS}"
-    )
+    return text if len(text) <= most else f"{text[: most - 3]}..."

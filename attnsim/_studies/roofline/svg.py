@@ -50,10 +50,8 @@ def _sweep(phase: str, points: Sequence[Point]) -> Chart:
     bound: dict[Shape, list[Mark]] = defaultdict(list)
     gpu: dict[Shape, list[Mark]] = defaultdict(list)
     for p in points:
-        if p.series == phase and p.shape:
-            (gpu if p.source == "gpu" else bound)[p.shape].append(
-                (p.batch or 1, p.seconds, _tip(p))
-            )
+        if p.series == phase and p.shape and p.batch:
+            (gpu if p.source == "gpu" else bound)[p.shape].append((p.batch, p.seconds, _tip(p)))
     headings = _TITLES[phase], "bound (lines), GPU (rings)" if gpu else "bound"
     groups, rest = [], list(bound)[_NAMED_SHAPES:]
     for shape, colour in zip(list(bound)[:_NAMED_SHAPES], cycle(COLOURS)):
@@ -70,9 +68,8 @@ def _sweep(phase: str, points: Sequence[Point]) -> Chart:
             Series("dots", lone, colour=colour),
             Series("rings", tuple(m for s in shapes for m in gpu[s]), colour=colour, size=6),
         ]
-    return Chart(
-        headings[0], "batch", "time", tuple(series), plain, seconds, 373, 330, headings=headings
-    )
+    titles = _TITLES[phase], "batch", "time"
+    return Chart(*titles, tuple(series), y_label=seconds, width=373, headings=headings)
 
 
 def _tip(point: Point) -> str:

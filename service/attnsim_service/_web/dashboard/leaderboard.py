@@ -47,7 +47,7 @@ def leaderboard() -> str:
 
 
 def _chart(measure: str, front: Sequence[Row], others: Sequence[Row]) -> Chart | None:
-    jobs = {job.number: job for job in (*others, *front) if getattr(job, measure) is not None}
+    jobs = {j.id: j for j in (*others, *front) if getattr(j, measure) is not None}.values()
     if not jobs:
         return None
     name, is_share = formats.SIZE_NAMES[measure], measure == "peak_util_pct"
@@ -58,16 +58,7 @@ def _chart(measure: str, front: Sequence[Row], others: Sequence[Row]) -> Chart |
         tip = f"{job.name}\n{formats.latency(job.objective_us)}\n{name}: {shown}"
         return size, job.objective_us, tip
 
-    steps = Series("steps", tuple(map(mark, front)), css_class="best")
-    return Chart(
-        f"Latency against {name}",
-        "Share of the device's fullest resource" if is_share else name,
-        "Latency",
-        (steps, *dots(jobs.values(), front, mark)),
-        x_label=_share if is_share else formats.compact,
-        y_label=formats.latency,
-    )
-
-
-def _share(percent: float) -> str:
-    return f"{percent:g}%"
+    title = "Share of the device's fullest resource" if is_share else name
+    labels = "{:g}%".format if is_share else formats.compact, formats.latency
+    series = Series("steps", tuple(map(mark, front)), css_class="best"), *dots(jobs, front, mark)
+    return Chart(f"Latency against {name}", title, "Latency", series, *labels)
