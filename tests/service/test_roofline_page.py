@@ -21,6 +21,13 @@ def test_measurements_are_overlaid_and_wrong_ones_explained(service):
     assert "&lt;mine&gt;.csv:2: the latency is soon" in answer.text
 
 
+def test_no_upload_is_dropped_in_silence(service):
+    for names in ("abcde", "aa"):
+        answer = service.http.post("/roofline", data={"gpu": [(BytesIO(TABLE), n) for n in names]})
+        assert answer.status_code == 400
+        assert "at most 4 files, with distinct names" in answer.text
+
+
 def test_a_device_is_never_a_path(service, tmp_path):
     (tmp_path / "own.yaml").write_text("base: u280")
     assert service.http.get(f"/roofline?device={tmp_path}/own.yaml").status_code == 400

@@ -33,14 +33,17 @@ def roofline() -> tuple[str, int]:
         ]
     reports = [(job, attnsim.Report.from_dict(body)) for job, body in fastest if body]
     designs = [(job, report) for job, report in reports if report.gflops]
-    uploads = [file for file in request.files.getlist("gpu") if file.filename][:_GPU_FILES]
+    uploads = [file for file in request.files.getlist("gpu") if file.filename]
+    gpu = {str(file.filename): file.read() for file in uploads}
+    if not len(uploads) == len(gpu) <= _GPU_FILES:
+        raise Refusal(400, "bad_request", f"upload at most {_GPU_FILES} files, with distinct names")
 
     def study(gpu: dict[str, bytes]) -> attnsim.Roofline:
         named = [(job.name, report) for job, report in designs]
         return attnsim.roofline(named, device=device, format=format, gpu=gpu)
 
     try:
-        plot, problem = study({str(file.filename): file.read() for file in uploads}), None
+        plot, problem = study(gpu), None
     except ValueError as error:
         plot, problem = study({}), str(error)
     html = render_template(
