@@ -1,5 +1,6 @@
 """The `attnsim` command. Each subcommand is a module, imported only when it is asked for."""
 
+import io
 import signal
 import sys
 import threading
@@ -85,3 +86,5 @@ def main() -> None:
     Exit status: 0 passed; 1 the kernel is wrong or cannot be built; 2 bad usage or settings;
     3 attnsim's own fault.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for file names that are not UTF-8

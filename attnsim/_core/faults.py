@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import traceback
 from pathlib import Path
 
@@ -12,23 +13,28 @@ SHORTAGES = (
     *(errno.ENOMEM, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO),
     *(errno.EMFILE, errno.ENFILE, errno.EAGAIN),
 )
+_SHORTAGE = re.compile(
+    "|".join(map(os.strerror, SHORTAGES))
+    + r"|LLVM ERROR: out of memory|std::bad_alloc|memory exhausted|Out of memory[!.]|MemoryError"
+    r"|ran out of memory|failed to map segment|Cannot fork|can't start new thread"
+)
 
 
-def shortage(name: str, reason: str) -> UsageError:
-    """The error for a program that the machine could not serve."""
+def shortage(name: str, said: str) -> UsageError | None:
+    """The error for a program whose words show that the machine ran out of something."""
+    if not (found := _SHORTAGE.search(said)):
+        return None
     return UsageError(
         "limit",
-        f"the machine could not serve {name}: {reason}",
+        f"the machine could not serve {name}: {found[0].replace('MemoryError', 'out of memory')}",
         hint="Check the free memory, the free space in TMPDIR and the cache, and `ulimit -a`.",
     )
 
 
 def internal_error(error: Exception) -> AttnsimError:
     """attnsim's own fault, unless the machine ran out of something."""
-    if isinstance(error, MemoryError):
-        return shortage("attnsim", "out of memory")
-    if getattr(error, "errno", None) in SHORTAGES or str(error) == "can't start new thread":
-        return shortage("attnsim", str(error))
+    if lack := shortage("attnsim", f"{type(error).__name__}: {error} {error.__context__}"):
+        return lack
     if os.environ.get("ATTNSIM_DEBUG"):
         traceback.print_exception(error)
     frames = traceback.extract_tb(error.__traceback__)

@@ -1,11 +1,10 @@
 """Telling a tool that the machine has failed from a tool that has refused its input."""
 
-import os
 import re
 import signal
 
 from attnsim._core.diagnostics import UsageError
-from attnsim._core.faults import SHORTAGES, shortage
+from attnsim._core.faults import shortage
 from attnsim._toolchain.process import ToolResult
 
 #: No fault in a program raises these: they come from a user, a scheduler or the kernel's limits.
@@ -19,11 +18,6 @@ _CHILD_STOPPED = re.compile(
     r"|(Killed|Terminated) signal terminated|threw signal (1|2|3|9|15|24|25)\b"
     r"|return code (137|143)\b|^(Killed|Terminated)$",
     re.MULTILINE,
-)
-_SHORTAGE = re.compile(
-    "|".join(map(os.strerror, SHORTAGES))
-    + r"|LLVM ERROR: out of memory|std::bad_alloc|memory exhausted|Out of memory[!.]|MemoryError"
-    r"|ran out of memory|failed to map segment|Cannot fork"
 )
 _CRASH = re.compile(
     r"PLEASE submit a bug report|failed due to signal|threw signal|Verilator internal fault"
@@ -40,8 +34,8 @@ def machine_failure(name: str, result: ToolResult) -> UsageError | None:
     if result.returncode == 0:
         return None
     said = _USERS_WORDS.sub("", result.stderr)
-    if found := _SHORTAGE.search(said):
-        return shortage(name, found[0])
+    if lack := shortage(name, said):
+        return lack
     stop = next((each for each in _STOPS if result.returncode in (-each, 128 + each)), None)
     if stop or _CHILD_STOPPED.search(said):
         return UsageError(

@@ -1,14 +1,15 @@
 """The job on whose behalf tools run: its limits, its sandbox and its cancellation."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
 from attnsim._core.diagnostics import KernelError
-from attnsim._toolchain.limits import Limits
+from attnsim._toolchain.limits import GIB, Limits, resident_bytes
 
 
 class Flag(Protocol):
@@ -26,6 +27,8 @@ class Job:
     limits: Limits = field(default_factory=Limits)
     #: A file that takes every tool's command line and messages.
     log: Path | None = None
+    #: What this process held before the job, and so is the caller's.
+    resident_before: int = field(default_factory=resident_bytes)
 
 
 class Cancelled(KernelError):
@@ -35,6 +38,7 @@ class Cancelled(KernelError):
         super().__init__("cancelled", "the job was cancelled")
 
 
+_next_weighing = 0.0
 _current: ContextVar[Job] = ContextVar("attnsim_job")
 
 
@@ -54,7 +58,17 @@ def running(job: Job) -> Iterator[None]:
 
 
 def check_cancelled() -> None:
-    """Call this now and then in long Python loops. Tools are killed without it."""
-    job = _current.get(None)
-    if job and job.cancel is not None and job.cancel.is_set():
+    """Call this now and then in long Python loops. Tools are killed without it.
+
+    It also holds attnsim's own work to the memory cap, or to 1 GiB if that is more.
+    """
+    global _next_weighing
+    if (job := _current.get(None)) is None:
+        return
+    if job.cancel is not None and job.cancel.is_set():
         raise Cancelled
+    if time.monotonic() > _next_weighing:
+        _next_weighing = time.monotonic() + 0.1
+        cap = max(job.limits.memory_bytes, GIB)
+        if resident_bytes() - job.resident_before > cap:
+            raise replace(job.limits, memory_bytes=cap).error("attnsim", "memory")

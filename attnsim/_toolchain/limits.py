@@ -38,6 +38,13 @@ def explosion(exceeded: Exceeded, file: str | None) -> KernelError:
     return KernelError("limit", cause, file=file, hint=hint)
 
 
+def resident_bytes() -> int:
+    """The memory that this process holds, or 0 where there is no /proc to tell."""
+    with suppress(OSError):
+        return int(Path("/proc/self/statm").read_bytes().split()[1]) * PAGE_BYTES
+    return 0
+
+
 def _memory_cap() -> int:
     # Half, since a simulator and Yosys run side by side.
     default = min(8, _machine_bytes() / 2 / GIB)

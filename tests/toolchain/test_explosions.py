@@ -4,9 +4,9 @@ import attnsim
 from attnsim._toolchain.limits import MIB, PREPROCESSING
 
 
-def tenfold(leaf, levels, define="#define", use=""):
-    chain = [f"{define} M{n + 1} {f'{use}M{n} ' * 10}" for n in range(levels)]
-    return "\n".join([f"{define} M0 {leaf}", *chain, ""])
+def tenfold(leaf, levels):
+    chain = [f"#define M{n + 1} {f'M{n} ' * 10}" for n in range(levels)]
+    return "\n".join([f"#define M0 {leaf}", *chain, ""])
 
 
 SOURCES = {
@@ -45,6 +45,15 @@ def test_a_file_that_includes_itself_without_end_is_refused(tmp_path, tight):
     tight("time")
     text = '#if __INCLUDE_LEVEL__ < 50\n#include "k.cpp"\n#include "k.cpp"\n#endif\n'
     assert refusal(tmp_path / "k.cpp", text).startswith("the preprocessor passed its ")
+
+
+def test_verilog_headers_that_explode_are_refused(tmp_path, tight):
+    tight("time")
+    for n in range(12):
+        (tmp_path / f"{n}.vh").write_text(f'`include "{n + 1}.vh"\n' * 10 * (n < 11))
+    (tmp_path / "m.v").write_text('module m(input clk);\n`include "0.vh"\nendmodule\n')
+    report = attnsim.evaluate(tmp_path / "m.v", stages="synth")
+    assert report.error == "the preprocessor passed its time limit of 0.3 s"
 
 
 def test_a_macro_that_only_the_later_stages_would_choke_on_is_refused(tmp_path):

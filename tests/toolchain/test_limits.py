@@ -6,7 +6,7 @@ import pytest
 import attnsim
 from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError, is_repeatable
 from attnsim._core.faults import internal_error
-from attnsim._toolchain import Job, run_tool, running
+from attnsim._toolchain import Job, Limits, check_cancelled, run_tool, running
 
 MIB = 1 << 20
 # Each process is within the cap, and together they pass it.
@@ -25,6 +25,13 @@ def test_the_memory_cap_counts_children_and_says_how_to_raise_it(tmp_path, monke
     assert found.code == "limit" and "ATTNSIM_MEMORY_GB" in found.hint
     assert found.message.startswith("python")
     assert found.message.endswith(" passed its memory limit of 0.125 GiB")
+
+
+def test_our_own_work_is_held_to_the_cap_too(monkeypatch):
+    monkeypatch.setattr("attnsim._toolchain.job._next_weighing", 0)
+    grown = Job(limits=Limits(memory_bytes=2048 * MIB), resident_before=-2048 * MIB)
+    with running(grown), pytest.raises(KernelError, match="attnsim passed its memory limit of 2 "):
+        check_cancelled()
 
 
 def test_reserved_address_space_is_free(tmp_path):

@@ -1,6 +1,7 @@
 """Running Yosys on a design, and reading what it made."""
 
 import json
+import os
 import re
 import time
 from collections import Counter
@@ -93,7 +94,12 @@ def _own_place(file: str | None, line: str | None, rtl: Rtl) -> Place:
 def _cells_in(dump: Path, rtl: Rtl) -> Iterator[tuple[str, Place]]:
     for attributes, kind in _CELL.findall(_text(dump)):
         found = _PLACE.search(attributes)
-        yield kind, _own_place(found[1], found[2], rtl) if found else (None, None)
+        yield kind, _own_place(_unescape(found[1]), found[2], rtl) if found else (None, None)
+
+
+def _unescape(name: str) -> str:
+    """Yosys's dumps spell each byte past ASCII in octal."""
+    return os.fsdecode(os.fsencode(name).decode("unicode_escape").encode("latin-1"))
 
 
 def _read_netlist(rtl: Rtl, work_dir: Path) -> Synthesis:
