@@ -26,17 +26,17 @@ def needs(top: Path, library: dict[str, Path]) -> list[Path]:
 def is_clean(top: Path, library: dict[str, Path]) -> bool:
     flags = ["--lint-only", "--quiet", "-Wall", "--top-module", top.stem]
     if top.parent.name == "twins":
-        flags.append("-Wno-PROCASSINIT")  # a twin is only simulated, so it may set first values
+        flags.append("-Wno-PROCASSINIT")  # a fast model is only simulated, so may set first values
     result = run_tool([tool("verilator"), *flags, *needs(top, library)], cwd=HW, timeout_s=300)
     print(result.stderr, end="", file=sys.stderr)
     return result.returncode == 0
 
 
 def main() -> int:
-    twins = {file.stem: file for file in sorted(HW.glob("twins/*.sv"))}
+    fast_models = {file.stem: file for file in sorted(HW.glob("twins/*.sv"))}
     shipped = {file.stem: file for file in sorted(HW.rglob("*.sv")) if file.parent.name != "twins"}
     tops = [(file, shipped) for file in shipped.values()]
-    tops += [(file, shipped | twins) for file in twins.values()]
+    tops += [(file, shipped | fast_models) for file in fast_models.values()]
     clean = [is_clean(file, library) for file, library in tops if not file.stem.endswith("_pkg")]
     print(f"Verilator's lint: {sum(clean)} of {len(clean)} modules are clean")
     return 0 if clean and all(clean) else 1

@@ -1,6 +1,6 @@
 """Cosim's speed beside three other ways to simulate the same RTL, and its peak memory.
 
-    python benchmarks/cosim_speed.py [loops] [twins] [memory]
+    python benchmarks/cosim_speed.py [loops] [fast_models] [memory]
 
 A speed is the slope between a short and a long run, in processor time, so start-up and building
 drop out. The kernels are the shipped ones, at full size. Run it on a quiet machine.
@@ -58,14 +58,10 @@ def speed(run: Callable[[int], object], cycles: int, tries: int = 3) -> float:
     return cycles / (seconds(cycles + 100) - seconds(100))
 
 
-def run_cosim(rtl: Rtl, call: Call, cycles: int, *, twins: bool = True) -> None:
+def run_cosim(rtl: Rtl, call: Call, cycles: int, *, fast_models: bool = True) -> None:
     try:
-        cosim.run(rtl, [call], rtl.folder.parent, memory=MEMORY, max_cycles=cycles, twins=twins)
-    except SimulationError as error:
-        if "is not done" not in str(error):
-            raise
-    else:
-        raise SystemExit(f"{rtl.top} is done in under {cycles:,} cycles, so its speed is not known")
+        run = partial(cosim.run, memory=MEMORY, max_cycles=cycles, fast_models=fast_models)
+        run(rtl, [call], rtl.folder.parent)
 
 
 def lay_out(rtl: Rtl, call: Call, folder: Path) -> tuple[list[str], list[tuple[int, int]]]:
@@ -81,24 +77,24 @@ def lay_out(rtl: Rtl, call: Call, folder: Path) -> tuple[list[str], list[tuple[i
 
 
 def bare_loop(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
-    """With cosim's own twins, Verilator options and compiler flags."""
+    """With cosim's own fast models, Verilator options and compiler flags."""
     source = read_source(rtl, folder)
     bundles, registers = lay_out(rtl, call, folder)
     options = [*build.model_options(rtl, source), "--prefix", "Vtop", "--Mdir", "."]
-    verilate([*options, "--top-module", rtl.top, *source.files(rtl, twins=True)], folder)
+    verilate([*options, "--top-module", rtl.top, *source.files(rtl, fast_models=True)], folder)
     (folder / "design.h").write_text(
         f"#define BUNDLES(X) {' '.join(f'X({name})' for name in bundles)}\n"
         f"#define REGISTERS {', '.join(f'{{{offset}, {value}}}' for offset, value in registers)}\n"
     )
     objects = build.compile_model(folder, "Vtop", [BASELINES / "bare_loop.cpp"], waves=False)
-    libraries = [runtime.runtime() / "verilated.o", *build.twin_libraries()]
+    libraries = [runtime.runtime() / "verilated.o", *build.fast_model_libraries()]
     run_compiler([tool("clang++"), *objects, *libraries, "-pthread", "-o", "bare_loop"], folder)
     argv = ["./bare_loop", "image.bin", str(MEMORY.latency_cycles)]
     return lambda cycles: subprocess.run([*argv, str(cycles)], cwd=folder, check=True)
 
 
 def stock_cocotb(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
-    """Every signal is public, as cocotb's runner builds it. It has the twins too."""
+    """Every signal is public, as cocotb's runner builds it. It has the fast models too."""
     program = pin_level.build_verilator(
         rtl, read_source(rtl, folder), folder, waves=False, internals=True
     )
@@ -129,19 +125,19 @@ def loops(folder: Path) -> None:
     print(f"  cocotb with cocotbext-axi    {stock:12,.0f}   cosim is {ours / stock:.0f} times that")
 
 
-def twins(folder: Path) -> None:
+def fast_models(folder: Path) -> None:
     rtl, call = compiled("qwen3_parallel", "qwen3_tiny", folder / "tiny")
     run = partial(cosim.run, rtl, [call], folder / "tiny", memory=MEMORY, max_cycles=10**7)
-    if run(twins=True) != run(twins=False):
-        raise SystemExit("the twins change the bits or the cycles")
-    print("parallel kernel: the twins give the same bits and cycles on qwen3_tiny")
+    if run(fast_models=True) != run(fast_models=False):
+        raise SystemExit("the fast models change the bits or the cycles")
+    print("parallel kernel: the fast models give the same bits and cycles on qwen3_tiny")
     rtl, call = compiled("qwen3_parallel", DEFAULT_WORKLOAD, folder / "parallel")
     cycles = 500_000  # well past the loading of the inputs, in which the operators idle
     fast = speed(partial(run_cosim, rtl, call), cycles)
-    print(f"  with the twins               {fast:12,.0f} cycles/s")
-    exact = speed(partial(run_cosim, rtl, call, twins=False), cycles, tries=1)
+    print(f"  with the fast models         {fast:12,.0f} cycles/s")
+    exact = speed(partial(run_cosim, rtl, call, fast_models=False), cycles, tries=1)
     print(
-        f"  bit-level operators          {exact:12,.0f}   twins are {fast / exact:.1f} times that"
+        f"  bit-level operators          {exact:12,.0f}   {fast / exact:.1f} times as slow"
     )
 
 
@@ -185,7 +181,7 @@ def memory(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (loops, twins, memory)}
+    parts = {part.__name__: part for part in (loops, fast_models, memory)}
     if unknown := set(sys.argv[1:]) - parts.keys():
         raise SystemExit(f"there is no part {unknown.pop()}; choose from {', '.join(parts)}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,4 +1,4 @@
-"""Build time and speed of a float multiply-add made of two banks, bit-level and with twins.
+"""Build time and speed of a float multiply-add made of two banks, bit-level and with fast models.
 
     python benchmarks/operator_bank.py [LANES...]
 
@@ -53,9 +53,9 @@ def run(folder: Path, *argv: str | Path) -> str:
     return result.stdout
 
 
-def measure(folder: Path, lanes: int, twins: bool) -> str:
+def measure(folder: Path, lanes: int, fast_models: bool) -> str:
     files = list(verilog_files())
-    if twins:
+    if fast_models:
         files = [fast_package(), data_dir("hw") / "twins" / "attnsim_op_bank.sv"]
     library, make = model_library(), (tool("make"), "-f", "Vmac.mk", "CXX=clang++", "OPT_FAST=-O2")
     options = ["--cc", "--exe", "-O3", "--x-initial", "0", "--output-split", "0", "--Mdir", "."]
@@ -76,17 +76,17 @@ def measure(folder: Path, lanes: int, twins: bool) -> str:
     build_s = children_seconds() - start
     run(folder, *make, "OPT_GLOBAL=-O1")
     busy, idle = map(float, run(folder, folder / "Vmac").split())
-    kind = "twins" if twins else "bit-level"
+    kind = "fast" if fast_models else "bit-level"
     return f"{lanes} lanes, {kind}: build {build_s:.1f} s, {busy:,.0f} cycles/s, idle {idle:,.0f}"
 
 
 def main() -> None:
     for lanes in map(int, sys.argv[1:] or ["512", "2048"]):
-        for twins in (True, False):
+        for fast_models in (True, False):
             with tempfile.TemporaryDirectory() as name:
                 (Path(name) / "mac.sv").write_text(DESIGN)
                 (Path(name) / "main.cpp").write_text(MAIN)
-                print(measure(Path(name), lanes, twins), flush=True)
+                print(measure(Path(name), lanes, fast_models), flush=True)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from attnsim._simulate.cosim.plan import read_plan
 
 @cocotb.test()
 async def call_design(dut: Any) -> None:
+    """Make the plan's calls, on the design's own pins or through the shell."""
     plan = read_plan()
     if plan.pin_level:
         from attnsim._simulate.cosim.bench.pins import PinPorts

@@ -9,6 +9,7 @@ from attnsim.cocotb import Bench
 
 @cocotb.test()
 async def every_stimulus_matches_the_golden_model(dut: Any) -> None:
+    """Call the design once for each stimulus, and check its outputs."""
     bench = Bench(dut)
     for case in bench.cases:
         bench.load(bench.stimulus(case))

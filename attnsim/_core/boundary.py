@@ -119,7 +119,7 @@ class Rtl:
     clock: str = "ap_clk"
     reset: str = "ap_rst_n"
     reset_active_low: bool = True
-    #: Written by attnsim's compiler, so its `hw/` modules may be swapped for their fast twins.
+    #: Written by attnsim's compiler, so its `hw/` modules may be swapped for their fast models.
     generated: bool = False
     #: Of the files as the compiler wrote them, to tell whether they have been edited since.
     digest: str = ""

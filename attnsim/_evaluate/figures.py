@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def record_target(report: Report, device: Device, target: Target) -> None:
+    """Record the device and the clock that the figures are for."""
     report.device = device.name
     report.clock_target_ns = target.clock_ns
     report.memory_model = device.memory_model(target.clock_ns)
@@ -35,6 +36,7 @@ def record(report: Report, source: Source, figures: Mapping[str, int | float | N
 
 
 def record_estimate(report: Report, estimate: Estimate) -> None:
+    """Record all that the estimate found."""
     figures = {
         "latency_cycles": estimate.cycles,
         "latency_cycles_min": estimate.cycles_min,
@@ -83,7 +85,7 @@ def _derive(report: Report, device: Device) -> list[Diagnostic]:
             demands.append((key.upper(), used if needed is None else needed, available))
     if not demands:
         return []
-    # Bundles can share a DDR bank, but each takes an HBM port of its own.
+    # Bundles can share a DDR channel, but each takes an HBM port of its own.
     if device.memory.kind == "hbm":
         demands.append(("HBM channels", report.hbm_channels or 0, device.memory.channels))
     shortfalls = [

@@ -23,6 +23,8 @@ _CLOCK = re.compile(r"(.+?)\s*(ns|mhz)?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Options:
+    """The arguments of `evaluate`, in their checked forms."""
+
     kernel: tuple[Path, ...]
     workload: str | Mapping[str, Any] | None
     stages: tuple[str, ...]
@@ -113,6 +115,7 @@ def parse_clock(value: object) -> float:
 
 
 def parse_defines(defines: Mapping[str, object] | Iterable[str]) -> dict[str, str]:
+    """Macros by name, from a mapping or from `NAME=VALUE` strings."""
     pairs: list[tuple[object, object]] = []
     if isinstance(defines, Mapping):
         pairs += defines.items()
@@ -153,6 +156,7 @@ def _name(option: str, value: object) -> str | None:
 
 
 def check_path(option: str, value: object, root: Path | None) -> Path:
+    """An option's value as a path, which must lie in `root` if there is one."""
     name = _name(option, value)
     if not name or any(len(os.fsencode(part)) > 255 for part in name.split("/")):
         raise _bad(option, value, "a path")
@@ -169,6 +173,7 @@ def _choice(option: str, value: object, allowed: Sequence[str]) -> str | None:
 
 
 def parse_stages(value: object) -> tuple[str, ...]:
+    """The stages that were asked for, in running order."""
     if value is None:
         return DEFAULT_STAGES
     asked = {_choice("stages", word, STAGES) for word in _words(value)}

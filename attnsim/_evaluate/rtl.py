@@ -10,7 +10,7 @@ from attnsim._core.project import Target
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.checking import Checker
 from attnsim._evaluate.report.model import Report
-from attnsim._evaluate.rtl_design import Design, read_design
+from attnsim._evaluate.rtl_design import RtlInput, read_design
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding, with_flags
 from attnsim._evaluate.synthesis import synthesising
@@ -84,7 +84,7 @@ def run(session: Session) -> None:
                 session.fail(error)
 
 
-def files_of(design: Design) -> list[Path]:
+def files_of(design: RtlInput) -> list[Path]:
     """A design's sources, the files that they include, and the data that they load."""
     rtl, source = design.rtl, design.source
     included = set(re.findall(r'(?m)^`line \d+ "(.+)"', source.text))
@@ -92,7 +92,7 @@ def files_of(design: Design) -> list[Path]:
     return [*sources, *data_files(rtl, source).values()]
 
 
-def _content(design: Design, scratch: Path) -> str:
+def _content(design: RtlInput, scratch: Path) -> str:
     """A hash of all that the design can know, so that no ROM or constant can hold the answers."""
     rtl, source = design.rtl, design.source
     scratch.mkdir()
@@ -104,7 +104,7 @@ def _content(design: Design, scratch: Path) -> str:
     return digest([" ".join(words).encode(errors="replace"), edge, *source.library, *data])
 
 
-def _vitis_report(session: Session, design: Design) -> SynthesisReport | None:
+def _vitis_report(session: Session, design: RtlInput) -> SynthesisReport | None:
     folder, root = design.solution and design.solution.folder, session.options.root
     try:
         file = find_synthesis_report(folder) if folder else None

@@ -23,7 +23,9 @@ from attnsim._workloads.spec import Binding, Workload
 
 
 @dataclass(frozen=True)
-class Design:
+class RtlInput:
+    """A design that arrived as Verilog, and the Vitis solution around it if there is one."""
+
     rtl: Rtl
     source: Source
     solution: Solution | None = None
@@ -43,7 +45,7 @@ def read_design(
     include_dirs: Sequence[Path] = (),
     defines: Mapping[str, str] | None = None,
     root: Path | None = None,
-) -> Design:
+) -> RtlInput:
     """`paths` are Verilog files and folders.
 
     Without a workload every port stays an argument of its own, as Vitis's vectors have them.
@@ -54,9 +56,9 @@ def read_design(
             message = f"{manifests[0].parent} and {manifests[1].parent} are both compiled designs"
             raise UsageError("usage", message, hint="Name one.")
         rtl = read_manifest(manifests[0].parent)
-        # Anyone can write a manifest, and a module's twin trusts those who instantiate it.
+        # Anyone can write a manifest, and a module's fast model trusts those who instantiate it.
         rtl = replace(rtl, generated=rtl.generated and not current_job().sandbox)
-        return Design(rtl, read_source(rtl, work_dir))
+        return RtlInput(rtl, read_source(rtl, work_dir))
 
     settings, document = rtl_settings(binding)
     top = top or binding.top
@@ -88,7 +90,7 @@ def read_design(
             hint=f"Hold it at a constant in the binding file: "
             f"`rtl: {{tie: {{{unexplained[0]}: 0}}}}`.",
         )
-    return Design(rtl, source, solution)
+    return RtlInput(rtl, source, solution)
 
 
 def _roles(

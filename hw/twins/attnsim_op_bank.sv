@@ -1,4 +1,4 @@
-// The twin of hw/operators/attnsim_op_bank.sv, for Verilator only: same bits, same cycles.
+// The fast model of hw/operators/attnsim_op_bank.sv, for Verilator only: same bits, same cycles.
 //
 // One call to the C models computes a row's active lanes straight into a ring. Only one bit per
 // stage shifts, and nothing wide is touched in a cycle in which no row enters or leaves.

@@ -1,4 +1,4 @@
-// The twin of hw/memory/attnsim_ram.sv, for Verilator only: same bits, same cycles.
+// The fast model of hw/memory/attnsim_ram.sv, for Verilator only: same bits, same cycles.
 //
 // One array holds every lane, an idle port costs one test, and a full row moves as one copy. What
 // would start undefined starts as all ones, so that a float read too early is NaN.

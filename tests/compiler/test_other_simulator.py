@@ -1,4 +1,4 @@
-"""Generated Verilog, with no twins, under Icarus and with cocotbext-axi as the memory."""
+"""Generated Verilog, with no fast models, under Icarus and with cocotbext-axi as the memory."""
 
 import re
 

@@ -7,6 +7,7 @@ from click import unstyle
 
 
 def duration(microseconds: float) -> str:
+    """A time in the unit that suits it."""
     for unit, size in (("s", 1e6), ("ms", 1e3)):
         if microseconds >= size:
             return f"{microseconds / size:,.2f} {unit}"

@@ -32,6 +32,7 @@ WAVE_LIBRARIES = ("-llz4", "-lz")
 
 
 def model_options(rtl: Rtl, source: Source) -> list[str]:
+    """Verilator's options for this design."""
     # Registers start at zero, as on an FPGA. Vitis leaves some without a reset.
     options = ["--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "--no-decoration"]
     options += ["--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"]
@@ -48,16 +49,16 @@ def model_options(rtl: Rtl, source: Source) -> list[str]:
 
 
 def build_library(
-    rtl: Rtl, source: Source, wiring: Wiring, work_dir: Path, *, twins: bool, waves: bool
+    rtl: Rtl, source: Source, wiring: Wiring, work_dir: Path, *, fast_models: bool, waves: bool
 ) -> None:
     """Leave `LIBRARY_FILE` in `work_dir`, from the cache if this design was built before."""
     pins = sorted({pin for m in (wiring.control, *wiring.models) for pin in m.pins.values()})
     wrapper = _wrapper(rtl, source, wiring, pins)
-    files = source.files(rtl, twins=twins)
+    files = source.files(rtl, fast_models=fast_models)
     options = model_options(rtl, source)
     objects = [runtime.harness_object(), runtime.runtime() / "verilated.o"]
-    if twins and source.library:
-        objects += twin_libraries()
+    if fast_models and source.library:
+        objects += fast_model_libraries()
     if waves:
         objects.append(runtime.waves_object())
 
@@ -98,10 +99,11 @@ def build_library(
     reuse(key, work_dir / LIBRARY_FILE, build)
 
 
-def twin_libraries() -> list[Path]:
+def fast_model_libraries() -> list[Path]:
+    """What a design that uses the fast models must be linked with."""
     from attnsim._compiler.operators import model_library
 
-    return [*runtime.twin_objects(), model_library().resolve()]
+    return [*runtime.fast_model_objects(), model_library().resolve()]
 
 
 def reuse(key: Iterable[object], product: Path, build: Callable[[], None]) -> None:

@@ -54,17 +54,20 @@ class SimulationError(KernelError):
 
 @functools.cache
 def libpython() -> str | None:
+    """The path of Python's shared library, if it has one."""
     import find_libpython
 
     return os.environ.get("LIBPYTHON_LOC") or find_libpython.find_libpython()
 
 
 def without_cocotb() -> Simulator:
+    """The batched bench as a plain Python program."""
     argv = (sys.executable, "-P", "-m", "attnsim._simulate.cosim.bench")
     return Simulator(argv, {"PYTHONPATH": str(_PACKAGE.parent)}, loads_cocotb=False)
 
 
 def cocotb_environment(top: str) -> dict[str, str]:
+    """The variables that make a simulator start cocotb on the module `top`."""
     from cocotb_tools import config
 
     if libpython() is None:
@@ -91,6 +94,7 @@ def simulate(
     expected_cycles: int | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> list[Outcome]:
+    """Run a plan, and return each call's outcome or raise the fault that stopped it."""
     (run_dir / RESULT_FILE).unlink(missing_ok=True)
     with (run_dir / PLAN_FILE).open("wb") as file:
         pickle.dump(plan, file)

@@ -11,9 +11,9 @@ from attnsim._simulate.cosim.build import (
     WAVE_LIBRARIES,
     WAVE_OPTIONS,
     compile_model,
+    fast_model_libraries,
     model_options,
     reuse,
-    twin_libraries,
 )
 from attnsim._simulate.cosim.launch import Simulator
 from attnsim._simulate.cosim.plan import WAVES_FILE
@@ -26,7 +26,7 @@ _ICARUS_ERROR = re.compile(r"^([^\n:]+):(\d+): (?!warning)(?:error: )?(.*)", re.
 
 
 def build_icarus(rtl: Rtl, source: Source, run_dir: Path, *, waves: bool) -> Simulator:
-    """The Verilog as it would be synthesised: no twin, and four-state values."""
+    """The Verilog as it would be synthesised: no fast model, and four-state values."""
     from cocotb_tools import config
 
     (run_dir / "icarus.f").write_text("+timescale+1ns/1ps\n", "utf-8")
@@ -37,7 +37,7 @@ def build_icarus(rtl: Rtl, source: Source, run_dir: Path, *, waves: bool) -> Sim
             *(tool("iverilog"), "-g2012", "-f", "icarus.f", "-o", "design.vvp", "-s", rtl.top),
             *(f"-P{rtl.top}.{name}={value}" for name, value in rtl.parameters.items()),
             *(("-s", "attnsim_waves", "waves.sv") if waves else ()),
-            *source.files(rtl, twins=False),
+            *source.files(rtl, fast_models=False),
         ],
         cwd=run_dir,
         timeout_s=BUILD_TIMEOUT_S,
@@ -60,12 +60,12 @@ def build_verilator(
     run_dir: Path,
     *,
     waves: bool,
-    twins: bool = True,
+    fast_models: bool = True,
     internals: bool = False,
 ) -> Simulator:
     """Only the top's pins are in Python's reach, unless `internals`, which costs speed."""
-    files = source.files(rtl, twins=twins)
-    objects = twin_libraries() if twins and source.library else []
+    files = source.files(rtl, fast_models=fast_models)
+    objects = fast_model_libraries() if fast_models and source.library else []
     objects += [runtime.waves_object()] if waves else []
     names = [*source.pins, *rtl.parameters]
     rules = "".join(f'public_flat_rw -module "{rtl.top}" -var "{name}"\n' for name in names)

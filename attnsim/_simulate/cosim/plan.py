@@ -58,6 +58,8 @@ class Wiring:
 
 @dataclass(frozen=True)
 class Plan:
+    """A design, the models around it, and the calls to make. `max_cycles` is for one call."""
+
     rtl: Rtl
     wiring: Wiring
     memory: MemoryModel

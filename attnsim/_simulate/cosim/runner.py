@@ -36,7 +36,7 @@ def run(
     waves: Path | None = None,
     wave_cycles: range = DEFAULT_WAVE_CYCLES,
     simulator: str = "verilator",
-    twins: bool = True,
+    fast_models: bool = True,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> list[Outcome]:
     """Make the calls in order, with no reset between them.
@@ -66,7 +66,7 @@ def run(
         program = build_icarus(rtl, source, run_dir, waves=bool(waves))
     else:
         runtime.prepare()
-        build_library(rtl, source, wiring, run_dir, twins=twins, waves=bool(waves))
+        build_library(rtl, source, wiring, run_dir, fast_models=fast_models, waves=bool(waves))
         shell = runtime.shell()
         program = Simulator((shell,), readable=(shell.parent,)) if libpython() else without_cocotb()
     try:

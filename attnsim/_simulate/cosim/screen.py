@@ -29,6 +29,7 @@ _LINE = re.compile(r'^`line (\d+) "(.*)" \d$', re.MULTILINE)
 
 
 def screen(text: str) -> None:
+    """Raise at the first forbidden construct in preprocessed Verilog."""
     for pattern, offence in _FORBIDDEN:
         if found := re.search(pattern, text):
             file, line = locate(text, found.start())

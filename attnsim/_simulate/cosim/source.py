@@ -28,25 +28,29 @@ _DECLARATION = re.compile(r"(?<![\w$.])(?:parameter|localparam|input|output|inou
 
 @dataclass(frozen=True)
 class TopPin:
+    """A port of the top module."""
+
     bits: int
     is_input: bool
 
 
 @dataclass(frozen=True)
 class Source:
+    """A design's text, ready for a simulator, and its top's pins."""
+
     #: Files of `hw/` that the design holds unchanged, in compile order. They precede `text`.
     library: tuple[Path, ...]
     text: str
     pins: Mapping[str, TopPin]
 
-    def files(self, rtl: Rtl, *, twins: bool) -> list[str | Path]:
-        """Only attnsim's compiler keeps to the rules of a module's twin. Functions have none."""
+    def files(self, rtl: Rtl, *, fast_models: bool) -> list[str | Path]:
+        """What to compile. A module's fast model has rules that only our compiler keeps."""
 
         def chosen(file: Path) -> Path:
-            if twins and file.name == "attnsim_fp_pkg.sv":
+            if fast_models and file.name == "attnsim_fp_pkg.sv":
                 return fast_package()
-            twin = data_dir("hw") / "twins" / file.name
-            return twin if twins and rtl.generated and twin.is_file() else file
+            fast = data_dir("hw") / "twins" / file.name
+            return fast if fast_models and rtl.generated and fast.is_file() else file
 
         return [*map(chosen, self.library), TEXT_FILE]
 
@@ -91,6 +95,7 @@ def _shipped() -> dict[str, Path]:
 
 
 def parameter_flags(rtl: Rtl) -> list[str]:
+    """Verilator's flags for the top's parameters."""
     return [f"-G{name}={value}" for name, value in rtl.parameters.items()]
 
 

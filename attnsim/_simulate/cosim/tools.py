@@ -27,6 +27,7 @@ LENIENT = (
 
 
 def check_limits(result: ToolResult, doing: str) -> None:
+    """Raise if a tool was stopped at one of its limits."""
     if result.exceeded:
         raise KernelError("limit", f"{doing} passed its {result.exceeded} limit")
 

@@ -39,6 +39,7 @@ _HELD_LOW = re.compile(r"[ms]_axi_.*_(a[rw]|[rwb])[a-z]+|.*_t(user|id|dest)", re
 
 
 def wire(rtl: Rtl, source: Source) -> Wiring:
+    """Choose a model for each of the design's ports, and a constant for every other input."""
     return _Wirer(rtl, source).wire()
 
 

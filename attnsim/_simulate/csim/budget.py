@@ -20,6 +20,7 @@ _BYTES_PER_STEP = 32
 
 
 def limit_loops(flow: Flow, steps: int, tables: Tables, debug: DebugInfo) -> None:
+    """Make each loop stop the run once it has taken `steps` steps."""
     bodies = flow.loop_bodies()
     stamps = {header: f"%attnsim.entered.{n}" for n, header in enumerate(bodies)}
     costs = {label: sum(map(_cost, lines)) for label, lines in flow.blocks.items()}

@@ -15,6 +15,7 @@ PROCESS = "@attnsim.process."
 
 
 def spawn_calls(text: str, pragmas: Sequence[Pragma], debug: DebugInfo) -> str:
+    """Rewrite each call in a dataflow region to start a coroutine."""
     users = {name for name, body in bodies_of(text).items() if debug.is_users(body.subprogram)}
     added = [f"declare void {SPAWN}(ptr, ptr, i64, i32)", f"declare void {JOIN}()"]
 

@@ -35,6 +35,7 @@ _SYSTEM = re.compile(
 
 
 def refuse_unsupported(text: str, debug: DebugInfo) -> None:
+    """Raise at the first thing in a flattened module that hardware cannot do."""
     external = re.findall(rf"^(@{NAME}) = (?:external|extern_weak) ", text, re.MULTILINE)
     defined = {name for _, name, _ in DEFINITION.findall(text)}
     for _, _, body in DEFINITION.findall(text):

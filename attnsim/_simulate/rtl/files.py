@@ -22,6 +22,7 @@ _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DO
 
 
 def with_suffix(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    """Those of the files that end in one of the suffixes."""
     return [path for path in paths if path.suffix.lower() in suffixes]
 
 

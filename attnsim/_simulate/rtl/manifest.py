@@ -16,6 +16,7 @@ _NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 
 
 def write_manifest(rtl: Rtl) -> Path:
+    """Describe a compiled design in its folder, so that it can be run later."""
     # The source's place on the machine that compiled it means nothing elsewhere.
     arguments = tuple(replace(each, file=None, line=None) for each in rtl.arguments)
     entries = _plain(replace(rtl, arguments=arguments))
@@ -39,6 +40,7 @@ def _plain(value: Any) -> Any:
 
 
 def read_manifest(folder: Path) -> Rtl:
+    """The design that a compiled folder describes."""
     from pydantic import TypeAdapter
 
     kinds = {kind.__name__: kind for kind in get_args(Port)}

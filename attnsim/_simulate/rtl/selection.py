@@ -16,6 +16,8 @@ _C = (".c", ".cc", ".cpp", ".cxx")
 
 @dataclass(frozen=True)
 class Selection:
+    """The files of a design, and the binding that goes with them."""
+
     #: Files and folders. Where `is_rtl` is false they are those of an HLS kernel.
     paths: tuple[Path, ...]
     binding: Binding

@@ -28,6 +28,8 @@ _Number = Annotated[int, BeforeValidator(_integer)]
 
 
 class RegisterEntry(Schema):
+    """Where an argument lies in the s_axilite map."""
+
     offset: Annotated[_Number, Field(ge=0, lt=2**31), AfterValidator(_word_aligned)]
     #: By default 64 for a buffer's address, and 32 for a value.
     bits: Annotated[int, Field(ge=1, le=4096)] | None = None
@@ -35,12 +37,16 @@ class RegisterEntry(Schema):
 
 
 class ArrayEntry(Schema):
+    """How an array is partitioned into banks."""
+
     shape: tuple[Annotated[int, Field(ge=1, le=2**30)], ...] = ()
     #: By dimension, counted from 1 as in the pragma. The banks' names give the factors.
     partition: dict[Annotated[int, Field(ge=1, le=8)], PartitionKind] = Field(default_factory=dict)
 
 
 class RtlSettings(Schema):
+    """The `rtl` section of a binding file."""
+
     parameters: dict[str, str] = Field(default_factory=dict)
     clock: str | None = None
     reset: str | None = None
@@ -57,6 +63,7 @@ class RtlSettings(Schema):
 
 
 def rtl_settings(binding: Binding) -> tuple[RtlSettings, Document]:
+    """A binding's `rtl` section, checked, and the document for placing errors in it."""
     document = binding.document
     if not document.data.get("rtl"):
         return RtlSettings(), Document({}, document.file)

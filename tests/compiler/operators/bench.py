@@ -1,4 +1,4 @@
-"""One pyverilator model that holds many banks, each beside its twin."""
+"""One pyverilator model that holds many banks, each beside its fast model."""
 
 import ctypes
 import functools
@@ -16,7 +16,7 @@ from attnsim._toolchain import cached_build, tool, tool_environment
 
 ROW_LANES = 256
 ROW_BITS = 64 * ROW_LANES
-ROWS = ("a_i", "b_i", "y_o", "twin_o")
+ROWS = ("a_i", "b_i", "y_o", "fast_o")
 
 
 class Bank(NamedTuple):
@@ -58,7 +58,7 @@ TIMING_BANKS = [
     Bank("f32_to_f64", 5, 8),
     Bank("f32_sqrt", 4, 70),
 ]
-# Verilator pastes such expressions into the twin's call, where a row has no address of its own.
+# Verilator pastes such expressions into the fast model's call, where a row has no address.
 EXPRESSION_BANKS = [
     Bank("f32_mul", 8, 2, ("{8{a_i[31:0]}}", "{8{32'h40490fdb}}")),
     Bank("f32_add", 4, 1, ("{a_i[63:0], b_i[63:0]}", "b_i[127:0] ^ {4{32'h80000000}}")),
@@ -78,20 +78,20 @@ def top_module():
         "/*verilator tracing_off*/\n"
         "module bench(input clk_i, input en_i, input [31:0] select_i, input [31:0] lanes_i,\n"
         f"  input [{ROW_BITS - 1}:0] a_i, input [{ROW_BITS - 1}:0] b_i,\n"
-        f"  output logic [{ROW_BITS - 1}:0] y_o, output logic [{ROW_BITS - 1}:0] twin_o,\n"
-        "  output logic [63:0] twin_function_o);\n"
+        f"  output logic [{ROW_BITS - 1}:0] y_o, output logic [{ROW_BITS - 1}:0] fast_o,\n"
+        "  output logic [63:0] fast_function_o);\n"
     )
     cases = ""
     for i, bank in enumerate(BANKS):
         text += f"wire [{bank.lanes * bank.widths[2] - 1}:0] y{i}, t{i};\n"
         controls = f"en_i && select_i == {i}", f"select_i == {i} ? lanes_i : 0"
         text += bank.instance("attnsim_op_bank", f"bank{i}", *controls, f"y{i}")
-        text += bank.instance("twin_op_bank", f"twin{i}", *controls, f"t{i}")
+        text += bank.instance("fast_op_bank", f"fast{i}", *controls, f"t{i}")
         bits = OPERATORS[bank.name].operand_bits
         operands = ", ".join(f"{row}[{n - 1}:0]" for row, n in zip(ROWS, bits, strict=False))
         cases += (
-            f"{i}: begin y_o = {ROW_BITS}'(y{i}); twin_o = {ROW_BITS}'(t{i});"
-            f" twin_function_o = 64'(twin_fp_pkg::{bank.name}({operands})); end\n"
+            f"{i}: begin y_o = {ROW_BITS}'(y{i}); fast_o = {ROW_BITS}'(t{i});"
+            f" fast_function_o = 64'(fast_fp_pkg::{bank.name}({operands})); end\n"
         )
     return f"{text}always_latch case (select_i)\n{cases}default: ;\nendcase\nendmodule\n"
 
@@ -99,12 +99,12 @@ def top_module():
 @functools.cache
 def load_model():
     """Once a process: a second model aborts it, and a test runner may come back to a module."""
-    twins = "".join(path.read_text() for path in fast_models())
-    twins = re.sub(r"attnsim_(?=fp_pkg|op_bank)", "twin_", twins)
+    fast = "".join(path.read_text() for path in fast_models())
+    fast = re.sub(r"attnsim_(?=fp_pkg|op_bank)", "fast_", fast)
     sources = {
         "bench.sv": "/*verilator tracing_off*/\n"
         + "".join(path.read_text() for path in verilog_files())
-        + twins
+        + fast
         + top_module(),
         # pyverilator moves a wide port one word per call, so rows are copied through these.
         "rows.cpp": '#include "Vbench.h"\n'
@@ -173,8 +173,8 @@ class Bench:
         self.sim.eval()
 
     def read(self, bank, count):
-        """The first lanes of the bit-level bank, and of its twin."""
-        return [unpack(self.rows[name], bank.widths[2], count) for name in ("y_o", "twin_o")]
+        """The first lanes of the bit-level bank, and of its fast model."""
+        return [unpack(self.rows[name], bank.widths[2], count) for name in ("y_o", "fast_o")]
 
     def sweep(self, name, a, b):
         bank, results = SWEEP_BANKS[name], np.zeros((2, len(a)), np.uint64)

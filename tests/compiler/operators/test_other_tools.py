@@ -81,9 +81,9 @@ def test_yosys_keeps_each_lane_in_its_place(tmp_path):
 
 
 @pytest.mark.parametrize("latency", [0, 1, 5])
-@pytest.mark.parametrize("twins", [False, True])
-def test_lint_is_clean(twins, latency, tmp_path):
-    files = fast_models() if twins else verilog_files()
+@pytest.mark.parametrize("fast", [False, True])
+def test_lint_is_clean(fast, latency, tmp_path):
+    files = fast_models() if fast else verilog_files()
     run(
         "verilator",
         "--lint-only",

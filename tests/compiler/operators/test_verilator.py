@@ -26,27 +26,27 @@ def describe(at, *columns):
 def test_sweep(bench, name, count):
     operator = OPERATORS[name]
     a, b = operands(operator, count)
-    rtl, twin = bench.sweep(name, a, b)
+    rtl, fast = bench.sweep(name, a, b)
 
     errors = errors_against_numpy(operator, a, b, rtl)
     print(f"{name}: at most {errors.max():.2f} ULP from numpy on {len(a):,} vectors")
     assert errors.max() <= operator.function.max_ulp, describe(errors.argmax(), a, b, rtl)
-    assert (rtl == twin).all(), describe((rtl != twin).argmax(), a, b, rtl, twin)
+    assert (rtl == fast).all(), describe((rtl != fast).argmax(), a, b, rtl, fast)
 
 
 @pytest.mark.parametrize("name", OPERATORS)
-def test_fold_and_the_twin_package_give_the_verilogs_bits(bench, name):
+def test_fold_and_the_fast_package_give_the_verilogs_bits(bench, name):
     operator, bank = OPERATORS[name], SWEEP_BANKS[name]
     a, b = operands(operator, 100)
     for i in range(len(a) - 150, len(a)):
         bench.drive(bank, a[i : i + 1], b[i : i + 1])
         bench.tick()
         folded = fold(name, *(int(a[i]), int(b[i]))[: len(operator.operand_bits)])
-        assert bench.read(bank, 1)[0][0] == bench.sim["twin_function_o"] == folded
+        assert bench.read(bank, 1)[0][0] == bench.sim["fast_function_o"] == folded
 
 
 @pytest.mark.parametrize("bank", [*TIMING_BANKS, SWEEP_BANKS["f32_add"]], ids=str)
-def test_bank_and_twin_show_each_row_on_the_same_cycle(bench, bank):
+def test_bank_and_fast_model_show_each_row_on_the_same_cycle(bench, bank):
     rng, operator = np.random.default_rng(3), OPERATORS[bank.name]
     a, b = operands(operator, 1000)
     line = deque([a[:0]] * bank.latency)
@@ -72,13 +72,13 @@ def test_bank_and_twin_show_each_row_on_the_same_cycle(bench, bank):
 
 
 @pytest.mark.parametrize("bank", EXPRESSION_BANKS, ids=lambda bank: bank.operands[0])
-def test_twin_takes_constants_and_expressions(bench, bank):
+def test_fast_model_takes_constants_and_expressions(bench, bank):
     rng, seen = np.random.default_rng(4), set()
     for cycle in range(50):
         bench.drive(bank, *rng.integers(0, 2**64, (2, bank.lanes), dtype=np.uint64))
         bench.tick()
         if cycle >= bank.latency:
-            rtl, twin = bench.read(bank, bank.lanes)
-            np.testing.assert_array_equal(twin, rtl)
+            rtl, fast = bench.read(bank, bank.lanes)
+            np.testing.assert_array_equal(fast, rtl)
             seen.add(rtl.tobytes())
     assert len(seen) > 1

@@ -86,7 +86,7 @@ def operands(operator, count, seed=0):
 
 
 def model(operator, a, b):
-    """The C model's results, through the call that the bank's twin makes."""
+    """The C model's results, through the call that the bank's fast model makes."""
     library, y = shared_library(), np.zeros_like(a)
     library.attnsim_bank_operator.restype = ctypes.c_void_p
     handle = ctypes.c_void_p(library.attnsim_bank_operator(operator.name.encode()))

@@ -18,6 +18,7 @@ class DesignFault(AssertionError):
 
 
 def never_finishes(max_cycles: int) -> DesignFault:
+    """The fault of a call that passes its limit of cycles."""
     return DesignFault("timeout", f"the design is not done {max_cycles:,} cycles after its start")
 
 
@@ -41,6 +42,8 @@ class Ports(Protocol):
 
 
 class Driver:
+    """Calls a design through either kind of `Ports`."""
+
     def __init__(self, plan: Plan, ports: Ports) -> None:
         self.plan = plan
         self.ports = ports

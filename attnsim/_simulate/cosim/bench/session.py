@@ -14,6 +14,8 @@ _PROGRESS_PERIOD_S = 0.25
 
 
 class Session:
+    """One simulation, from reset to the last call's outputs."""
+
     def __init__(self, plan: Plan, ports: Ports) -> None:
         self._plan = plan
         self._ports = ports
