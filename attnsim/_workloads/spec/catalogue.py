@@ -8,8 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+<<<<<<< ours
 from attnsim._core.paths import data_dir
 from attnsim._workloads.families import FAMILIES
+=======
+from attnsim._core.paths import data_dir, printable
+>>>>>>> theirs
 from attnsim._workloads.spec.document import Document, Key, read_document, suggest
 from attnsim._workloads.spec.workload import Workload
 
@@ -65,7 +69,7 @@ def _named(referrer: Document, key: Key, name: str, root: Path | None, depth: in
         hint = f"{suggest(name, workload_names())} A YAML file will do too."
         raise referrer.error(key, f"unknown workload `{name}`.", hint)
     document = read_document(path)
-    named = Document({"name": path.stem, **document.data}, path, document.places)
+    named = Document({"name": printable(path.stem), **document.data}, path, document.places)
     return _flatten(named, root, depth + 1)
 
 
