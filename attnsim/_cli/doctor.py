@@ -20,7 +20,7 @@ from attnsim._toolchain.repair import repair
 from attnsim._toolchain.sandbox import sandbox_problem
 from attnsim._toolchain.tools import BUNDLES, CORE, TOOLS, own_copy, version_of
 
-_SHOWN = ("clang++", "verilator", "g++", "make", "bwrap", "iverilog", "yosys")
+_SHOWN = ("clang++", "verilator", "g++", "make", "bwrap", "tclsh", "iverilog", "yosys")
 _MOST_NAMED = 8
 _PROGRAM = '#include <cstdio>\nint main() { std::printf("%d", 6 * 7); }\n'
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from attnsim._compiler.frontend.tokens import Unit, tokenise
 from attnsim._core.diagnostics import Diagnostic
 from attnsim._core.outputs import OutputFolder, Refused, staged
 from attnsim._core.paths import data_dir
-from attnsim._core.project import Sources
+from attnsim._core.project import Flags, Sources
 from attnsim._evaluate import artifacts, hls, with_defaults
 from attnsim._evaluate.options import check_path
 from attnsim._evaluate.report.model import Report
@@ -52,7 +52,7 @@ def export_project(out: str | Path, **options: Any) -> Exported:
             project.write(staged(scratch / "project", folder), stale=project.written)
         written = True
         with session.stage("testbench", "running the testbench natively") as scratch:
-            placed = _moved(sources, folder.absolute().joinpath)
+            placed = sources.moved(folder.absolute().joinpath)
             verdicts.extend(native.run_testbench(placed, folder.absolute() / "tb", scratch))
 
     report = run(with_defaults(**options), work)
@@ -94,9 +94,7 @@ def _write(
         bench / "testbench.cpp": testbench.main_source(
             declared.name, kernel.arguments, settings.workload.name
         ),
-        folder / "run_hls.tcl": tcl.script(
-            copied, settings.target, settings.device.part, first_case
-        ),
+        folder / "run_hls.tcl": tcl.script(copied, settings.target, settings.part, first_case),
     }
     for file, text in texts.items():
         file.write_text(text, encoding="utf-8", errors="surrogateescape")
@@ -112,9 +110,8 @@ def _copy_sources(sources: Sources, used: set[Path], folder: Path) -> Sources:
         return Path(os.path.normpath(path.absolute()))
 
     files = {normal(file) for file in used if file.is_file()}
-    searched = [*sources.include_dirs, *(file.parent for file in sources.files)]
-    searched = [path for path in dict.fromkeys(map(normal, searched)) if path.is_dir()]
-    searched = [path for path in searched if any(file.is_relative_to(path) for file in files)]
+    sources = sources.moved(normal)
+    searched = [path for path in sources.folders() if any(f.is_relative_to(path) for f in files)]
     base = os.path.commonpath([*searched, *(file.parent for file in files)])
 
     def place(path: Path) -> Path:
@@ -123,12 +120,12 @@ def _copy_sources(sources: Sources, used: set[Path], folder: Path) -> Sources:
     for file in files:
         (folder / place(file)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, folder / place(file))
-    return _moved(replace(sources, include_dirs=tuple(searched)), place)
-
-
-def _moved(sources: Sources, place: Callable[[Path], Path]) -> Sources:
-    files, folders = map(place, sources.files), map(place, sources.include_dirs)
-    return replace(sources, files=tuple(files), include_dirs=tuple(folders))
+    cflags = {
+        file: Flags(tuple(path for path in flags.include_dirs if path in searched), flags.defines)
+        for file in sources.files
+        for flags in [sources.flags(file)]
+    }
+    return replace(sources, include_dirs=(), cflags=cflags).moved(place)
 
 
 def _prototype(kernel: Kernel, units: Sequence[Unit]) -> Prototype:

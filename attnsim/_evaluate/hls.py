@@ -70,7 +70,7 @@ def read(session: Session) -> tuple[Settings, Kernel]:
     report.kind, report.stages = "hls", list(options.stages)
     report.policy, report.flow = settings.target.policy, settings.target.flow
     shapes = settings.workload.macros()
-    report.defines = {k: v for k, v in settings.sources.defines.items() if shapes.get(k) != v}
+    report.defines = {k: v for k, v in settings.sources.macros().items() if shapes.get(k) != v}
     if options.simulates or options.workload or "workload" in settings.binding.document.data:
         report.benchmark = settings.workload.name
 
@@ -134,7 +134,7 @@ def _content(kernel: Kernel, settings: Settings) -> list[object]:
     folder = f"{settings.sources.files[0].absolute().parent}/"
     text = re.sub(r'checksum: "\w+"', "", kernel.linked_text.replace(folder, ""))
     places = [pragma.location for pragma in kernel.pragmas]
-    return [kernel.digest, text.encode(errors="replace"), places, settings.sources.defines]
+    return [kernel.digest, text.encode(errors="replace"), places, settings.sources.macros()]
 
 
 @dataclass(frozen=True)

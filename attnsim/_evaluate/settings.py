@@ -1,5 +1,6 @@
 """What a run is about. A flag beats the binding file, which beats a Vitis script."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,21 +24,28 @@ from attnsim._workloads.spec import (
 DEFAULT_DEVICE = "u280"
 
 _YAML = (".yaml", ".yml")
+#: A die, a package and a speed grade, such as xcvu9p-flgb2104-2-i or xc7z020clg400-1.
+_PART_NUMBER = re.compile(r"x[acq]\w+?-?[a-z]{3,4}\d{3,4}-\d\w*(-\w+)*", re.IGNORECASE)
 _SCRIPTS = (".tcl", ".cfg")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")
 
 
 @dataclass(frozen=True)
 class Settings:
+    """All that is settled before a kernel is compiled."""
+
     binding: Binding
     workload: Workload
     device: Device
     target: Target
     sources: Sources
+    #: The part number to hand to Vitis: the user's own, with its package and speed grade.
+    part: str
     diagnostics: tuple[Diagnostic, ...]
 
 
 def hls_settings(options: Options) -> Settings:
+    """Gather an HLS run's settings from its options, its binding file and its scripts."""
     binding = find_binding(options)
     files = _source_files(_without(options.kernel, _YAML), binding.sources)
     scripts = _with(files, _SCRIPTS)
@@ -58,8 +66,7 @@ def hls_settings(options: Options) -> Settings:
         hint = "Name the kernel's source too, or list it under `sources` or `add_files`."
         raise UsageError("usage", "no source is named", file=str(options.kernel[0]), hint=hint)
 
-    include_dirs = [*options.include_dirs, *binding.include_dirs, *sources.include_dirs]
-    include_dirs += [header.parent for header in headers]
+    include_dirs = [*options.include_dirs, *binding.include_dirs, *(h.parent for h in headers)]
     for path in (*sources.files, *include_dirs):
         confine(path, options.root)
     for folder in options.include_dirs:
@@ -68,16 +75,19 @@ def hls_settings(options: Options) -> Settings:
     sources = replace(
         sources,
         files=tuple({file.resolve(): file for file in sources.files}.values()),
-        include_dirs=tuple(dict.fromkeys(include_dirs)),
-        defines={**workload.macros(), **sources.defines, **binding.defines, **options.defines},
+        defines=workload.macros(),
         top=options.top or binding.top or sources.top,
-    )
+    ).overridden(include_dirs, {**binding.defines, **options.defines})
     device, device_notes = choose_device(options, part)
-    notes += device_notes + _overridden_shapes(workload.macros(), sources.defines)
-    return Settings(binding, workload, device, with_flags(target, options, device), sources, notes)
+    notes += device_notes + _overridden_shapes(workload.macros(), sources)
+    part = str(options.device or part).strip("{} ")
+    part = part if _PART_NUMBER.fullmatch(part) else device.part
+    target = with_flags(target, options, device)
+    return Settings(binding, workload, device, target, sources, part, notes)
 
 
 def find_binding(options: Options) -> Binding:
+    """The binding file that is named, or else the one beside the kernel."""
     named = [*_with(options.kernel, _YAML), *filter(None, [options.bind])]
     if len({path.resolve() for path in named}) > 1:
         raise UsageError("usage", f"{named[0]} and {named[-1]} are both binding files; give one")
@@ -108,6 +118,7 @@ def choose_device(options: Options, part: str | None) -> tuple[Device, tuple[Dia
 
 
 def with_flags(target: Target, options: Options, device: Device) -> Target:
+    """The target, with what the options and the device decide."""
     return replace(
         target,
         costs=device.costs,
@@ -129,18 +140,17 @@ def binding_text(settings: Settings) -> str:
     return yaml.safe_dump(stated, sort_keys=False, default_flow_style=None)
 
 
-def _overridden_shapes(
-    shapes: Mapping[str, str], defines: Mapping[str, str]
-) -> tuple[Diagnostic, ...]:
+def _overridden_shapes(shapes: Mapping[str, str], sources: Sources) -> tuple[Diagnostic, ...]:
     return tuple(
         Diagnostic(
             "warning",
             "shape",
-            f"{name} is defined as {defines[name]}, but the workload's is {size}",
+            f"{name} is defined as {value}, but the workload's is {size}",
             hint="Tensors follow the workload. Change the shape there, and the macro follows.",
         )
         for name, size in shapes.items()
-        if defines[name] != size
+        for value in dict.fromkeys(sources.flags(file).defines[name] for file in sources.files)
+        if value not in (size, None)
     )
 
 

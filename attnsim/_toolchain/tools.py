@@ -19,11 +19,17 @@ class Bundle:
     """conda-forge packages that are installed together, in a prefix of their own."""
 
     name: str
-    packages: tuple[str, ...]
+    pins: tuple[str, ...]
+    #: Pins on what those bring along. They leave the prefix's name alone, and so its install.
+    brought: tuple[str, ...] = ()
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return self.pins + self.brought
 
     @property
     def prefix(self) -> Path:
-        pins = hashlib.sha256(" ".join(self.packages).encode()).hexdigest()[:8]
+        pins = hashlib.sha256(" ".join(self.pins).encode()).hexdigest()[:8]
         return tools_dir() / f"{self.name}-{pins}"
 
 
@@ -40,6 +46,7 @@ CORE = Bundle(
         "lz4-c",
         "zlib",
     ),
+    brought=("tk==8.6.13",),
 )
 ICARUS = Bundle("icarus", ("iverilog==13_0",))
 YOSYS = Bundle("yosys", ("yosys==0.69",))
@@ -55,6 +62,7 @@ class Tool:
     oldest: tuple[int, ...] = ()
     too_new: tuple[int, ...] | None = None
     version_flag: str = "--version"
+    version_input: str = ""
     #: The program's name in the bundle, where it differs.
     program: str | None = None
 
@@ -69,6 +77,7 @@ TOOLS = {
     "ar": Tool(CORE),
     "make": Tool(CORE, (4,)),
     "bwrap": Tool(CORE, (0, 8)),
+    "tclsh": Tool(CORE, (8, 6, 2), (9,), version_input="puts [info patchlevel]\n"),
     "iverilog": Tool(ICARUS, (12,), version_flag="-V"),
     "vvp": Tool(ICARUS, (12,), version_flag="-V"),
     "yosys": Tool(YOSYS, (0, 40)),
@@ -165,7 +174,7 @@ def version_of(name: str, program: Path) -> str | None:
     try:
         answer = subprocess.run(
             [program, TOOLS[name].version_flag],
-            input="",
+            input=TOOLS[name].version_input,
             capture_output=True,
             text=True,
             errors="replace",

@@ -1,4 +1,4 @@
-"""Vitis's own files: project scripts, which are parsed and never run, and reports."""
+"""Vitis's own files: project scripts, reports, solutions, and exported projects."""
 
 from attnsim._vitis.folders import find_cosim_report, find_synthesis_report
 from attnsim._vitis.reports import read_cosim_report, read_synthesis_report

@@ -42,10 +42,12 @@ def find_synthesis_reports(folder: Path) -> list[Path]:
 
 
 def find_synthesis_report(folder: Path) -> Path | None:
+    """The csynth report of the solution that is nearest to the folder."""
     return next(iter(find_synthesis_reports(folder)), None)
 
 
 def find_cosim_report(folder: Path) -> Path | None:
+    """The cosim report that is nearest to the folder."""
     return next((path for path in walk(folder) if path.name.endswith("_cosim.rpt")), None)
 
 

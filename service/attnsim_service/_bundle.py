@@ -24,6 +24,8 @@ _WORD = re.compile(r'"([^"\n]+)"|([\w./+-]+)')
 
 @dataclass(frozen=True)
 class Bundle:
+    """What is sent to the service for one job."""
+
     #: By their paths below the deepest folder that holds them all.
     files: dict[str, Path]
     #: The options as given, with each path changed to its name in `files`.
@@ -99,8 +101,9 @@ def _named_in(file: Path, search: list[Path]) -> Iterator[Path]:
     if suffix in _CODE:
         for header in _INCLUDE.findall(text):
             places = (_plain(folder / header) for folder in (file.parent, *search))
+            # Every one of that name, since each source file has include folders of its own.
             if not Path(header).is_absolute():
-                yield from [place for place in places if os.path.isfile(place)][:1]  # noqa: PTH113
+                yield from filter(os.path.isfile, places)
     if suffix in (*_SCRIPTS, ".v", ".sv"):
         for quoted, bare in _WORD.findall(text):
             for word in {quoted, bare, *quoted.split()}:

@@ -23,7 +23,7 @@ def test_defaults(kernel):
     found = settings(kernel)
     assert found.workload.name == "full_attention_qwen306b_p2_seq128"
     assert (found.device.name, found.target.clock_ns, found.target.flow) == ("u280", 4, "kernel")
-    assert found.sources.defines["ATTN_HIDDEN"] == "1024"
+    assert found.sources.macros()["ATTN_HIDDEN"] == "1024"
 
 
 def test_a_script_beats_the_defaults(kernel):
@@ -38,7 +38,7 @@ def test_flags_beat_the_binding_file_which_beats_the_script(kernel):
     Path("run.yaml").write_text("{top: from_binding, defines: {A: binding, B: binding}}")
     assert settings("run.tcl").sources.top == "from_binding"
     found = settings("run.tcl", top="f", defines=["A=flag"], device="u55c", clock="400 MHz")
-    assert [found.sources.defines[name] for name in "ABC"] == ["flag", "binding", "script"]
+    assert [found.sources.macros()[name] for name in "ABC"] == ["flag", "binding", "script"]
     assert (found.sources.top, found.device.name, found.target.clock_ns) == ("f", "u55c", 2.5)
 
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -71,6 +72,22 @@ def test_an_unbounded_latency_is_unknown(name, mark, tmp_path):
     assert report.resources == EXPECTED.resources
 
 
+@pytest.mark.parametrize("name", ["csynth.xml", "scale_csynth.rpt", "csynth.rpt"])
+def test_decimal_commas_give_the_same_figures(name, tmp_path):
+    def with_commas(text):
+        return re.sub(r'(?<![\d"])(\d{1,3})\.(\d)', r"\1,\2", text)
+
+    with_points = read_synthesis_report(edited(name, tmp_path, str))
+    assert read_synthesis_report(edited(name, tmp_path, with_commas)) == with_points
+
+
+@pytest.mark.parametrize("name", ["csynth.xml", "scale_csynth.rpt"])
+@pytest.mark.parametrize(("good", "bad"), [("4.00", "4:00"), ("577", "5.7"), ("300", "3,0")])
+def test_a_figure_that_cannot_be_read_is_named(name, good, bad, tmp_path):
+    with pytest.raises(UsageError, match=f"`{bad}.*` is not a"):
+        read_synthesis_report(edited(name, tmp_path, lambda text: text.replace(good, bad)))
+
+
 def test_a_clock_in_microseconds_is_converted(tmp_path):
     path = edited("scale_csynth.rpt", tmp_path, lambda text: text.replace("2.322 ns", "0.166 us"))
     assert read_synthesis_report(path).clock_estimated_ns == 166
@@ -93,8 +110,7 @@ def test_a_cosim_report():
     assert read_cosim_report(path) == CosimReport(True, 73, 577, 651)
     with pytest.raises(UsageError, match="not a csynth report"):
         read_synthesis_report(path)
-    with pytest.raises(UsageError, match="not a cosim report"):
-        read_cosim_report(REPORTS / "csynth.rpt")
+    assert read_cosim_report(REPORTS / "csynth.rpt") is None
 
 
 @pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public reports are not beside the project")

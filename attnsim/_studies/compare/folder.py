@@ -17,6 +17,7 @@ from attnsim._vitis import (
     read_synthesis_report,
 )
 from attnsim._vitis.folders import find_synthesis_reports, walk
+from attnsim._vitis.scripts import may_name_a_top
 from attnsim._vitis.scripts.project import SOURCE_SUFFIXES
 
 #: From <project>/<solution>/syn/report up to the folder that holds the project.
@@ -25,6 +26,7 @@ _MAX_SOURCE_BYTES = 16 << 20
 
 
 def read_folder(folder: Path) -> list[ReportedDesign]:
+    """Raises UsageError if the folder holds no csynth report."""
     reports = find_synthesis_reports(folder)
     if not reports:
         hint = "Run C synthesis in Vitis first. It writes <solution>/syn/report/csynth.xml."
@@ -35,10 +37,11 @@ def read_folder(folder: Path) -> list[ReportedDesign]:
 
 def reported_target(base: Target, report: SynthesisReport) -> Target:
     """A report says what Vitis really used, so it outranks a script that was edited since."""
+    uncertainty_ns = report.clock_uncertainty_ns
     return replace(
         base,
         clock_ns=report.clock_target_ns or base.clock_ns,
-        uncertainty_ns=report.clock_uncertainty_ns or base.uncertainty_ns,
+        uncertainty_ns=base.uncertainty_ns if uncertainty_ns is None else uncertainty_ns,
         flow=report.flow or base.flow,
     )
 
@@ -48,7 +51,9 @@ def _design(folder: Path, files: list[Path], path: Path, *, alone: bool) -> Repo
     in_solution = path.parent.parts[-2:] == ("syn", "report")
     solution = path.parent.parent.parent if in_solution else path.parent
     scripts = _scripts_near(path, files)
-    project = _project_of(report.top, scripts, ()) or _guess_project(report.top, scripts, files)
+    refusals: dict[Diagnostic, None] = {}
+    project = _project_of(report.top, scripts, (), refusals)
+    project = project or _guess_project(report.top, scripts, files, refusals)
 
     target, diagnostics = reported_target(project.target(Target()), report), project.diagnostics
     if not (report.clock_target_ns or "clock_ns" in project.settings):
@@ -74,10 +79,8 @@ def _design(folder: Path, files: list[Path], path: Path, *, alone: bool) -> Repo
 
 def _cosim_cycles(folder: Path) -> int | None:
     path = find_cosim_report(folder)
-    try:
-        return read_cosim_report(path).latency_cycles_max if path else None
-    except UsageError:  # a simulation that never finished
-        return None
+    report = read_cosim_report(path) if path else None
+    return report.latency_cycles_max if report else None
 
 
 def _scripts_near(report: Path, files: list[Path]) -> list[Path]:
@@ -87,21 +90,27 @@ def _scripts_near(report: Path, files: list[Path]) -> list[Path]:
         path for each in above for suffix in ("tcl", "cfg") for path in each.glob(f"*.{suffix}")
     ]
     near.sort(key=lambda path: (above.index(path.parent), path.name))
-    return list(dict.fromkeys([*near, *(path.absolute() for path in files if is_script(path))]))
+    scripts = dict.fromkeys([*near, *(path.absolute() for path in files if is_script(path))])
+    return list(filter(may_name_a_top, scripts))
 
 
-def _project_of(top: str, scripts: list[Path], files: tuple[Path, ...]) -> Project | None:
+def _project_of(
+    top: str, scripts: list[Path], files: tuple[Path, ...], refusals: dict[Diagnostic, None]
+) -> Project | None:
     for script in scripts:
         try:
             project = read_script(script, files=files)
-        except AttnsimError:
+        except AttnsimError as error:
+            refusals[replace(error.diagnostics[0], severity="warning")] = None
             continue
         if project.sources.top == top and project.sources.files:
             return project
     return None
 
 
-def _guess_project(top: str, scripts: list[Path], files: list[Path]) -> Project:
+def _guess_project(
+    top: str, scripts: list[Path], files: list[Path], refusals: dict[Diagnostic, None]
+) -> Project:
     """With no script that names its sources, the one file that defines the top function serves."""
     definition = re.compile(rf"\b{re.escape(top)}\s*\([^;{{}}]*\)\s*(//.*\s*)?\{{".encode())
     sources = [
@@ -115,9 +124,9 @@ def _guess_project(top: str, scripts: list[Path], files: list[Path]) -> Project:
     if len(sources) != 1:
         message = f"no script lists the sources, and {len(sources)} files define `{top}`"
         problem = Diagnostic("error", "settings", message, hint="List its files in a manifest.")
-        return Project(Sources(()), None, {}, (problem,))
+        return Project(Sources(()), None, {}, (problem, *refusals))
     note = Diagnostic("note", "settings", f"no script lists the sources, so {sources[0]} is used")
-    project = _project_of(top, scripts, (sources[0],)) or Project(
+    project = _project_of(top, scripts, (sources[0],), refusals) or Project(
         Sources((sources[0],)), None, {}, ()
     )
-    return replace(project, diagnostics=(*project.diagnostics, note))
+    return replace(project, diagnostics=(*refusals, *project.diagnostics, note))

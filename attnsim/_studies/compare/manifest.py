@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from attnsim._core.diagnostics import UsageError
 from attnsim._core.project import Flow, Target
 from attnsim._studies.compare.folder import read_folder, reported_target
 from attnsim._studies.compare.model import ReportedDesign, reported_figures
@@ -125,9 +126,7 @@ class _EntryReader:
 
         include_dirs = [self._path("include_dirs", name) for name in entry.include_dirs]
         sources = replace(
-            project.sources,
-            include_dirs=(*include_dirs, *project.sources.include_dirs),
-            defines={**project.sources.defines, **entry.defines},
+            project.sources.overridden(include_dirs, entry.defines),
             top=entry.top or (report.top if report else project.sources.top),
         )
         figures = dict(reported_figures(report)) if report else {}
@@ -144,7 +143,10 @@ class _EntryReader:
         )
 
     def _cosim_cycles(self) -> int | None:
-        name = self._entry.cosim_report
-        return (
-            read_cosim_report(self._path("cosim_report", name)).latency_cycles_max if name else None
-        )
+        if not self._entry.cosim_report:
+            return None
+        path = self._path("cosim_report", self._entry.cosim_report)
+        if report := read_cosim_report(path):
+            return report.latency_cycles_max
+        message = "not a cosim report, or one in which no simulation finished."
+        raise UsageError("settings", message, file=str(path))

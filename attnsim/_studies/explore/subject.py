@@ -48,23 +48,23 @@ class Subject:
             self._options["flow"] = settings.target.flow  # any script would make it `ip`
 
         sources = settings.sources
-        folders = dict.fromkeys([*(file.parent for file in sources.files), *sources.include_dirs])
-        headers = sorted(header for folder in folders for header in folder.glob("*.h*"))
-        texts = {file.name: _text(file) for file in (*sources.files, *headers) if file.is_file()}
+        defines = [sources.flags(file).defines for file in sources.files]
+        headers = sorted(header for folder in sources.folders() for header in folder.glob("*.h*"))
+        texts = {file: _text(file) for file in (*sources.files, *headers) if file.is_file()}
         self._code = "\n".join(texts.values())
         included = [
             text
-            for name, text in texts.items()
-            if name in {file.name for file in sources.files} or f'{name}"' in self._code
+            for file, text in texts.items()
+            if file in sources.files or f'{file.name}"' in self._code
         ]
         self.defaults = defaults_in(included)
         #: Where a search starts.
-        self.start = {**self.defaults, **sources.defines}
-        #: Macros set by `-D`, which are no knobs unless they are named as such.
-        self.fixed = set(checked.defines)
+        self.start = {**self.defaults, **sources.macros()}
+        #: Macros that `-D` sets, or that differ by file, are no knobs unless named as such.
+        self.fixed = {*checked.defines, *(set().union(*defines) - sources.macros().keys())}
         self.digest = digest(
             [
-                *(own_digest(), included, self._directives, sources.defines, sources.top),
+                *(own_digest(), included, self._directives, defines, sources.top),
                 *(sources.directives, settings.binding.arguments, settings.workload.digest()),
                 *(settings.device, settings.target),
             ]

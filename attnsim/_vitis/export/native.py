@@ -58,13 +58,11 @@ def run_testbench(sources: Sources, bench_dir: Path, work_dir: Path) -> list[str
 
 
 def _compile_flags(file: Path, sources: Sources) -> list[str]:
-    folders = [*sources.include_dirs, *(each.parent for each in sources.files)]
     return [
         *_FLAGS,
         *(_C if is_c(file) else _CXX),
         *("-D__VITIS_HLS__", "-isystem", str(data_dir("hls") / "include")),
-        *(f"-I{folder.absolute()}" for folder in folders),
-        *(f"-D{name}={value}" for name, value in sources.defines.items()),
+        *sources.moved(Path.absolute).flags(file.absolute()).words(),
     ]
 
 

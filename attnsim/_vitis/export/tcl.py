@@ -25,7 +25,6 @@ _SCRIPT = """\
 
 open_project -reset project
 set_top {top}
-set cflags {cflags}
 {files}
 add_files -tb tb/testbench.cpp
 add_files -tb tb/vectors
@@ -45,13 +44,13 @@ exit
 
 def script(sources: Sources, target: Target, part: str, first_case: str) -> str:
     """`sources` names its top, and its paths are relative to the script."""
-    flags = [f"-I{folder}" for folder in sources.include_dirs]
-    flags += [f"-D{name}={value}" for name, value in sources.defines.items()]
+    cflags = {str(file): shlex.join(sources.flags(file).words()) for file in sources.files}
     settings = [*_settings(target), *map(_directive, sources.directives)]
     return _SCRIPT.format(
         top=_word(str(sources.top)),
-        cflags=_word(shlex.join(flags)),
-        files="\n".join(f"add_files {_word(str(file))} -cflags $cflags" for file in sources.files),
+        files="\n".join(
+            f"add_files {_word(file)} -cflags {_word(cflags[file])}" for file in cflags
+        ),
         flow="vitis" if target.flow == "kernel" else "vivado",
         part=_word(part),
         clock_ns=target.clock_ns,

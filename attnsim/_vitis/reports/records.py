@@ -7,8 +7,6 @@ from functools import cached_property
 from attnsim._core.figures import Resources
 from attnsim._core.project import Flow
 
-_NANOSECONDS = {None: 1.0, "ps": 1e-3, "ns": 1.0, "us": 1e3, "ms": 1e6}
-
 
 @dataclass(frozen=True)
 class ReportedLoop:
@@ -36,6 +34,8 @@ class ReportedLoop:
 
 @dataclass(frozen=True)
 class SynthesisReport:
+    """The figures of one C synthesis."""
+
     top: str
     resources: Resources
     version: str | None = None
@@ -55,27 +55,10 @@ class SynthesisReport:
 
 @dataclass(frozen=True)
 class CosimReport:
+    """The outcome of one C/RTL co-simulation."""
+
     passed: bool
     latency_cycles_min: int | None
     latency_cycles_max: int | None
     #: Over all the calls that the test bench made.
     total_cycles: int | None
-
-
-def span(text: str | None) -> tuple[int | None, int | None]:
-    """The ends of `12`, `2 ~ 12`, `2 ~ ?` or `316 (7%)`. `?`, `-`, `undef` and `NA` give None."""
-    ends = [
-        re.fullmatch(r"\s*(\d{1,30})\s*", re.sub(r"(?<=\d),(?=\d{3}\b)", "", end))
-        for end in (text or "").partition("(")[0].split("~")
-    ]
-    low, high = (int(end[1]) if end else None for end in (ends[0], ends[-1]))
-    return low, high
-
-
-def count(text: str | None) -> int | None:
-    return span(text)[1]
-
-
-def nanoseconds(text: str | None) -> float | None:
-    match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d+)?(?:e[-+]?\d\d?)?)\s*([pnum]s)?\s*", text or "")
-    return round(float(match[1]) * _NANOSECONDS[match[2]], 6) if match else None

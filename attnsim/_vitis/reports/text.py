@@ -4,14 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from attnsim._core.figures import Resources
-from attnsim._vitis.reports.records import (
-    CosimReport,
-    ReportedLoop,
-    SynthesisReport,
-    count,
-    nanoseconds,
-    span,
-)
+from attnsim._vitis.reports.cells import amount, count, nanoseconds, span
+from attnsim._vitis.reports.records import CosimReport, ReportedLoop, SynthesisReport
 
 _TITLE = re.compile(r"== (?:(Synthesis Summary Report of)|\w+ HLS Report for) '([^'\n]+)'")
 
@@ -27,6 +21,7 @@ class _Table:
 
 
 def synthesis_from_text(text: str) -> SynthesisReport | None:
+    """None if the text is no csynth report, or is cut short."""
     title = _TITLE.search(text)
     if not title:
         return None
@@ -41,6 +36,7 @@ def synthesis_from_text(text: str) -> SynthesisReport | None:
 
 
 def cosim_from_text(text: str) -> CosimReport | None:
+    """None if the text tells of no simulation that finished."""
     rows = re.findall(r"^\s*\|\s*(?:Verilog|VHDL)\s*\|\s*(Pass|Fail)\s*\|(.*)", text, re.MULTILINE)
     if not rows:
         return None
@@ -88,7 +84,7 @@ def _heading(header: list[str], offset: int) -> str:
 
 def _resources(row: dict[str, str]) -> Resources:
     def used(prefix: str) -> int:
-        return sum(count(cell) or 0 for name, cell in row.items() if name.startswith(prefix))
+        return sum(amount(cell) for name, cell in row.items() if name.startswith(prefix))
 
     return Resources(*map(used, ("dsp", "bram", "lut", "ff", "uram")))
 

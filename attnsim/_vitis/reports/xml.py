@@ -5,7 +5,8 @@ from xml.etree.ElementTree import Element
 
 from attnsim._core.figures import Resources
 from attnsim._core.project import Flow
-from attnsim._vitis.reports.records import ReportedLoop, SynthesisReport, count, nanoseconds, span
+from attnsim._vitis.reports.cells import amount, count, nanoseconds, span
+from attnsim._vitis.reports.records import ReportedLoop, SynthesisReport
 
 _FLOWS: dict[str | None, Flow] = {"vitis": "kernel", "vivado": "ip"}
 _LOOPS = "PerformanceEstimates/SummaryOfLoopLatency"
@@ -13,12 +14,15 @@ _MAX_LEVELS = 64
 
 
 def synthesis_from_xml(root: Element) -> SynthesisReport | None:
+    """None if the document is no csynth report."""
     top = root.findtext("UserAssignments/TopModelName")
     area = root.find("AreaEstimates/Resources")
     if not top or area is None:
         return None
-    used = {child.tag.lower(): count(child.text) or 0 for child in area}
-    dsp = sum(amount for name, amount in used.items() if name.startswith("dsp"))
+    used = {child.tag.lower(): amount(child.text) for child in area}
+    if not {"lut", "ff"} <= used.keys():
+        return None
+    dsp = sum(used[name] for name in used if name.startswith("dsp"))
     modules = {
         each.findtext("Name", ""): each for each in root.iterfind("ModuleInformation/Module")
     }

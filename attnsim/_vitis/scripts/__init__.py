@@ -4,14 +4,27 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from attnsim._core.diagnostics import UsageError
 from attnsim._vitis.scripts.cfg import give_setting, read_config
 from attnsim._vitis.scripts.project import Project, ProjectBuilder
-from attnsim._vitis.scripts.tcl import TclReader
+from attnsim._vitis.scripts.tcl import read_tcl
 from attnsim._vitis.text import MAX_SCRIPT_BYTES, read_text
 
 
 def is_script(path: Path) -> bool:
+    """Whether the name is that of a Tcl script or a Vitis configuration file."""
     return path.suffix.lower() in (".tcl", ".cfg")
+
+
+def may_name_a_top(script: Path) -> bool:
+    """False for most of the hundreds of scripts that Vitis generates, which need not be run."""
+    try:
+        text = read_text(script, MAX_SCRIPT_BYTES)
+    except UsageError:
+        return False
+    return bool(
+        re.search(r"set_(directive_)?top\b|syn\.(directive\.)?top\b|\bsource\s", text, re.I)
+    )
 
 
 def read_script(*scripts: Path, files: Sequence[Path] = (), root: Path | None = None) -> Project:
@@ -37,7 +50,7 @@ def read_settings(
         if setting := re.fullmatch(r"([\w.]+)\s*=(.*)", line):
             give_setting(project, setting[1], setting[2])
         else:
-            TclReader(project).read(line)
+            read_tcl(project, line)
     return project.finish(tuple(files))
 
 
@@ -49,4 +62,4 @@ def _read_into(project: ProjectBuilder, script: Path) -> None:
     if script.suffix.lower() == ".cfg":
         read_config(project, text)
     else:
-        TclReader(project).read(text)
+        read_tcl(project, text)

@@ -23,6 +23,7 @@ _SWITCHES = (
 
 
 def read_config(project: ProjectBuilder, text: str) -> None:
+    """Give the project each setting of the `[hls]` section."""
     section = "hls"
     for project.line, raw in enumerate(text.split("\n"), 1):
         line = re.sub(r"(^|\s)#.*|^\s*;.*", "", raw).strip()
@@ -36,6 +37,7 @@ def read_config(project: ProjectBuilder, text: str) -> None:
 
 
 def give_setting(project: ProjectBuilder, key: str, value: str) -> None:
+    """Give the project one `key=value`."""
     key, value = key.strip().lower().removeprefix("hls."), value.strip()
     if re.fullmatch(r'"[^"]*"|\'[^\']*\'', value):
         value = value[1:-1]
@@ -50,7 +52,7 @@ def give_setting(project: ProjectBuilder, key: str, value: str) -> None:
         "syn.file": project.add_file,
         "tb.file": lambda name: project.add_file(name, test_bench=True),
         "syn.cflags": project.add_flags,
-        "syn.file_cflags": lambda text: project.add_flags(text.partition(",")[2]),
+        "syn.file_cflags": lambda text: _file_flags(project, text),
     }
     if key in plain:
         plain[key](value)
@@ -62,6 +64,11 @@ def give_setting(project: ProjectBuilder, key: str, value: str) -> None:
         project.configure(setting[1], setting[2], value)
     else:
         project.warn(f"`{key:.60}` is not modelled, and is ignored")
+
+
+def _file_flags(project: ProjectBuilder, text: str) -> None:
+    name, _, flags = text.partition(",")
+    project.add_flags(flags, name.strip(' "'))
 
 
 def _directive(project: ProjectBuilder, name: str, text: str) -> None:

@@ -2,8 +2,8 @@
 
 import re
 
+from attnsim._vitis.scripts.paths import show
 from attnsim._vitis.scripts.project import ProjectBuilder
-from attnsim._vitis.scripts.tcl_syntax import parse_list
 
 _DESIGN = r"add_files|set_top|set_part|create_clock|set_clock_uncertainty|set_directive_\w+"
 _SETTINGS = r"config_(?!export|cosim|csim|debug|sim)\w+"
@@ -11,8 +11,8 @@ _OPENERS = ("open_solution", "open_component")
 #: Commands with no bearing on the hardware.
 _HARMLESS = re.compile(
     r"(open|close|delete)_(project|solution|component)|\w+_design|(config|get|list|report)_\w+"
-    r"|(\w*::)+\w+|cd|close|error|exec|flush|format|gets|global|open|package|puts|read|regexp|regsub"
-    r"|set_param|split|string|unset|variable|write_ini|clock|after"
+    r"|(\w*::)+\w+|after|cd|chan|clock|close|encoding|eof|exec|fconfigure|flush|gets|open|package"
+    r"|pid|read|set_param|write_ini"
 )
 #: Options that take no value, unless `=` gives one.
 _SWITCHES = frozenset(
@@ -22,23 +22,22 @@ _SWITCHES = frozenset(
 
 
 def shapes_design(script: str) -> bool:
-    """Whether a script gives any command that changes the hardware."""
-    return bool(re.search(rf"(^|[;{{\[])\s*({_DESIGN}|{_SETTINGS})\b", script, re.MULTILINE))
+    """Whether a script gives, or may source, a command that changes the hardware."""
+    return bool(re.search(rf"(^|[;{{\[])\s*({_DESIGN}|{_SETTINGS}|source)\b", script, re.MULTILINE))
 
 
 def give_command(project: ProjectBuilder, name: str, words: list[str]) -> None:
+    """Take a command that Tcl itself does not have."""
     if name == "csynth_design":
         project.synthesised = True
     elif name in _OPENERS or re.fullmatch(f"{_DESIGN}|{_SETTINGS}", name):
         if project.synthesised:
-            if name not in _OPENERS:
+            if name not in _OPENERS and "-tb" not in words:
                 project.warn_once("only what comes before the first `csynth_design` is read")
         else:
             _shape(project, name, words)
     elif not _HARMLESS.fullmatch(name):
-        project.warn(
-            f"`{project.show(name):.40}` is not a command that attnsim knows, and is skipped"
-        )
+        project.warn(f"`{show(name):.40}` is not a command that attnsim knows, and is skipped")
 
 
 def _shape(project: ProjectBuilder, name: str, words: list[str]) -> None:
@@ -60,10 +59,10 @@ def _shape(project: ProjectBuilder, name: str, words: list[str]) -> None:
     elif name == "add_files":
         for file in [file for word in positional for file in _file_names(project, word)]:
             project.add_file(file, test_bench="tb" in options)
+            if "cflags" in options and "tb" not in options:
+                project.add_flags(options["cflags"], file, append="appendflags" in options)
         if "blackbox" in options:
             project.warn("RTL black boxes are not modelled")
-        if "tb" not in options:
-            project.add_flags(options.get("cflags", ""))
     elif name == "set_top":
         project.set_top(positional[0])
     elif name == "set_part":
@@ -76,7 +75,12 @@ def _shape(project: ProjectBuilder, name: str, words: list[str]) -> None:
 
 def _file_names(project: ProjectBuilder, word: str) -> list[str]:
     """`add_files` takes a list, but a name with a space in it is often left unbraced."""
-    return [word] if project.locate(word) else parse_list(word)
+    found = project.finder.find(word)
+    # The end of a list of absolute paths would pass for the end of one path.
+    is_list = re.search(r"\.\w+\}?\s", word)
+    if (found.paths and not found.moved) or ((found.paths or found.lookalike) and not is_list):
+        return [word]
+    return ["".join(item) for item in re.findall(r'\{([^{}]*)\}|"([^"]*)"|(\S+)', word)]
 
 
 def _split(words: list[str], *, any_switch: bool) -> tuple[dict[str, str], list[str]]:

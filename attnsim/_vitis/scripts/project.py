@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from attnsim._core.diagnostics import Diagnostic, Severity, UsageError
-from attnsim._core.project import Directive, Sources, Target
+from attnsim._core.project import Directive, Flags, Sources, Target
+from attnsim._vitis.scripts.paths import UNKNOWN, Finder, show
 
-#: Stands in a value for what only a real run of the script would know, such as its arguments.
-UNKNOWN = "\0"
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")
 MAX_WARNINGS = 100
 
-#: Scripts are run from their own folder, or from one above: Vitis saves its own two levels down.
-_LEVELS_ABOVE = 2
 _NANOSECONDS = {"": 1.0, "ns": 1.0, "ps": 1e-3, "us": 1e3}
 _HERTZ = {"hz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}
 _TRUTH = {"1": True, "true": True, "yes": True, "on": True}
@@ -53,6 +49,8 @@ _SUBJECTS = {"interface": "port", "allocation": "instances"}
 
 @dataclass(frozen=True)
 class Project:
+    """All that a script says of a design."""
+
     sources: Sources
     #: A part number, or the name of a platform.
     part: str | None
@@ -65,8 +63,8 @@ class Project:
 
 
 @dataclass(frozen=True)
-class _Listed:
-    name: str
+class _Placed:
+    text: str
     file: str
     line: int
 
@@ -78,25 +76,16 @@ class ProjectBuilder:
         self.file, self.line = str(script), 1
         self.folder = Path(os.path.abspath(script)).parent  # noqa: PTH100 (links stay as they are)
         self.synthesised = False
-        self._root = root.resolve() if root else None
-        self._listed: list[_Listed] = []
+        self.finder = Finder(self.folder, root)
+        self._listed: list[_Placed] = []
         self._test_benches: list[str] = []
-        self._include_dirs: list[Path] = []
-        self._defines: dict[str, str] = {}
+        self._flags: dict[str | None, list[_Placed]] = {}
         self._directives: list[Directive] = []
         self._top: str | None = None
         self._part: str | None = None
         self._settings: dict[str, Any] = {"flow": "ip"}
         self._uncertainty_share: float | None = None
         self._diagnostics: list[Diagnostic] = []
-
-    @property
-    def current_path(self) -> Path:
-        return Path(self.file).absolute()
-
-    @staticmethod
-    def show(value: str) -> str:
-        return value.replace(UNKNOWN, "*")
 
     def error(self, message: str, hint: str | None = None, *, code: str = "settings") -> UsageError:
         return UsageError(code, message, file=self.file, line=self.line, hint=hint)
@@ -110,56 +99,61 @@ class ProjectBuilder:
         if all(message != earlier.message for earlier in self._diagnostics):
             self.warn(message)
 
-    def locate(self, name: str) -> list[Path]:
-        """What a name in the script refers to. An unknown part of it matches anything.
+    def locate(self, name: str, what: str, *, needed: bool) -> Sequence[Path]:
+        """The paths that a name stands for, with a word on any that is not where it is said to be.
 
-        Scripts hold absolute paths from other machines, so such a path is also sought by its tail.
+        Another file that merely has the name is refused if it is `needed`, and otherwise left out.
         """
-        parts = [part for part in re.split(r"[\\/]+", name) if part]
-        bases = [self.folder, *self.folder.parents[:_LEVELS_ABOVE]]
-        if re.match(rf"[\\/]|[A-Za-z]:|{UNKNOWN}[\\/]", name):
-            searches = [(Path("/"), parts)] if name.startswith("/") else []
-            searches += [(base, parts[start:]) for start in range(1, len(parts)) for base in bases]
-        else:
-            searches = [(base, parts) for base in bases]
-        return next(filter(None, (self._matches(*search) for search in searches)), [])
-
-    def _matches(self, base: Path, parts: list[str]) -> list[Path]:
-        if not parts or len(parts) > 32 or UNKNOWN in "".join(parts[:-2]):
-            return []
-        pattern = "/".join(map(glob.escape, parts)).replace(UNKNOWN, "*")
-        names = sorted(glob.glob(pattern, root_dir=base))  # noqa: PTH207 (it allows `..`)
-        paths = [Path(os.path.normpath(base / name)) for name in names]
-        return [p for p in paths if self._root is None or p.resolve().is_relative_to(self._root)]
+        found = self.finder.find(name)
+        if found.lookalike:
+            message = (
+                f"the {what} {show(name)} is not found, "
+                f"and nothing shows that {found.lookalike} is the same one"
+            )
+            if needed:
+                raise self.error(f"{message}.", "If it is, correct the path in the script.")
+            self.warn(message)
+        elif found.moved:
+            more = f" and {len(found.paths) - 1} more" if found.paths[1:] else ""
+            self.warn(f"{show(name)} is taken to be {found.paths[0]}{more}", "note")
+        return found.paths
 
     def add_file(self, name: str, *, test_bench: bool = False) -> None:
+        self.finder.witness(name)
         if test_bench:
             self._test_benches.append(name)
         else:
-            self._listed.append(_Listed(name, self.file, self.line))
+            self._listed.append(_Placed(name, self.file, self.line))
 
-    def add_flags(self, flags: str) -> None:
+    def add_flags(self, flags: str, name: str | None = None, *, append: bool = True) -> None:
+        """Compiler flags for the file called `name`, or else for all."""
+        earlier = self._flags.get(name, []) if append else []
+        self._flags[name] = [*earlier, _Placed(flags, self.file, self.line)]
+
+    def _parsed(self, given: _Placed) -> Flags:
+        self.file, self.line = given.file, given.line
         try:
-            words = iter(shlex.split(re.sub(r'\\(?!")', "/", flags)))
+            words = iter(shlex.split(re.sub(r'\\(?!")', "/", given.text)))
         except ValueError:
-            raise self.error(f"a quote is never closed in `{self.show(flags):.60}`.") from None
+            raise self.error(f"a quote is never closed in `{show(given.text):.60}`.") from None
+        flags = Flags()
         for word in words:
             if flag := re.match(r"-[DUI]|-isystem", word):
-                self._add_flag(flag[0], word[flag.end() :] or next(words, ""))
+                flags += self._flag(flag[0], word[flag.end() :] or next(words, ""))
             elif not re.match(r"-[OWwg]|-std=", word):
-                self.warn(f"the compiler flag `{self.show(word)}` is ignored")
+                self.warn(f"the compiler flag `{show(word)}` is ignored")
+        return flags
 
-    def _add_flag(self, flag: str, value: str) -> None:
+    def _flag(self, flag: str, value: str) -> Flags:
         name, equals, definition = value.partition("=")
-        if flag == "-U":
-            self._defines.pop(name, None)
-        elif flag == "-D":
-            if self._is_known(f"the macro `{self.show(name)}`", value):
-                self._defines[name] = definition if equals else "1"
-        elif folders := [path for path in self.locate(value) if path.is_dir()]:
-            self._include_dirs += folders[:1]
-        else:
-            self.warn(f"the include folder {self.show(value)} is not found")
+        if flag in ("-D", "-U"):
+            if not self._is_known(f"the macro `{show(name)}`", value):
+                return Flags()
+            return Flags(defines={name: None if flag == "-U" else definition if equals else "1"})
+        folders = [p for p in self.locate(value, "include folder", needed=False) if p.is_dir()]
+        if not folders and not self.finder.find(value).lookalike:
+            self.warn(f"the include folder {show(value)} is not found")
+        return Flags(tuple(folders[:1]))
 
     def set_top(self, name: str) -> None:
         if self._is_known("the top function", name):
@@ -204,7 +198,7 @@ class ProjectBuilder:
     def configure(self, group: str, option: str, value: str) -> None:
         """`config_<group> -<option> <value>` in Tcl; `syn.<group>.<option>=<value>` in a .cfg."""
         key = f"{group}.{option}"
-        name = f"`config_{group} -{self.show(option)}`"
+        name = f"`config_{group} -{show(option)}`"
         if _COSMETIC.fullmatch(key) or not self._is_known(name, value):
             return
         truth = _TRUTH.get(value.lower())
@@ -247,33 +241,72 @@ class ProjectBuilder:
 
     def finish(self, files: tuple[Path, ...]) -> Project:
         """`files`, if there are any, replace those that the script lists."""
-        found = self._find_listed(required=not files)
-        files = files or tuple(path for path in found if path.suffix.lower() in SOURCE_SUFFIXES)
-        header_dirs = [path.parent for path in found if path.suffix.lower().startswith(".h")]
-        include_dirs = tuple(dict.fromkeys(self._include_dirs + header_dirs))
+        listed = self._find_listed(required=not files)
+        code = [path for path in listed if path.suffix.lower() in SOURCE_SUFFIXES]
+        headers = Flags(tuple(p.parent for p in listed if p.suffix.lower().startswith(".h")))
+        shared = sum(map(self._parsed, self._flags.pop(None, [])), Flags())
+        own = self._own_flags(code)
+        files = files or tuple(code)
+        cflags = {file: shared + self._inherited(file, own, files) + headers for file in files}
         if self._uncertainty_share is not None:
             clock_ns = self._settings.get("clock_ns", Target().clock_ns)
             self._settings["uncertainty_ns"] = round(clock_ns * self._uncertainty_share, 3)
-        sources = Sources(files, include_dirs, self._defines, self._top, tuple(self._directives))
+        sources = Sources(files, top=self._top, directives=tuple(self._directives), cflags=cflags)
         return Project(sources, self._part, self._settings, tuple(self._diagnostics))
 
     def _find_listed(self, *, required: bool) -> list[Path]:
-        benches = {path for name in self._test_benches for path in self.locate(name)}
+        benches = {path for name in self._test_benches for path in self.finder.find(name).paths}
         found: list[Path] = []
         for listed in dict.fromkeys(self._listed):
             self.file, self.line = listed.file, listed.line
-            name = self.show(listed.name)
-            paths = self.locate(listed.name.replace("*", UNKNOWN))
-            if UNKNOWN in listed.name:
-                paths = [path for path in paths if path not in benches]
-            if required and UNKNOWN in listed.name:
-                if len(paths) != 1:
-                    message = (
-                        f"{name} depends on how the script is run, and fits {len(paths)} files."
-                    )
-                    raise self.error(message, "Name the source files beside the script.")
-                self.warn(f"{name} is taken to be {paths[0].name}", "note")
-            elif required and not paths and Path(name).suffix.lower() in SOURCE_SUFFIXES:
-                raise self.error(f"the source file {name} is not found.")
+            name = show(listed.text)
+            if UNKNOWN in listed.text:
+                paths = [path for path in self._paths(listed.text) if path not in benches]
+                if required and len(paths) != 1:
+                    fault = f"{name} depends on how the script is run, and fits {len(paths)} files."
+                    raise self.error(fault, "Name the source files beside the script.")
+                if required:
+                    self.warn(f"{name} is taken to be {paths[0]}", "note")
+            else:
+                needed = required and Path(name).suffix.lower() in SOURCE_SUFFIXES
+                paths = [*self.locate(name.replace("*", UNKNOWN), "source file", needed=needed)]
+                if needed and not paths:
+                    raise self.error(f"the source file {name} is not found.")
             found += paths
         return list(dict.fromkeys(found))
+
+    def _paths(self, name: str) -> Sequence[Path]:
+        return self.finder.find(name.replace("*", UNKNOWN)).paths
+
+    def _own_flags(self, code: list[Path]) -> dict[Path, Flags]:
+        """By source file. One that is not found is listed too, for the file that replaces it."""
+        own = dict.fromkeys(code, Flags())
+        for name, given in self._flags.items():
+            flags = sum(map(self._parsed, given), Flags())
+            for path in self._paths(str(name)) or [Path(str(name).replace("\\", "/"))]:
+                if not path.suffix.lower().startswith(".h"):
+                    own[path] = own.get(path, Flags()) + flags
+                if path not in code and all(name != each.text for each in self._listed):
+                    self.warn(f"these flags are for {name}, which is not among the sources")
+        return own
+
+    def _inherited(self, file: Path, own: Mapping[Path, Flags], files: Sequence[Path]) -> Flags:
+        """A file's flags. One that the script does not list has those of the files it replaces."""
+        if file in own:
+            return own[file]
+        names = {each.name for each in files}
+        replaced = (
+            [path for path in own if path.resolve() == file.resolve()]
+            or [path for path in own if path.name == file.name]
+            or [path for path in own if path.name not in names]
+            or list(own)
+        )
+        flags = sum((own[path] for path in replaced), Flags())
+        for path in replaced:
+            for macro, value in own[path].defines.items():
+                if flags.defines[macro] != value:
+                    raise self.error(
+                        f"{file.name} replaces files that have different values of `{macro}`.",
+                        "Give it the name of the file that it replaces, or list it in the script.",
+                    )
+        return flags

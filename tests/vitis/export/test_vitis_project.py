@@ -42,7 +42,8 @@ def packed(tmp_path_factory):
 
 def test_the_command_runs_the_testbench_and_says_what_was_not_run(tmp_path):
     words = ["export", "--vitis", str(KERNELS / "plain.c"), "-w", "sdpa_tiny", "-o", str(tmp_path)]
-    result = CliRunner().invoke(main, [*words, "--device", "zcu104", "--clock", "200MHz"])
+    part = "xcvu9p-flgb2104-2-i"
+    result = CliRunner().invoke(main, [*words, "--device", part, "--clock", "200MHz"])
     assert result.exit_code == 0, result.output
     for name in STIMULI:
         assert f"  {name}: passed" in result.stdout
@@ -50,7 +51,7 @@ def test_the_command_runs_the_testbench_and_says_what_was_not_run(tmp_path):
     assert "Add depth=3072 to its INTERFACE pragma" in result.stderr
     assert result.stderr.count("depth=") == 1
     project = read_script(tmp_path / "run_hls.tcl")
-    assert project.part.startswith("xczu7ev")
+    assert project.part == part
     assert project.settings == {"flow": "kernel", "clock_ns": 5.0}
 
 
@@ -90,8 +91,13 @@ def test_the_script_carries_the_projects_settings(packed):
     project = read_script(packed / "run_hls.tcl")
     assert project.diagnostics == ()
     assert project.target(Target()) == original.target(Target())
-    assert project.sources.defines.items() > original.sources.defines.items()
-    assert project.sources.defines["ATTN_SEQ_LEN"] == "16"
+    assert project.sources.macros().items() > original.sources.macros().items()
+    assert project.sources.macros()["ATTN_SEQ_LEN"] == "16"
+    for theirs, ours in zip(original.sources.files, project.sources.files, strict=True):
+        given = project.sources.flags(ours).defines.items()
+        assert {k: v for k, v in given if "ATTN_" not in k} == original.sources.flags(
+            theirs
+        ).defines
     assert all(file.is_relative_to(packed / "src") for file in project.sources.files)
 
     def directives(sources):
@@ -119,8 +125,8 @@ def test_the_folder_builds_alone_with_amds_headers(packed, tmp_path):
     headers = Path(package.origin).parent / "templates" / "vivado" / "ap_types"
     folder = shutil.copytree(packed, tmp_path / "moved")
     sources = read_script(folder / "run_hls.tcl").sources
-    flags = [f"-I{path}" for path in (headers, *sources.include_dirs)]
-    flags += [f"-D{name}={value}" for name, value in sources.defines.items()]
+    flags = [f"-I{path}" for path in (headers, *sources.folders())]
+    flags += [f"-D{name}={value}" for name, value in sources.macros().items()]
     command = [tool("g++"), "-std=c++14", "-w", "-static", *flags, *sources.files]
     built = run_tool([*command, "tb/testbench.cpp", "-o", "bench"], cwd=folder, timeout_s=300)
     assert built.returncode == 0, built.stderr

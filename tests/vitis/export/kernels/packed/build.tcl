@@ -1,6 +1,6 @@
 set flags {-Iinclude -DLANE_PAIRS=2 '-DNAME="[a] $b"'}
 add_files src/attention.cpp -cflags $flags
-add_files src/dot.cpp -cflags $flags
+add_files src/dot.cpp -cflags "$flags -DONLY_IN_DOT"
 set_top attention
 open_solution -flow_target vivado solution
 set_part xcu250-figd2104-2L-e
