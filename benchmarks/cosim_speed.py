@@ -59,9 +59,14 @@ def speed(run: Callable[[int], object], cycles: int, tries: int = 3) -> float:
 
 
 def run_cosim(rtl: Rtl, call: Call, cycles: int, *, fast_models: bool = True) -> None:
+    run = partial(cosim.run, memory=MEMORY, max_cycles=cycles, fast_models=fast_models)
     try:
-        run = partial(cosim.run, memory=MEMORY, max_cycles=cycles, fast_models=fast_models)
         run(rtl, [call], rtl.folder.parent)
+    except SimulationError as error:
+        if "is not done" not in str(error):
+            raise
+    else:
+        raise SystemExit(f"{rtl.top} is done in under {cycles:,} cycles, so its speed is not known")
 
 
 def lay_out(rtl: Rtl, call: Call, folder: Path) -> tuple[list[str], list[tuple[int, int]]]:
@@ -136,9 +141,7 @@ def fast_models(folder: Path) -> None:
     fast = speed(partial(run_cosim, rtl, call), cycles)
     print(f"  with the fast models         {fast:12,.0f} cycles/s")
     exact = speed(partial(run_cosim, rtl, call, fast_models=False), cycles, tries=1)
-    print(
-        f"  bit-level operators          {exact:12,.0f}   {fast / exact:.1f} times as slow"
-    )
+    print(f"  bit-level operators          {exact:12,.0f}   {fast / exact:.1f} times as slow")
 
 
 def tree_bytes(pid: int) -> int:

@@ -27,6 +27,7 @@ _SPARE_CYCLES, _TIMES_THE_PREDICTION, _CYCLES_PER_FLOP = 10_000_000, 20, 200
 _WAVE_CYCLES = 200_000
 #: Past the failure, with room for the cycles that the bench spends between calls.
 _WAVE_MARGIN = 10_000
+_ONLY_THE_RTL = "The C++ is right on this stimulus. Look for a false pragma or undefined behaviour."
 
 
 class Checker:
@@ -86,7 +87,10 @@ class Checker:
             session.note(self.trial.warnings())
         for verdict, own in zip(verdicts, by_case, strict=True):
             report.cases.append(_result(verdict, stage, own[-1].cycles))
-            if not session.failed:
+            if report.verified_by and not (session.failed or verdict.accepted):
+                # csim has passed, so a guess at a mistake in the maths would mislead.
+                session.note(replace(each, hint=_ONLY_THE_RTL) for each in verdict.diagnostics)
+            elif not session.failed:
                 session.note(verdict.diagnostics)
         first = report.cases[-len(cases)]
         report.snr_db, report.cosine_per_head = first.snr_db, first.cosine_per_head

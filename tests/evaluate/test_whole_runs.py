@@ -59,6 +59,7 @@ def test_a_large_workload_gets_every_stimulus_in_cosim(kernel, monkeypatch):
     assert (report.status, report.verified_by, report.ranked) == ("incorrect", "csim", False)
     passed = {case.name: case.passed for case in report.cases if case.stage == "cosim"}
     assert (len(passed), passed["typical"], passed["large_scores"]) == (6, True, False)
+    assert report.diagnostics[0].hint.startswith("The C++ is right on this stimulus.")
 
 
 def test_cosim_past_the_cycle_limit_is_no_pass(kernel, cli):
