@@ -8,12 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-<<<<<<< ours
-from attnsim._core.paths import data_dir
-from attnsim._workloads.families import FAMILIES
-=======
 from attnsim._core.paths import data_dir, printable
->>>>>>> theirs
+from attnsim._workloads.families import FAMILIES
 from attnsim._workloads.spec.document import Document, Key, read_document, suggest
 from attnsim._workloads.spec.workload import Workload
 
