@@ -184,6 +184,13 @@ def test_rows_that_are_not_known_to_be_one_are_not_merged(load, database):
     assert exported(database, "objective_us", "lut", "run") == ["500,,", "500,,", ",7,", "500,,r"]
 
 
+@pytest.mark.parametrize("days", [("500", ""), ("", "500")])
+def test_a_blank_is_a_difference_between_rows_of_no_run(load, database, days):
+    for objective in days * 2:
+        load("benchmark,status,iteration,objective_us", f"b,incorrect,1,{objective}")
+    assert exported(database, "objective_us") == list(days)
+
+
 @on_both_databases
 def test_a_row_gains_the_values_that_it_lacked(load, service, database):
     bare = ("benchmark,status,run,iteration,objective_us", "b,correct,r,1,500", "b,correct,r,2,")
@@ -201,15 +208,17 @@ def test_a_row_gains_the_values_that_it_lacked(load, service, database):
         assert [job.iteration for job in boards.front(connection, 1, "peak_util_pct")] == [2]
 
 
-def test_a_source_tells_rows_apart_and_may_come_later(load, tmp_path):
-    table = ("benchmark,status,program_cpp", "b,error,kernels/k.cpp")
+def test_a_source_tells_rows_apart_and_may_come_later(load, tmp_path, database):
+    table = ("benchmark,status,program_cpp", "b,error,kernels/k.c")
     load(*table)
     (tmp_path / "kernels").mkdir()
-    (tmp_path / "kernels/k.cpp").write_text("void one();")
+    (tmp_path / "kernels/k.c").write_text("void one();")
     assert "lacked: 1" in load(*table)
     assert "Already there: 1" in load(*table)
-    (tmp_path / "kernels/k.cpp").write_text("void other();")
+    (tmp_path / "kernels/k.c").write_text("void other();")
     assert "Imported 1 row " in load(*table)
+    attnsim("export", tmp_path / "all.csv", "--kernels", "--database", database)
+    assert "Already there: 2" in attnsim("import", tmp_path / "all.csv", "--database", database)
 
 
 def test_random_tables_lose_no_row_and_come_back_from_an_export(load, database, tmp_path):

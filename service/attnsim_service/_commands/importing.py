@@ -55,15 +55,15 @@ def import_command(
     ):
         if lines:
             click.echo(f"{fate}: {len(lines)} ({_ranges(lines)}).")
-    for found, note in (
+    for what, note in (
         (", ".join(f"{old!r} as {new}" for new, old in parsed.renamed.items()), "Columns read"),
         ("; ".join(parsed.unread), "Warning: these columns were not read"),
         (_ranges(parsed.remarks), "Taken for a title or a comment"),
         (_ranges(tally.namesakes), "Kept beside a stored row of the same name with other values"),
         (_ranges(tally.lacking_files), "Stored without a file that is not in kernels/"),
     ):
-        if found:
-            click.echo(f"{note}: {found}.", err=True)
+        if what:
+            click.echo(f"{note}: {what}.", err=True)
 
 
 def _ranges(lines: Sequence[int]) -> str:

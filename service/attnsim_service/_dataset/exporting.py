@@ -78,6 +78,8 @@ def write_kernel(database: Database, job: Row, folder: Path) -> dict[str, Cell]:
             cells["report_json"] = write("report.json", json.dumps(report, indent=2).encode())
     if len(sources) == 1 and next(iter(sources)).endswith(".cpp"):
         cells["program_cpp"] = write("program.cpp", *sources.values())
+    elif len(sources) == 1 and job.origin == "vitis":
+        cells["program_cpp"] = write(*sources.popitem())
     elif sources:
         written = {name: write(f"source/{name}", data) for name, data in sources.items()}
         cells |= {"program_cpp": written.get(job.name), "source_dir": f"{place}/source"}

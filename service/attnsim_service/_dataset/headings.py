@@ -43,7 +43,7 @@ _TIMES = {
     "clock_target_ns": "clocktarget targetclock targetperiod targetclockperiod",
     "clock_estimated_ns": "clockestimated estimatedclock estimatedperiod estimatedclockperiod fmax",
 }
-_NANOSECONDS = {"ps": Decimal("0.001"), "ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9, "sec": 10**9}
+_PICOSECONDS = {"ps": 1, "ns": 10**3, "us": 10**6, "ms": 10**9, "s": 10**12, "sec": 10**12}
 
 
 def meaning_of(heading: str) -> Meaning | None:
@@ -81,8 +81,8 @@ def _meanings() -> Iterator[tuple[str, Meaning]]:
         yield name, Meaning("bram_18k", _times(Decimal(2)))
     for column, names in _TIMES.items():
         for name in names.split():
-            for unit, length in _NANOSECONDS.items():
-                factor = Decimal(length) / _NANOSECONDS[column[-2:]]
+            for unit, length in _PICOSECONDS.items():
+                factor = Decimal(length) / _PICOSECONDS[column[-2:]]
                 yield name + unit, Meaning(column, _times(factor))
             if column.startswith("clock"):
                 yield f"{name}mhz", Meaning(column, lambda mhz: 1000 / mhz if mhz else mhz)

@@ -47,7 +47,7 @@ def store(database: Database, table: Table) -> Tally:
         if record.cells["split"] == OUR_SPLIT:
             tally.ours.append(record.line)
         else:
-            rows[record.line] = _entry(record, folder)
+            rows[record.line] = _entry(record, table)
     with database.read() as connection:
         stored = matching.stored(connection, {row.values["benchmark"] for row in rows.values()})
     pairs = matching.pair(rows, stored, renamed=table.renamed.keys())
@@ -82,11 +82,12 @@ def store(database: Database, table: Table) -> Tally:
     return tally
 
 
-def _entry(record: Record, folder: Path) -> Entry:
-    values = {column: cell for column, cell in record.cells.items() if cell is not None}
-    paths = {column: _file(folder, values.get(column)) for column in FILE_COLUMNS}
+def _entry(record: Record, table: Table) -> Entry:
+    values = matching.values_of(record.cells)
+    paths = {column: _file(table.path.parent, values.get(column)) for column in FILE_COLUMNS}
     digests = {column: files.digest(path.read_bytes()) for column, path in paths.items() if path}
-    return Entry(values, digests)
+    # An export leaves a path blank if it does not have the file.
+    return Entry(values, digests, frozenset(table.columns - values.keys() - {*FILE_COLUMNS}))
 
 
 def _add(connection: Connection, job_id: str, row: Entry, folder: Path) -> bool:
@@ -96,12 +97,11 @@ def _add(connection: Connection, job_id: str, row: Entry, folder: Path) -> bool:
         origin="vitis",
         state="done",
         options={},
-        request_key=job_id,
         design_key=job_id,
         **_labels(row.values),
     )
     if job is not None:
-        results.record(connection, job.number, _report(row.values))
+        results.record(connection, job.number, _report(row.values, row.blanks))
         for column in row.digests:
             _add_file(connection, job.number, column, row, folder)
     return job is not None
@@ -122,7 +122,7 @@ def _complete(
     jobs.update(connection, job, **_labels(values))
     if job.run is None and "run" in values:
         jobs.count_in_run(connection, str(values["run"]), job.origin)
-    results.replace(connection, job, _report(values))
+    results.replace(connection, job, _report(values, earlier.blanks | row.blanks))
     for column in new_files:
         _add_file(connection, job.number, column, row, folder)
     return True
@@ -156,7 +156,7 @@ def _file(folder: Path, cell: Cell) -> Path | None:
         return None
 
 
-def _report(values: Mapping[str, Cell]) -> dict[str, Any]:
+def _report(values: Mapping[str, Cell], blanks: frozenset[str]) -> dict[str, Any]:
     cells: dict[str, Any] = {column: values.get(column) for column in COLUMNS}
     numeric = [key for key, kind in COLUMNS.items() if kind in (int, float)]
     figures = [key for key in numeric if key not in ("iteration", "attempts_used")]
@@ -173,4 +173,5 @@ def _report(values: Mapping[str, Cell]) -> dict[str, Any]:
         "meets_clock": None if None in (target, estimated) else estimated <= target,
         "figure_sources": {key: "vitis" for key in figures if cells[key] is not None},
         "diagnostics": [],
+        "blank_columns": sorted(blanks - values.keys()),
     }

@@ -5,10 +5,10 @@ Ids cannot tell: two searches both have an iteration 1. So rows are compared by 
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
 from pathlib import PurePosixPath
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
@@ -19,12 +19,20 @@ from attnsim_service._store.schema import files, jobs, reports
 Key = TypeVar("Key")
 
 
+class _Shape(NamedTuple):
+    filled: frozenset[str]
+    blank: frozenset[str]
+    strictly_read: bool
+
+
 @dataclass(frozen=True)
 class Entry:
     """The cells of a row that have a value, and the digest of each file that came with it."""
 
     values: dict[str, Cell]
-    digests: dict[str, str] = field(default_factory=dict)
+    digests: dict[str, str]
+    #: The columns that its table has, and left empty in this row.
+    blanks: frozenset[str]
     #: Stored by the first release, which read a column only under the data set's own heading.
     strictly_read: bool = False
 
@@ -37,7 +45,7 @@ class Entry:
 
 
 def values_of(report: Mapping[str, Any]) -> dict[str, Cell]:
-    """The cells with a value, from the report that an imported row is stored as."""
+    """The cells with a value, from a row or from the report that it is stored as."""
     return {column: report[column] for column in COLUMNS if report.get(column) is not None}
 
 
@@ -55,13 +63,14 @@ def stored(connection: sa.Connection, benchmarks: Iterable[Cell]) -> dict[str, E
         wanted = (jobs.c.workload == benchmark, jobs.c.origin.concat("") == "vitis")
         listing = sa.select(files).join_from(jobs, files).where(*wanted)
         kept = {(f.job, f.role, f.name): f.digest for f in connection.execute(listing)}
-        query = sa.select(jobs.c.number, jobs.c.id, jobs.c.request_key, reports.c.body)
+        query = sa.select(jobs.c.number, jobs.c.id, reports.c.body)
         query = query.join_from(jobs, reports).where(*wanted).order_by(jobs.c.number)
         for job in connection.execute(query):
             values = values_of(job.body)
             places = {c: (job.number, *place_of(c, values[c])) for c in FILE_COLUMNS if c in values}
             digests = {column: kept[place] for column, place in places.items() if place in kept}
-            entries[job.id] = Entry(values, digests, strictly_read=job.request_key is None)
+            blanks = job.body.get("blank_columns")
+            entries[job.id] = Entry(values, digests, frozenset(blanks or ()), blanks is None)
     return entries
 
 
@@ -76,20 +85,15 @@ def pair(
     pairs: dict[int, str] = {}
     paired: set[str] = set()
     new, old = _by_shape(rows), _by_shape(earlier)
+    possible = (shapes for shapes in product(new, old) if _may_be_one_row(*shapes, renamed))
     # The most alike go first, so that an exact repeat is never crowded out.
-    for shapes in sorted(product(new, old), key=lambda both: len(both[0][0] ^ both[1][0])):
-        (ours, _), (theirs, strictly_read) = shapes
-        unseen = renamed - theirs if strictly_read else set()
-        if ((ours - unseen) ^ theirs) & {*LINEAGE}:
-            continue
-        if not (ours <= theirs or theirs <= ours):
-            continue
-        shared = sorted((ours & theirs) - {*FILE_COLUMNS})
+    for ours, theirs in sorted(possible, key=lambda both: len(both[0].filled ^ both[1].filled)):
+        shared = sorted((ours.filled & theirs.filled) - {*FILE_COLUMNS})
         candidates = defaultdict(list)
-        for job_id in old[shapes[1]]:
+        for job_id in old[theirs]:
             if job_id not in paired:
                 candidates[tuple(earlier[job_id].values[c] for c in shared)].append(job_id)
-        for line in new[shapes[0]]:
+        for line in new[ours]:
             if line in pairs:
                 continue
             alike = candidates[tuple(rows[line].values[c] for c in shared)]
@@ -100,11 +104,23 @@ def pair(
     return pairs
 
 
-def _by_shape(entries: Mapping[Key, Entry]) -> dict[tuple[frozenset[str], bool], list[Key]]:
+def _may_be_one_row(new: _Shape, old: _Shape, renamed: Set[str]) -> bool:
+    if not (new.filled <= old.filled or old.filled <= new.filled):
+        return False
+    differing = new.filled ^ old.filled
+    unseen = renamed - old.filled if old.strictly_read else set()
+    if (differing - unseen) & {*LINEAGE}:
+        return False
+    # A named program's blanks may be filled in later. In any other row, a blank is a difference.
+    is_named = "program_id" in new.filled or {"run", "iteration"} <= new.filled
+    return is_named or not differing & (new.blank | old.blank)
+
+
+def _by_shape(entries: Mapping[Key, Entry]) -> dict[_Shape, list[Key]]:
     """Rows with values in the same columns are compared through one index, not one by one."""
     groups = defaultdict(list)
     for key, entry in entries.items():
-        groups[frozenset(entry.values), entry.strictly_read].append(key)
+        groups[_Shape(frozenset(entry.values), entry.blanks, entry.strictly_read)].append(key)
     return groups
 
 

@@ -49,6 +49,8 @@ class Table:
 
     path: Path
     records: list[Record] = field(default_factory=list)
+    #: The columns that the file has.
+    columns: set[str] = field(default_factory=set)
     #: The columns that were read under another heading, with that heading.
     renamed: dict[str, str] = field(default_factory=dict)
     #: The headings of the columns that hold values and were not read.
@@ -146,6 +148,7 @@ def _rows(
             both = f"{taken[meaning.column]!r} and {heading!r} both mean `{meaning.column}`"
             raise SetupError(f"{table.path}:{header_line}: the columns {both}; keep one")
         taken[meaning.column] = heading
+        table.columns.add(meaning.column)
         if re.sub(r"[\s-]+", "_", heading.strip('\ufeff*`"').lower()) != meaning.column:
             table.renamed[meaning.column] = heading
 
