@@ -100,6 +100,17 @@ def define_without_effect(name: str, options: str, reason: str) -> None:
     DEFINITIONS[name] = PragmaDefinition(name, "body", None, _inert_options(inert), inert)
 
 
+def positional_option(name: str) -> str:
+    """The option that a Tcl directive gives as its last word, with no name."""
+    return DEFINITIONS[name].positional if name in DEFINITIONS else "variable"
+
+
+def switches(name: str) -> dict[str, Option]:
+    """The options of a pragma that take no value. An unknown pragma has none."""
+    options = DEFINITIONS[name].options if name in DEFINITIONS else {}
+    return {key: option for key, option in options.items() if option.kind == "switch"}
+
+
 _PLAIN = {bool: Option("switch"), str: Option("word")}
 
 

@@ -71,7 +71,7 @@ def guard(kernel: Kernel, calls: Sequence[Call], steps: int, concurrent: bool) -
     text = DEFINITION.sub(rewrite, text)
     text = re.sub(r"^!.*\n|, !dbg !\d+|(?<=^declare) !dbg !\d+", "", text, flags=re.MULTILINE)
     _check_size(kernel, tables)
-    has_dataflow = any(pragma.name == "dataflow" for pragma in kernel.pragmas)
+    has_dataflow = any(pragma.definition.starts_processes for pragma in kernel.pragmas)
     settings = {
         "stack_bytes": f"i64 {stack_bytes.pop(f'@{ENTRY}')}",
         "process_stack_bytes": f"i64 {max(stack_bytes.values(), default=0)}",

@@ -22,7 +22,7 @@ def spawn_calls(text: str, pragmas: Sequence[Pragma], debug: DebugInfo) -> str:
     def rewrite(found: re.Match[str]) -> str:
         header, _, body = found.groups()
         marked = re.findall(rf"@{PRAGMA}\(i32 noundef (\d+)", body)
-        if all(pragmas[int(index)].name != "dataflow" for index in marked):
+        if not any(pragmas[int(index)].definition.starts_processes for index in marked):
             return found[0]
         label, *lines = body.splitlines()
         packs: list[str] = []

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from attnsim._compiler.frontend.pragmas import positional_option
 from attnsim._core.project import Directive, Sources, Target
 
 #: The Vitis command and option behind each field of `Target`.
@@ -16,8 +17,6 @@ _SETTINGS = {
     "m_axi_max_widen_bits": "config_interface -m_axi_max_widen_bitwidth",
     "m_axi_auto_max_ports": "config_interface -m_axi_auto_max_ports",
 }
-#: The option of a pragma that its Tcl command takes as a last word.
-_SUBJECTS = {"interface": "port", "allocation": "instances", "dependence": None}
 
 _SCRIPT = """\
 # Written by attnsim, which has not run it in Vitis. From this folder:
@@ -75,7 +74,7 @@ def _directive(directive: Directive) -> str:
     last = ["/".join(filter(None, [directive.function, directive.label]))]
     for option in options:
         key, equals, value = option.partition("=")
-        if key == _SUBJECTS.get(name, "variable"):
+        if key == positional_option(name) and name != "dependence":  # which has -variable
             last.append(value)
         else:
             flag = "-II" if key == "ii" else f"-{key}"

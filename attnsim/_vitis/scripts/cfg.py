@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from attnsim._compiler.frontend.pragmas import switches
 from attnsim._vitis.scripts.project import ProjectBuilder
 
 #: Keys with no bearing on the hardware.
@@ -10,6 +11,7 @@ _HARMLESS = re.compile(
     r"(csim|cosim|sim|package|vivado|param|tb|syn\.output|syn\.debug)\..*"
     r"|syn\.(file_)?csimflags|relative_roots|work_dir|jobs"
 )
+#: Words that stand alone, beside the switches that pragmas act on. Any other names a place.
 _SWITCHES = (
     "off",
     "rewind",
@@ -72,10 +74,11 @@ def _file_flags(project: ProjectBuilder, text: str) -> None:
 
 
 def _directive(project: ProjectBuilder, name: str, text: str) -> None:
+    bare = {*_SWITCHES, *(key for key, option in switches(name).items() if option.keyword)}
     options, positional = {}, []
     for word in re.sub(r"\s*=\s*", "=", text).replace('"', "").split():
         option, equals, value = word.partition("=")
-        if equals or word in _SWITCHES:
+        if equals or word in bare:
             options[option.lower()] = value or "true"
         else:
             positional.append(word)

@@ -2,6 +2,7 @@
 
 import re
 
+from attnsim._compiler.frontend.pragmas import switches
 from attnsim._vitis.scripts.paths import show
 from attnsim._vitis.scripts.project import ProjectBuilder
 
@@ -14,10 +15,9 @@ _HARMLESS = re.compile(
     r"|(\w*::)+\w+|after|cd|chan|clock|close|encoding|eof|exec|fconfigure|flush|gets|open|package"
     r"|pid|read|set_param|write_ini"
 )
-#: Options that take no value, unless `=` gives one.
+#: Options that take no value, unless `=` gives one, beside those that the pragmas define.
 _SWITCHES = frozenset(
-    {"disable_start_propagation", "enable_flush", "force", "off", "recursive", "region"}
-    | {"register", "reset", "rewind", "skip_exit_check", "tb", "blackbox", "appendflags"}
+    {"enable_flush", "force", "off", "reset", "rewind", "tb", "blackbox", "appendflags"}
 )
 
 
@@ -41,7 +41,7 @@ def give_command(project: ProjectBuilder, name: str, words: list[str]) -> None:
 
 
 def _shape(project: ProjectBuilder, name: str, words: list[str]) -> None:
-    options, positional = _split(words, any_switch=name.startswith("config_"))
+    options, positional = _split(name, words)
     if name.startswith("config_"):
         for option, value in options.items():
             project.configure(name.removeprefix("config_"), option, value)
@@ -83,8 +83,10 @@ def _file_names(project: ProjectBuilder, word: str) -> list[str]:
     return ["".join(item) for item in re.findall(r'\{([^{}]*)\}|"([^"]*)"|(\S+)', word)]
 
 
-def _split(words: list[str], *, any_switch: bool) -> tuple[dict[str, str], list[str]]:
+def _split(command: str, words: list[str]) -> tuple[dict[str, str], list[str]]:
     """Options, as `-name value`, `-name=value` or a bare `-name`, and the words between them."""
+    bare = {*_SWITCHES, *switches(command.removeprefix("set_directive_"))}
+    any_switch = command.startswith("config_")
     options: dict[str, str] = {}
     positional = []
     index = 0
@@ -98,7 +100,7 @@ def _split(words: list[str], *, any_switch: bool) -> tuple[dict[str, str], list[
         name = name.lower()
         following = words[index] if index < len(words) else None
         if not equals:
-            is_switch = name in _SWITCHES and following not in ("true", "false")
+            is_switch = name in bare and following not in ("true", "false")
             if following is None or is_switch or (any_switch and re.match(r"-[a-z]", following)):
                 value = "true"
             else:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from attnsim._compiler.frontend.pragmas import positional_option
 from attnsim._core.diagnostics import Diagnostic, Severity, UsageError
 from attnsim._core.project import Directive, Flags, Sources, Target
 from attnsim._vitis.scripts.paths import UNKNOWN, Finder, show
@@ -44,7 +45,6 @@ _COSMETIC = re.compile(
     r"compile\.(name_max_length|pragma_strict_mode|ignore_long_run_time|design_size_\w+)"
     r"|dataflow\.strict_mode|rtl\.(header|module_\w*prefix|deadlock_detection)"
 )
-_SUBJECTS = {"interface": "port", "allocation": "instances"}
 
 
 @dataclass(frozen=True)
@@ -222,7 +222,7 @@ class ProjectBuilder:
         if name == "top":
             self._top = self._top or function
             return
-        words = [name, *(f"{_SUBJECTS.get(name, 'variable')}={each}" for each in subjects)]
+        words = [name, *(f"{positional_option(name)}={each}" for each in subjects)]
         for option, value in options.items():
             if option == "dependent" or value not in ("true", "false"):
                 words.append(f"{option}={value}")
