@@ -84,7 +84,7 @@ def _write(
     used = {Path(name) for unit in units for name in unit.user_files}
     copied = _copy_sources(sources, used | native.included_files(sources, scratch), folder)
 
-    declared, bench = _prototype(kernel, units), folder / "tb"
+    declared, bench = _prototype(kernel, units, scratch), folder / "tb"
     copied = replace(copied, top=declared.name)
     bench.mkdir()
     shutil.copyfile(data_dir("hls") / "export" / "attnsim_bench.h", bench / "attnsim_bench.h")
@@ -128,14 +128,15 @@ def _copy_sources(sources: Sources, used: set[Path], folder: Path) -> Sources:
     return replace(sources, include_dirs=(), cflags=cflags).moved(place)
 
 
-def _prototype(kernel: Kernel, units: Sequence[Unit]) -> Prototype:
+def _prototype(kernel: Kernel, units: Sequence[Unit], scratch: Path) -> Prototype:
     homes = [unit for unit in units if any(f.name == kernel.top for f in definitions(unit))]
     symbol = link.find_top(link.bodies_of(kernel.linked_text))
-    return prototype(homes[-1], kernel.top, c_linkage=not symbol.startswith("@_Z"))
+    c_linkage = not symbol.startswith("@_Z")
+    return prototype(homes[-1], kernel.top, scratch, kernel.places, c_linkage=c_linkage)
 
 
 def _missing_depths(kernel: Kernel, trial: Trial) -> Iterator[Diagnostic]:
-    """Vitis's cosim copies `depth` words of a pointer; attnsim needs no such hint."""
+    """Vitis's cosim copies `depth` words of a pointer; attnsim needs no such option."""
     sized = {
         pragma.options.get("port")
         for pragma in kernel.pragmas

@@ -43,6 +43,7 @@ _PRECOMPILE = [
 
 
 def is_c(file: Path) -> bool:
+    """Whether a source is compiled as C, and not as C++."""
     return file.suffix == ".c"
 
 
@@ -116,6 +117,22 @@ def _precompiled(split: Split, places: Places) -> Path | None:
     folder = cached_build("headers", key, build, private=True, most=_KEPT_HEADERS)
     words = (folder / "words").read_text(encoding="utf-8")
     return None if any(f" {name} " in words for name in split.macros) else folder / "pch"
+
+
+def syntax_tree(headers: str, text: bytes, in_c: bool, work_dir: Path, places: Places) -> str:
+    """clang's JSON for `text`, without function bodies. `headers` precede it, and are left out."""
+    language = "c" if in_c else "c++"
+    (work_dir / "headers.src").write_text(headers, encoding="utf-8", errors="surrogateescape")
+    (work_dir / "own.src").write_bytes(text)
+    brief = ["-Xclang", "-skip-function-bodies"]
+    precompile = [*brief, "-c", "-Xclang", "-fno-pch-timestamp", "-x", f"{language}-header"]
+    header = _clang([*precompile, "headers.src"], in_c, work_dir, places)
+    dump = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-include-pch", header.name]
+    argv = _command([*brief, *dump, "-x", language, "own.src"], in_c)
+    result = run_tool(argv, cwd=work_dir, timeout_s=TIME_LIMIT_S)
+    header.unlink()
+    _check(result, places)
+    return result.stdout
 
 
 def maths_library() -> str:

@@ -20,6 +20,8 @@ _POINTER_TAGS = ("DW_TAG_pointer_type", "DW_TAG_reference_type", "DW_TAG_rvalue_
 
 
 class Member(NamedTuple):
+    """A member of a struct, at an offset in bytes."""
+
     name: str
     offset: int
     type: CType
@@ -72,10 +74,12 @@ class CType:
 
 
 def opaque(size: int) -> CType:
+    """A number of `size` bytes, whose format is unknown."""
     return CType("number", size, 8 * size)
 
 
 def array_of(element: CType, count: int) -> CType:
+    """An array. A `count` of 0 says that its length is unknown."""
     return CType("array", element.size * count, element=element, count=count)
 
 

@@ -87,6 +87,8 @@ class Operand:
 
 @dataclass(slots=True, eq=False)
 class Instruction:
+    """One LLVM instruction, or one debug record."""
+
     opcode: str
     type: Type = VOID
     operands: list[Operand] = field(default_factory=list)
@@ -103,6 +105,8 @@ class Instruction:
 
 @dataclass
 class Global:
+    """A global variable."""
+
     type: Type
     initial: Operand | None
     is_constant: bool
@@ -111,11 +115,15 @@ class Global:
 
 @dataclass
 class Function:
+    """A function's parameters by name, and its blocks by label."""
+
     parameters: list[str]
     blocks: dict[str, list[Instruction]]
 
 
 class Module:
+    """Printed LLVM IR, whose parts are parsed as they are asked for."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._type_texts = dict(re.findall(r'\n(%(?:"[^"]*"|\S+)) = type (.*)', text))
@@ -352,6 +360,7 @@ _SAME_TYPED = frozenset(
 
 
 def unescape(text: str) -> bytes:
+    """The bytes of a string as LLVM prints it."""
     return re.sub(
         rb"\\(\\|..)", lambda m: b"\\" if m[1] == b"\\" else bytes([int(m[1], 16)]), text.encode()
     )

@@ -1,4 +1,7 @@
-"""The functions and labelled loops of a file, found from its tokens before it is compiled."""
+"""The functions and labelled loops of a file, found from its tokens before it is compiled.
+
+The markers must be placed in them first, so to ask clang would take a second run of it.
+"""
 
 from __future__ import annotations
 
@@ -60,6 +63,7 @@ class Definition:
 
 
 def definitions(unit: Unit) -> list[Definition]:
+    """Each function that the user's part of a unit defines, in order."""
     return list(_walk(unit, 0, len(unit.tokens), in_class=False))
 
 

@@ -11,11 +11,14 @@ from attnsim._core.paths import printable
 
 
 class Location(NamedTuple):
+    """A line of a source file, which is named as the user sees it."""
+
     file: str
     line: int
 
 
 def place_of(where: Location | None) -> tuple[str | None, int | None]:
+    """A diagnostic's `file` and `line`, which are None for an unknown place."""
     return where or (None, None)
 
 

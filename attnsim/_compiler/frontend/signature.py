@@ -58,6 +58,7 @@ def _span_bits(type_: CType) -> int:
 
 
 def read_parameters(top: Body, debug: DebugInfo) -> list[Parameter]:
+    """The top's parameters from its debug information, then its result if it has one."""
     assert top.subprogram is not None
     marker = re.search(rf"@{TOP}\((.*)\)", top.text)
     assert marker is not None

@@ -24,6 +24,8 @@ _CLOSER = {"(": ")", "[": "]", "{": "}"}
 
 
 class Token(NamedTuple):
+    """A token, with its offset in the preprocessed text and its place in the source."""
+
     text: str
     start: int
     file: str
@@ -65,6 +67,7 @@ class Segment(NamedTuple):
 
 
 def segments(text: str) -> Iterator[Segment]:
+    """Cut preprocessed text at its line markers."""
     markers = list(_LINE_MARKER.finditer(text))
     ends = [marker.start() for marker in markers[1:]] + [len(text)]
     for marker, end in zip(markers, ends, strict=False):
@@ -72,6 +75,7 @@ def segments(text: str) -> Iterator[Segment]:
 
 
 def tokenise(text: str, is_c: bool) -> Unit:
+    """Read preprocessed text. Of the system's headers, only the pragmas are kept."""
     unit = Unit(text, is_c)
     for marker, file, is_system, start, end in segments(text):
         line = int(marker[1])
@@ -107,6 +111,7 @@ def _unescape(name: str) -> str:
 
 
 def words(text: str) -> list[re.Match[str]]:
+    """The tokens of a short text, such as a pragma's."""
     return list(_TOKEN.finditer(text))
 
 

@@ -17,6 +17,7 @@ _CLEAR_LEAD = 3
 def choose_top(
     functions: Sequence[Definition], name: str | None, places: Places, notes: list[Diagnostic]
 ) -> Definition:
+    """The function called `name`. With no name, it is the one that nothing else calls."""
     free = [f for f in functions if f.name and not f.is_member and "template" not in f.specifiers]
     if name is not None:
         named = [f for f in free if f.name == name.rpartition("::")[2]]
