@@ -1,4 +1,4 @@
-// IEEE 754 binary16, and the limits of every number type.
+// IEEE 754 binary16.
 #ifndef ATTNSIM_HLS_HALF_H
 #define ATTNSIM_HLS_HALF_H
 
@@ -35,30 +35,6 @@ struct std::numeric_limits<half> : std::numeric_limits<float> {
   static constexpr half quiet_NaN() noexcept { return __builtin_nanf16("0x1ff"); }
   static constexpr half signaling_NaN() noexcept { return __builtin_nansf16("0x1ff"); }
 };
-
-namespace hls {
-
-// The limits of ap_int and ap_fixed, which std::numeric_limits does not know in AMD's open headers.
-template <class _Tp, class = void>
-struct numeric_limits : std::numeric_limits<_Tp> {};
-
-template <class _Tp>
-struct numeric_limits<_Tp, __ap::_Void<typename _Tp::_ApFormat>> {
-  static constexpr _Tp min() { return __with_bits(__sign_bit); }
-  static constexpr _Tp max() { return __with_bits(~__sign_bit); }
-  static constexpr _Tp epsilon() { return __with_bits(1); }
-
- private:
-  using _Layout = typename _Tp::_ApFormat;
-  using _Word = __ap::_Unsigned<_Layout::__width>;
-  static constexpr _Word __sign_bit = _Word(_Layout::__sign) << (_Layout::__width - 1);
-
-  static constexpr _Tp __with_bits(_Word __x) {
-    return {__ap::_FromBits(), __ap::__wrap<_Layout::__width, _Layout::__sign>(__x)};
-  }
-};
-
-}  // namespace hls
 
 // Lets a kernel's debug prints compile, without <ostream>.
 template <class _Stream, class _Tp, class = typename _Stream::char_type,
