@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "ap_fixed.h"
+#include "utils/x_hls_utils.h"
 
 __ATTNSIM_INLINE_BEGIN
 namespace __ap {
@@ -54,26 +55,6 @@ __ATTNSIM_PROMOTE(fabs)
 #undef __ATTNSIM_OF_HALF
 
 namespace hls {
-
-// The limits of ap_int and ap_fixed, which std::numeric_limits does not know in AMD's open headers.
-template <class _Tp, class = void>
-struct numeric_limits : std::numeric_limits<_Tp> {};
-
-template <class _Tp>
-struct numeric_limits<_Tp, __ap::_Void<typename _Tp::_ApFormat>> {
-  static constexpr _Tp min() { return __with_bits(__sign_bit); }
-  static constexpr _Tp max() { return __with_bits(~__sign_bit); }
-  static constexpr _Tp epsilon() { return __with_bits(1); }
-
- private:
-  using _Layout = typename _Tp::_ApFormat;
-  using _Word = __ap::_Unsigned<_Layout::__width>;
-  static constexpr _Word __sign_bit = _Word(_Layout::__sign) << (_Layout::__width - 1);
-
-  static constexpr _Tp __with_bits(_Word __x) {
-    return {__ap::_FromBits(), __ap::__wrap<_Layout::__width, _Layout::__sign>(__x)};
-  }
-};
 
 #define __ATTNSIM_REAL_1(_Name, _Float, _Double)            \
   inline float _Name(float __x) { return _Float; }          \

@@ -24,7 +24,10 @@ constexpr bool __is_word = __part_of<_Tp> == __no_part && __is_class(_Tp);
 template <class _Tp, class _Own = _FormatOf<_Tp>, _Part _Is = __part_of<_Tp>>
 using _Converted =
     _Either<_Is == __no_part || _Is == __integer_range, _Own,
-            _IntegerFormat<_Is < __integer_range ? 1 : __larger(_Own::__width, 64), false, __native>>;
+            _IntegerFormat<(_Is == __integer_bit || _Is == __fixed_bit)
+                               ? 1
+                               : __larger(_Own::__width, 64),
+                           false, __native>>;
 
 // A concatenation keeps its width beside another, and in bitwise logic with an ap_int.
 template <class _Tp, class _Other, bool _Bitwise>
@@ -167,7 +170,8 @@ constexpr typename _Layout::_Raw __shift(typename _Layout::_Raw __x, const _Tp& 
 
 // The format of what is shifted. It exists unless C's own operator serves.
 template <class _Left, class _Right, class = _ResultsOf<_Left, _Right>,
-          class _Layout = _Either<__part_of<_Left> == __joined, _FormatOf<_Left>, _Converted<_Left>>>
+          class _Layout =
+              _Either<__part_of<_Left> == __joined, _FormatOf<_Left>, _Converted<_Left>>>
 using _Shifted = _If<_Layout::__kind != __native || __part_of<_Right> == __integer_range ||
                          (__part_of<_Left> == __integer_bit && __is_word<_Right>),
                      _Layout>;
