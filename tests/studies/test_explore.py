@@ -4,10 +4,12 @@ import pytest
 
 from attnsim import Report
 from attnsim._core.diagnostics import UsageError
+from attnsim._evaluate.child import failure
 from attnsim._studies.explore.driver import Driver, Plan
 from attnsim._studies.explore.journal import Journal
 from attnsim._studies.explore.search import Search
 from attnsim._studies.explore.space import Space, around, defaults_in, parse_budget, parse_knobs
+from attnsim._studies.explore.subject import Subject
 
 SPACE = Space(parse_knobs(["A=1..256x2", "B=1..256x2", "C=1..256x2", "D=1..256x2"]))
 BUDGET = parse_budget(["dsp=1500"])
@@ -60,6 +62,27 @@ def test_a_search_resumes_without_repeating_itself(tmp_path):
     assert len(tried) == len(set(tried))
     assert sum(trial[-1] == "estimate" for trial in tried) == 20
     assert Journal(tmp_path, "an edited kernel").earlier == []
+
+
+def test_a_resumed_search_tries_again_what_ran_out_of_time(tmp_path):
+    assert explore(tmp_path, 1, lambda *_: failure(1, "timeout", "stopped")) == []
+    assert len(explore(tmp_path, 1)) == 1
+
+
+@pytest.mark.parametrize(
+    "line", ['#include "sub/a.inc"', "#include <sub/a.inc>", '#define A "sub/a.inc"\n#include A']
+)
+def test_an_edit_to_any_header_starts_afresh(tmp_path, line):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "k.cpp").write_text(line)
+    (tmp_path / "sub/a.inc").write_text('#include "b.h"')
+    digests = set()
+    for tile in (2, 4):
+        (tmp_path / "sub/b.h").write_text(f"#ifndef TILE\n#define TILE {tile}\n#endif\n")
+        subject = Subject([tmp_path / "k.cpp"], {}, None, tmp_path / "out", None)
+        assert subject.defaults == {"TILE": str(tile)}
+        digests.add(subject.digest)
+    assert len(digests) == 2
 
 
 def test_knobs():

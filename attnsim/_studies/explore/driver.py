@@ -27,6 +27,8 @@ _DEPTH = {None: 0, "csim": 1, "cosim": 2}
 
 @dataclass(frozen=True)
 class Plan:
+    """How long to search, and how to verify what is found."""
+
     seconds: float
     #: Counting those of the search that is resumed.
     trials: int | None
@@ -37,6 +39,8 @@ class Plan:
 
 
 class Driver:
+    """Runs a search, from where its journal stops."""
+
     def __init__(
         self,
         search: Search,
@@ -109,5 +113,6 @@ class Driver:
             raise UsageError(
                 cause.code, cause.message, file=cause.file, line=cause.line, hint=cause.hint
             )
-        self._journal.add(Entry(self._search.space.setting(point), report))
+        if report.is_repeatable:  # otherwise a resumed search tries the design again
+            self._journal.add(Entry(self._search.space.setting(point), report))
         self._on_design(self._search.record(point, report))

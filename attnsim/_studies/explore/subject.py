@@ -1,5 +1,6 @@
 """The kernel under search, and how one setting of its knobs is evaluated."""
 
+import os
 import re
 import shlex
 import time
@@ -9,6 +10,7 @@ from typing import Any
 
 from attnsim._core.diagnostics import UsageError
 from attnsim._core.outputs import OutputFolder
+from attnsim._core.project import Sources
 from attnsim._core.text import decode_text
 from attnsim._evaluate import with_defaults
 from attnsim._evaluate.artifacts import named_inputs
@@ -20,6 +22,9 @@ from attnsim._evaluate.settings import hls_settings
 from attnsim._studies.explore.space import defaults_in
 from attnsim._toolchain import Cancelled, check_cancelled
 from attnsim._toolchain.cache import digest
+
+#: A header that is included, or that a macro names for `#include MACRO`.
+_HEADER = re.compile(r'#\s*include\s*["<]([^">\n]+)|["<]([^"<>\n]+\.(?:h\w*|inc))[">]')
 
 
 class Subject:
@@ -35,38 +40,30 @@ class Subject:
     ) -> None:
         checked = check_options(with_defaults(kernel, **options))
         settings = hls_settings(checked)
-        self._kernel, self._url = list(kernel), url
-        self.inputs = [*named_inputs({**options, "kernel": kernel}), *settings.sources.files]
+        sources = settings.sources
+        texts = _with_headers(sources)
+        self._kernel, self._url, self._code = list(kernel), url, "\n".join(texts.values())
+        self.inputs = [*named_inputs({**options, "kernel": kernel}), *texts]
         self.inputs += [directives] if directives else []
         self._out = OutputFolder(out, "explore", self.inputs)
-        if directives:
-            self._out.check(self._out.written)
         self._options = {**options, "defines": checked.defines}
         self._directives = ""
         if directives:
+            self._out.check(self._out.written)
             self._directives = _text(directives)
             self._options["flow"] = settings.target.flow  # any script would make it `ip`
 
-        sources = settings.sources
         defines = [sources.flags(file).defines for file in sources.files]
-        headers = sorted(header for folder in sources.folders() for header in folder.glob("*.h*"))
-        texts = {file: _text(file) for file in (*sources.files, *headers) if file.is_file()}
-        self._code = "\n".join(texts.values())
-        included = [
-            text
-            for file, text in texts.items()
-            if file in sources.files or f'{file.name}"' in self._code
-        ]
-        self.defaults = defaults_in(included)
+        self.defaults = defaults_in(texts.values())
         #: Where a search starts.
         self.start = {**self.defaults, **sources.macros()}
         #: Macros that `-D` sets, or that differ by file, are no knobs unless named as such.
         self.fixed = {*checked.defines, *(set().union(*defines) - sources.macros().keys())}
         self.digest = digest(
             [
-                *(own_digest(), included, self._directives, defines, sources.top),
+                *(own_digest(), self._code, self._directives, defines, sources.top),
                 *(sources.directives, settings.binding.arguments, settings.workload.digest()),
-                *(settings.device, settings.target),
+                *(settings.device, settings.target, Path(settings.target.costs)),
             ]
         )
 
@@ -119,6 +116,19 @@ class Subject:
         except ServiceError as error:
             raise UsageError("service", str(error)) from None
         return job.report or failure(1, "timeout", f"job {job.id} was stopped before its end")
+
+
+def _with_headers(sources: Sources) -> dict[Path, str]:
+    """The text of each source and of every header that some setting of the knobs could include."""
+    texts: dict[Path, str] = {}
+    pending, macros = list(sources.files), "\n".join(sources.macros().values())
+    for file in pending:
+        if file.resolve() not in texts:
+            texts[file.resolve()] = text = _text(file)
+            names = ["".join(found) for found in _HEADER.findall(f"{text}\n{macros}")]
+            folders = [file.parent, *sources.folders()]
+            pending += filter(os.path.isfile, (d / name for name in names for d in folders))
+    return texts
 
 
 def _text(file: Path) -> str:
