@@ -2,7 +2,6 @@
 
 import os
 import pickle
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +23,7 @@ from attnsim._simulate.cosim.plan import PLAN_FILE, SETUP_VARIABLE, WAVES_FILE, 
 from attnsim._simulate.cosim.runner import copy_data_files
 from attnsim._simulate.cosim.source import TEXT_FILE, read_source
 from attnsim._simulate.cosim.wiring import wire
+from attnsim._toolchain.process import run_attached
 
 DEFAULT_MODULE = "check_workload"
 
@@ -119,8 +119,7 @@ def run_tests(built: Built, modules: Sequence[str], *, waves: bool) -> bool:
         if waves:  # the simulator writes them in place, where a viewer can follow them
             built.folder.check([waves_file])
         try:
-            argv = built.simulator.argv
-            subprocess.run(argv, cwd=build_dir, env=os.environ | environment, check=False)
+            run_attached(built.simulator.argv, build_dir, os.environ | environment)
         finally:
             if waves and waves_file.is_file():
                 built.folder.adopt(waves_file)

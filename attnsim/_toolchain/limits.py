@@ -38,10 +38,10 @@ def explosion(exceeded: Exceeded, file: str | None) -> KernelError:
     return KernelError("limit", cause, file=file, hint=hint)
 
 
-def resident_bytes() -> int:
-    """The memory that this process holds, or 0 where there is no /proc to tell."""
+def resident_bytes(process: int | str = "self") -> int:
+    """The memory that one process holds, or 0 where there is no /proc to tell."""
     with suppress(OSError):
-        return int(Path("/proc/self/statm").read_bytes().split()[1]) * PAGE_BYTES
+        return int(Path(f"/proc/{process}/statm").read_bytes().split()[1]) * PAGE_BYTES
     return 0
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attnsim._toolchain.job import Job, check_cancelled
-from attnsim._toolchain.limits import PAGE_BYTES, Exceeded, Limits
+from attnsim._toolchain.limits import PAGE_BYTES, Exceeded, Limits, resident_bytes
 
 _POLL_S = 0.05
 _TICKS_A_SECOND = os.sysconf("SC_CLK_TCK")
@@ -67,6 +67,19 @@ def supervise(
                 process.kill()
                 os.killpg(guard.pid, signal.SIGKILL)
     return ToolResult(process.returncode, _text(stdout), _text(stderr), exceeded)
+
+
+def run_attached(command: Sequence[str | Path], cwd: Path, environment: Mapping[str, str]) -> None:
+    """Run a simulator on our own terminal, where a debugger works, under the memory cap alone."""
+    limits = Limits()
+    with subprocess.Popen(command, cwd=cwd, env=environment) as process:
+        try:
+            while process.poll() is None:
+                if resident_bytes(process.pid) > limits.memory_bytes:
+                    raise limits.error(Path(command[0]).name, "memory")
+                time.sleep(_POLL_S)
+        finally:
+            process.kill()
 
 
 def _collect(

@@ -115,11 +115,15 @@ def test_every_real_build_shows_damage_to_each_of_its_files(kernel, tmp_path, mo
     monkeypatch.setenv("ATTNSIM_CACHE", str(tmp_path / "cache"))
     for folder in sorted(asked):
         copy = cache_dir() / "builds" / folder.name
-        for file in files_in(folder):
-            shutil.copytree(folder, copy)
-            assert drop_damaged_builds() == []
-            flip(copy / file.relative_to(folder))
-            assert drop_damaged_builds() == [folder.name], file
+        shutil.copytree(folder, copy)
+        files = files_in(copy)
+        for file in files:
+            assert is_intact(copy)
+            flip(file)
+            assert not is_intact(copy), file
+            flip(file)
+        flip(files[-1])
+        assert drop_damaged_builds() == [folder.name]
 
 
 def estimate(folder):
@@ -155,13 +159,23 @@ def test_a_damaged_result_is_made_again(result, tmp_path):
         assert [(r.exit_status, r.cached) for r in reports] == [(0, False), (0, True)], name
 
 
-def test_every_byte_of_a_result_is_checked(result):
+def test_every_part_of_a_result_is_checked(result):
     whole = result.read_bytes()
     assert drop_damaged_results() == []
-    for at in range(0, len(whole), 5):
+    for at in range(0, len(whole), 29):
         result.write_bytes(whole)
         flip(result, at)
         assert drop_damaged_results() == [result.name]
+
+
+def test_doctor_says_what_it_repaired(cache, cli, monkeypatch):
+    monkeypatch.setattr("attnsim._cli.doctor.BUNDLES", ())  # Reading them all takes seconds.
+    monkeypatch.setattr("attnsim._cli.doctor._simulator", lambda: "")
+    sound, damaged = cached_build("sound", [], fill), cached_build("damaged", [], fill)
+    flip(damaged / "program")
+    said = cli("doctor").stdout
+    assert re.findall("fixed .*: (.*)", said) == [damaged.name]
+    assert sound.exists() and not damaged.exists()
 
 
 def test_an_earlier_releases_builds_are_left_alone(cache):

@@ -7,6 +7,7 @@ import attnsim
 from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError, is_repeatable
 from attnsim._core.faults import internal_error
 from attnsim._toolchain import Job, Limits, check_cancelled, run_tool, running
+from attnsim._toolchain.process import run_attached
 
 MIB = 1 << 20
 # Each process is within the cap, and together they pass it.
@@ -25,6 +26,13 @@ def test_the_memory_cap_counts_children_and_says_how_to_raise_it(tmp_path, monke
     assert found.code == "limit" and "ATTNSIM_MEMORY_GB" in found.hint
     assert found.message.startswith("python")
     assert found.message.endswith(" passed its memory limit of 0.125 GiB")
+
+
+def test_a_simulator_on_the_users_terminal_is_capped_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("ATTNSIM_MEMORY_GB", "0.03125")
+    script = "import time; held = b'x' * (64 << 20); time.sleep(60)"
+    with pytest.raises(KernelError, match="passed its memory limit"):
+        run_attached([sys.executable, "-S", "-c", script], tmp_path, {})
 
 
 def test_our_own_work_is_held_to_the_cap_too(monkeypatch):
