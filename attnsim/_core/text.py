@@ -30,6 +30,6 @@ def read_text(path: Path, max_bytes: int) -> str:
     if len(raw) > max_bytes:
         limit = f"{max_bytes >> 20} MB" if max_bytes >> 20 else f"{max_bytes >> 10} KiB"
         raise UsageError("limit", f"a file of this kind may hold {limit}.", file=str(path))
-    shipped = any(path.is_relative_to(data_dir(name)) for name in ("configs", "hls"))
+    shipped = any(path.absolute().is_relative_to(data_dir(name)) for name in ("configs", "hls"))
     text = raw.decode("utf-8-sig", errors="replace") if shipped else decode_text(raw)
     return text.replace("\r\n", "\n").replace("\r", "\n")
