@@ -1,7 +1,7 @@
 // exp, log, pow, sin and cos in fixed-point arithmetic, for the formats of attnsim_ieee_pkg.
 //
 // Each reduces its argument, sums a short series with 7 or 8 bits to spare, and rounds once.
-// attnsim/_compiler/operators/models/elementary.c takes the same steps: change the two together.
+// attnsim/_compiler/operators/models/elementary.h takes the same steps: change the two together.
 package attnsim_elementary_pkg;
 
   localparam logic [1:0] Exp2 = 2'd0, Log2 = 2'd1, Sin = 2'd2, Cos = 2'd3;

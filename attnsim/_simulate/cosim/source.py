@@ -74,7 +74,7 @@ def read_source(rtl: Rtl, work_dir: Path) -> Source:
         # The operators' files build on each other, so after one that differs, none is swapped.
         follows_own = file.name in operators and any(each.name in operators for each in own)
         shipped = None if follows_own else _shipped().get(file.name)
-        if shipped and file.stem != rtl.top and shipped.read_bytes() == file.read_bytes():
+        if shipped and file.stem != rtl.top and _code(shipped) == _code(file):
             library.append(shipped)
         else:
             own.append(file)
@@ -86,6 +86,11 @@ def read_source(rtl: Rtl, work_dir: Path) -> Source:
     screen(text)
     (work_dir / TEXT_FILE).write_text(text, "utf-8", "surrogateescape")
     return Source(tuple(library), text, _read_pins(rtl, library, text, work_dir))
+
+
+def _code(file: Path) -> bytes:
+    """Without lines of comment, so that a copy from an earlier release is still known."""
+    return re.sub(rb"(?m)^[ \t]*//.*\n", b"", file.read_bytes())
 
 
 @functools.cache
