@@ -32,3 +32,10 @@ def test_an_error_names_the_file(tmp_path):
     for name, stage in ((f"k{E}.c", "estimate"), (f"m{E}.v", "synth")):
         found = attnsim.evaluate(tmp_path / name, stages=stage).to_dict()["diagnostics"][0]
         assert (Path(found["file"]).name, found["line"]) == (name.replace(E, r"\xe9"), 2)
+
+
+def test_a_script_names_a_source_in_the_same_bytes(tmp_path):
+    (tmp_path / f"caf{E}.c").write_text("int top(int a) { return a + 1; }")
+    (tmp_path / f"{E}.tcl").write_bytes(b"set_top top\nadd_files caf\xe9.c\n")
+    report = attnsim.evaluate(tmp_path / f"{E}.tcl", stages="estimate")
+    assert (report.error, report.top) == (None, "top")

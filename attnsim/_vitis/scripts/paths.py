@@ -102,6 +102,9 @@ class Finder:
             raise UsageError("limit", "the script names too many files.", file=str(self._bases[0]))
         pattern = "/".join(map(glob.escape, parts)).replace(UNKNOWN, "*")
         names = sorted(glob.glob(pattern, root_dir=base))  # noqa: PTH207 (it allows `..`)
+        if not names and "\x7f" < max(pattern) <= "\xff":
+            # A script in Latin-1 names files whose names are Latin-1 on the disk too.
+            names = sorted(glob.glob(os.fsdecode(pattern.encode("latin-1")), root_dir=base))  # noqa: PTH207
         paths = [Path(os.path.normpath(base / name)) for name in names]
         return [p for p in paths if self._root is None or p.resolve().is_relative_to(self._root)]
 
