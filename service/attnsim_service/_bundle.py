@@ -19,6 +19,7 @@ _USEFUL = (
     *(".vh", ".dat", ".mem", ".hex", ".txt", ".json", ".xml", ".rpt", ".npz", ".safetensors"),
 )
 _INCLUDE = re.compile(r'^[ \t]*[#`][ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_COMPUTED_FOLDER = re.compile(r"(\$\{?[\w:]+\}?|\])/")
 _WORD = re.compile(r'"([^"\n]+)"|([\w./+-]+)')
 
 
@@ -104,14 +105,20 @@ def _named_in(file: Path, search: list[Path]) -> Iterator[Path]:
             # Every one of that name, since each source file has include folders of its own.
             if not Path(header).is_absolute():
                 yield from filter(os.path.isfile, places)
+    # A client needs no Tcl. It takes a folder that a script computes for any that the script names.
+    folders = [file.parent]
+    if suffix == ".tcl":
+        text = _COMPUTED_FOLDER.sub(" ", text)
     if suffix in (*_SCRIPTS, ".v", ".sv"):
         for quoted, bare in _WORD.findall(text):
             for word in {quoted, bare, *quoted.split()}:
                 relative = word.removeprefix("-I")
                 if not relative or Path(relative).is_absolute():
                     continue
-                path = _plain(file.parent / relative)
-                if relative.lower().endswith(_USEFUL) and os.path.isfile(path):  # noqa: PTH113
-                    yield path
-                elif suffix in _SCRIPTS and os.path.isdir(path):  # noqa: PTH112
-                    search.append(path)
+                for path in [_plain(folder / relative) for folder in folders]:
+                    if relative.lower().endswith(_USEFUL) and os.path.isfile(path):  # noqa: PTH113
+                        yield path
+                    elif suffix in _SCRIPTS and os.path.isdir(path):  # noqa: PTH112
+                        search.append(path)
+                        if suffix == ".tcl" and path not in folders and ".." not in relative:
+                            folders.append(path)

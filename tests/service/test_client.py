@@ -41,6 +41,16 @@ def test_a_kernel_takes_along_what_it_names_and_no_more(project):
     assert not {".git/config.txt", "notes.docx"} & set(bundle([project], {}).files)
 
 
+def test_a_script_takes_along_each_files_own_headers(project):
+    (project / "common/shapes.h").touch()
+    (project / "run.tcl").write_text(
+        "set from src\nadd_files $from/attention.cpp -cflags -I[pwd]/include\n"
+        "add_files src/unrelated.cpp -cflags -Icommon\n"
+    )
+    sent = set(bundle([project / "run.tcl"], {}).files)
+    assert {"src/attention.cpp", "include/shapes.h", "common/shapes.h"} <= sent
+
+
 def finishing_the_next_job(service, **changes):
     def finish():
         (job,) = eventually(lambda: service.http.get("/api/v1/jobs?state=queued").json["jobs"])

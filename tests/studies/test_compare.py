@@ -141,7 +141,11 @@ def test_with_no_script_the_file_that_defines_the_top_is_used(manifest):
     assert "2 files define `scale`" in read_designs([folder])[0].diagnostics[0].message
 
 
-def test_a_lone_summary_gives_the_clock_by_its_latency(tmp_path):
+@pytest.mark.parametrize(
+    "script", ["", "add_files scale.cpp; set_top scale; create_clock -period 10"]
+)
+def test_a_lone_summary_gives_the_clock_by_its_latency(tmp_path, script):
+    (tmp_path / "edited_since.tcl").write_text(script)
     shutil.copy(PROJECT / "scale.cpp", tmp_path)
     summary = (PROJECT / "hls/solution1/syn/report/csynth.rpt").read_text()
     (tmp_path / "csynth.rpt").write_text(summary.replace("2.308e+03", "2.885e+03"))

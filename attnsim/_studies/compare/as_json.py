@@ -14,6 +14,7 @@ SCHEMA_VERSION = 1
 
 
 def to_json(results: Sequence[Result]) -> str:
+    """What `attnsim compare --json` prints."""
     document = {
         "schema_version": SCHEMA_VERSION,
         "summary": asdict(summarise(results)),

@@ -13,6 +13,7 @@ _MAX_NAME = 56
 
 
 def to_text(results: Sequence[Result], *, detailed: bool) -> str:
+    """What `attnsim compare` prints. `detailed` adds each design's loops and findings."""
     sections = [section for result in results for section in _details(result)] if detailed else []
     if len(results) > 1:
         sections += [_overview(results), _refusals(results) if not detailed else []]

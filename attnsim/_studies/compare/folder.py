@@ -56,8 +56,14 @@ def _design(folder: Path, files: list[Path], path: Path, *, alone: bool) -> Repo
     project = project or _guess_project(report.top, scripts, files, refusals)
 
     target, diagnostics = reported_target(project.target(Target()), report), project.diagnostics
-    if not (report.clock_target_ns or "clock_ns" in project.settings):
-        message = "neither the report nor a script gives the clock"
+    scripted = project.settings.get("clock_ns")
+    # A cycle of the report is never shorter than the clock that Vitis was given.
+    edited = scripted and report.ns_per_cycle and scripted > 1.02 * report.ns_per_cycle
+    if not report.clock_target_ns and scripted and not edited:
+        message = f"the report gives no clock, so the script's {scripted:g} ns is used"
+        diagnostics += (Diagnostic("note", "settings", message, str(path)),)
+    elif not report.clock_target_ns:
+        message = "neither the report nor a script that fits it gives the clock"
         if report.ns_per_cycle:
             target = replace(target, clock_ns=report.ns_per_cycle)
             message += f", so the report's {report.ns_per_cycle:g} ns a cycle stands in"

@@ -27,6 +27,8 @@ Figures = Mapping[str, float]
 
 @dataclass(frozen=True)
 class ReportedDesign:
+    """A design with the figures that Vitis reported for it."""
+
     id: str
     sources: Sources
     part: str
@@ -45,6 +47,8 @@ class ReportedDesign:
 
 @dataclass(frozen=True)
 class Result:
+    """attnsim's estimate of one design, or why there is none."""
+
     design: ReportedDesign
     #: None where the design was refused, and then `diagnostics` has the error.
     estimate: Estimate | None
@@ -61,6 +65,7 @@ class Result:
 
 
 def reported_figures(report: SynthesisReport) -> Figures:
+    """Those of the compared figures that a report gives."""
     ends = (report.latency_cycles_max, report.latency_cycles_min, report.clock_estimated_ns)
     return _known(*ends, *asdict(report.resources).values())
 

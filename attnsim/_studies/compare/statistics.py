@@ -39,6 +39,8 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Summary:
+    """How close the estimates of a set of designs came."""
+
     designs: int
     estimated: int
     figures: Mapping[str, Accuracy]
@@ -54,6 +56,7 @@ def relative_error(result: Result, figure: str) -> float | None:
 
 
 def summarise(results: Sequence[Result]) -> Summary:
+    """The statistics over all the results."""
     accuracies = {figure: _accuracy(results, figure) for figure in FIGURES}
     return Summary(
         designs=len(results),
@@ -64,6 +67,7 @@ def summarise(results: Sequence[Result]) -> Summary:
 
 
 def summarise_groups(results: Sequence[Result]) -> dict[str, Summary]:
+    """The statistics of each group."""
     groups = _split(results, lambda result: result.design.group)
     return {name: summarise(members) for name, members in groups.items()}
 

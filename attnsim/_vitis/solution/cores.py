@@ -40,6 +40,8 @@ _COMPARISONS = {
 
 @dataclass(frozen=True)
 class Core:
+    """An IP core that a solution's Verilog instantiates, with its settings."""
+
     module: str
     #: The name in Vivado's IP catalogue.
     kind: str
@@ -73,6 +75,7 @@ class Core:
 
 
 def read_cores(script: Path) -> Iterator[Core]:
+    """The cores that a script of Vitis's creates."""
     text = re.sub(r"(?m)^\s*#.*", "", read_text(script)).replace("\\\n", " ")
     for command in re.split(r"\bcreate_ip\b", text)[1:]:
         options, settings = (

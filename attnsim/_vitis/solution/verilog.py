@@ -22,6 +22,8 @@ _SIMULATION_ONLY = re.compile(
 
 @dataclass(frozen=True)
 class Solution:
+    """The Verilog that Vitis wrote, and the solution's folder if that is there too."""
+
     top: str
     verilog_dir: Path
     #: The folder with the reports, logs and vectors, if it is at hand.
