@@ -68,7 +68,8 @@ def bundle(
     root = os.path.commonpath(folders) if folders else ""
 
     def name(path: Path) -> str:
-        return path.name if path in loose else path.relative_to(root).as_posix()
+        below = path.name if path in loose else path.relative_to(root).as_posix()
+        return os.fsencode(below).decode(errors="replace")  # A request carries only UTF-8.
 
     renamed: dict[str, Any] = {option: name(path) for option, path in settings.items()}
     renamed["include_dirs"] = [name(folder) for folder in used_dirs]

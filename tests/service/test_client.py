@@ -51,6 +51,13 @@ def test_a_script_takes_along_each_files_own_headers(project):
     assert {"src/attention.cpp", "include/shapes.h", "common/shapes.h"} <= sent
 
 
+def test_a_name_that_is_not_utf8_is_sent_as_one_that_is(tmp_path):
+    kernel = tmp_path / "caf\udce9.cpp"
+    kernel.touch()
+    sent = bundle([kernel], {})
+    assert (sent.files, sent.options["kernel"]) == ({"caf\ufffd.cpp": kernel}, ["caf\ufffd.cpp"])
+
+
 def finishing_the_next_job(service, **changes):
     def finish():
         (job,) = eventually(lambda: service.http.get("/api/v1/jobs?state=queued").json["jobs"])
