@@ -45,7 +45,7 @@ def keep_arrays(
     lines: list[str], module: Module, extents: Mapping[str, Mapping[int, int]]
 ) -> Iterator[str]:
     """Mark, before inlining, what inlining would lose of a function's arrays."""
-    decayed = dict(found.groups() for line in lines if (found := _DECAY.match(line)))
+    decayed = {found[1]: found[2] for line in lines if (found := _DECAY.match(line))}
 
     def element_bytes(pointer: str, extent: int) -> int | None:
         """None unless the array that is passed has that extent. A parameter's is then nominal."""
@@ -122,7 +122,7 @@ class Dimensions:
         # `(c ? a[i] : b[j])` is a choice between two addresses.
         if choice.opcode == "select":
             condition, yes, no = choice.operands
-            otherwise = self.origins.emit(line.before, f"xor i1 {condition.value}, 1")
+            otherwise = self.origins.emit(line.before, f"xor i1 {condition.value!s}, 1")
             self._follow(yes, _Access(site, size, line.before, condition.value))
             self._follow(no, _Access(site, size, line.before, otherwise))
         elif choice.opcode == "phi" and self.origins.maker(choice.name)[1] == label:
@@ -152,8 +152,8 @@ class Dimensions:
                 dimension = Dimension(made.element.count, made.element.members[0].size)
                 if self._may_stray(numbers[1], label, array, dimension):
                     # An address such as `&a[i][N]` is good for whatever comes back into the row.
-                    into = -1 if is_plain else self._distance(code, array, target)
-                    self._emit(code, access, array, dimension, rest[0], dimension.extent, into)
+                    lands = -1 if is_plain else self._distance(code, array, target)
+                    self._emit(code, access, array, dimension, rest[0], dimension.extent, lands)
             else:
                 is_plain &= first == 0
             moved = moved.plus(self.origins.moves.get(made, Range(0, 0)))

@@ -87,10 +87,11 @@ def _outside(fault: Fault, site: Site, target: Object, passed: int | None) -> _W
     first = fault.offset if fault.offset < 0 else max(fault.offset, size)
     where = f"element {first // target.word_bytes:,} (byte offset {first:,})"
     holds = _counted(size // target.word_bytes, "element")
-    hint = None
+    message = f"{site.kind} outside {name}, at {where}; it has {holds}"
     if target.type and len(target.type.unwrap_arrays()[0]) > 1 and (row := target.type.inner.size):
         hint = f"That is index {first // row:,} of dimension 1, whose size is {size // row:,}."
-    return "out_of_bounds", f"{site.kind} outside {name}, at {where}; it has {holds}", hint
+        return "out_of_bounds", message, hint
+    return "out_of_bounds", message, None
 
 
 def _subscript(fault: Fault, verb: str, dimension: Dimension, target: Object) -> _Words:

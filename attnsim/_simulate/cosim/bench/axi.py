@@ -6,6 +6,7 @@ AXI. The memory answers as soon as it can: it has no `MemoryModel`.
 
 import logging
 import traceback
+import warnings
 from collections.abc import Awaitable, Iterator
 from types import SimpleNamespace
 from typing import Any
@@ -19,6 +20,8 @@ from attnsim._simulate.cosim.plan import PortModel
 
 _LOG = logging.getLogger("cocotb.attnsim_axi")
 _LOG.setLevel(logging.ERROR)
+# It still uses cocotb 1's spellings, which is nothing that a user's test can mend.
+warnings.filterwarnings("ignore", category=DeprecationWarning, module=r"cocotbext\.axi")
 #: cocotbext-axi waits for edges of these, so it gets the real handles.
 _HANDSHAKES = ("valid", "ready")
 
