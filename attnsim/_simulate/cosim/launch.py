@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import pickle
 import re
 import signal
 import sys
@@ -17,7 +16,14 @@ from attnsim._core.boundary import Call, Outcome
 from attnsim._core.diagnostics import InternalError, KernelError, UsageError
 from attnsim._core.paths import data_dir
 from attnsim._core.progress import Progress
-from attnsim._simulate.cosim.plan import PLAN_FILE, PROGRESS_PREFIX, RESULT_FILE, Plan, output_file
+from attnsim._simulate.cosim.plan import (
+    CALLS_FILE,
+    PROGRESS_PREFIX,
+    RESULT_FILE,
+    Plan,
+    output_file,
+    write_plan,
+)
 from attnsim._simulate.cosim.tools import check_limits
 from attnsim._toolchain import ToolResult, run_tool
 
@@ -89,6 +95,7 @@ def cocotb_environment(top: str) -> dict[str, str]:
 
 def simulate(
     plan: Plan,
+    calls: Sequence[Call],
     program: Simulator,
     run_dir: Path,
     expected_cycles: int | None = None,
@@ -96,8 +103,7 @@ def simulate(
 ) -> list[Outcome]:
     """Run a plan, and return each call's outcome or raise the fault that stopped it."""
     (run_dir / RESULT_FILE).unlink(missing_ok=True)
-    with (run_dir / PLAN_FILE).open("wb") as file:
-        pickle.dump(plan, file)
+    write_plan(plan, calls, run_dir)
     top = plan.rtl.top if plan.pin_level else "attnsim_shell"
     environment = cocotb_environment(top) if program.loads_cocotb else {}
     quiet = {
@@ -114,10 +120,10 @@ def simulate(
             timeout_s=_TIMEOUT_S,
             readable=[_PACKAGE, *program.readable],
             env=environment | program.environment | quiet,
-            on_line=on_progress and _ProgressReader(plan.calls, expected_cycles, on_progress),
+            on_line=on_progress and _ProgressReader(calls, expected_cycles, on_progress),
         )
     finally:
-        (run_dir / PLAN_FILE).unlink(missing_ok=True)
+        (run_dir / CALLS_FILE).unlink(missing_ok=True)
     check_limits(result, "the simulation")
     # Icarus only prints this, and goes on with a ROM full of X.
     if missing := re.search(r"\$readmem[hb]: Unable to open (\S+)", result.stdout + result.stderr):
@@ -129,17 +135,20 @@ def simulate(
         raise _crash(result) from None
     if "fault" in answer:
         raise _simulation_error(answer["fault"], len(answer["cycles"]), result)
-    return [_outcome(plan, call, cycles, run_dir) for call, cycles in enumerate(answer["cycles"])]
+    return [
+        Outcome(_outputs(plan, calls[number], number, run_dir), cycles)
+        for number, cycles in enumerate(answer["cycles"])
+    ]
 
 
-def _outcome(plan: Plan, call: int, cycles: int, run_dir: Path) -> Outcome:
+def _outputs(plan: Plan, call: Call, number: int, run_dir: Path) -> dict[str, bytes]:
     buffers = {}
     for index, argument in enumerate(plan.rtl.arguments):
-        if argument.name in plan.calls[call].writable:
-            file = run_dir / output_file(call, index)
+        if argument.name in call.writable:
+            file = run_dir / output_file(number, index)
             buffers[argument.name] = file.read_bytes()
             file.unlink()
-    return Outcome(buffers, cycles)
+    return buffers
 
 
 def _printed(result: ToolResult) -> list[str]:

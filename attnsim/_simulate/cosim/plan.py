@@ -1,14 +1,15 @@
 """What the parent process tells the bench. It holds the stimuli, and never an expected value."""
 
 import pickle
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from attnsim._core.boundary import Call, MemoryModel, Rtl
 
 PLAN_FILE = "plan.pickle"
+CALLS_FILE = "calls.pickle"
 RESULT_FILE = "result.json"
 LIBRARY_FILE = "design.so"
 WAVES_FILE = "waves.fst"
@@ -58,13 +59,12 @@ class Wiring:
 
 @dataclass(frozen=True)
 class Plan:
-    """A design, the models around it, and the calls to make. `max_cycles` is for one call."""
+    """A design, and the models around it. `max_cycles` is for one call."""
 
     rtl: Rtl
     wiring: Wiring
     memory: MemoryModel
     max_cycles: int
-    calls: tuple[Call, ...] = ()
     stalls: float = 0.0
     seed: int = 0
     #: The cycles, counted from reset, that go into the waves.
@@ -73,11 +73,32 @@ class Plan:
     pin_level: bool = False
 
 
+def write_plan(plan: Plan, calls: Sequence[Call], folder: Path) -> None:
+    """A buffer that a call shares with the one before, such as a weight, is written once."""
+    (folder / PLAN_FILE).write_bytes(pickle.dumps(plan))
+    held: Mapping[str, bytes] = {}
+    with (folder / CALLS_FILE).open("wb") as file:
+        for call in calls:
+            new = {name: data for name, data in call.buffers.items() if data is not held.get(name)}
+            pickle.dump(replace(call, buffers=new), file)
+            held = call.buffers
+
+
 def read_plan() -> Plan:
-    """The plan in the working folder. A buffer that calls share, such as a weight, is held once."""
-    with Path(PLAN_FILE).open("rb") as file:
-        plan: Plan = pickle.load(file)
+    """The plan in the working folder."""
+    plan: Plan = pickle.loads(Path(PLAN_FILE).read_bytes())
     return plan
+
+
+def read_calls() -> Iterator[Call]:
+    """The calls in the working folder, one at a time, so that memory does not grow with them."""
+    held: dict[str, bytes] = {}
+    with Path(CALLS_FILE).open("rb") as file:
+        Path(CALLS_FILE).unlink()  # out of the design's reach
+        while file.peek(1):
+            call: Call = pickle.load(file)
+            held |= call.buffers
+            yield replace(call, buffers=held)
 
 
 def output_file(call: int, argument: int) -> str:

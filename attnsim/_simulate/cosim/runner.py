@@ -59,9 +59,7 @@ def run(
     copy_data_files(rtl, source, run_dir)
     limit = min(max_cycles, ICARUS_MAX_CYCLES) if simulator == "icarus" else max_cycles
     wave_cycles = wave_cycles if waves else range(0)
-    plan = Plan(
-        rtl, wiring, memory, limit, (*calls,), stalls, seed, wave_cycles, simulator == "icarus"
-    )
+    plan = Plan(rtl, wiring, memory, limit, stalls, seed, wave_cycles, simulator == "icarus")
     if plan.pin_level:
         program = build_icarus(rtl, source, run_dir, waves=bool(waves))
     else:
@@ -70,7 +68,7 @@ def run(
         shell = runtime.shell()
         program = Simulator((shell,), readable=(shell.parent,)) if libpython() else without_cocotb()
     try:
-        return simulate(plan, program, run_dir, expected_cycles, on_progress)
+        return simulate(plan, calls, program, run_dir, expected_cycles, on_progress)
     finally:
         if waves and (run_dir / WAVES_FILE).exists():
             waves.parent.mkdir(parents=True, exist_ok=True)

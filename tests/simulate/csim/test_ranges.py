@@ -89,11 +89,17 @@ def test_a_loop_that_only_looks_bounded_is_still_checked(tmp_path, body):
     assert found.startswith("[out_of_bounds] k.cpp:1: write outside `out`")
 
 
-def test_checks_with_run_time_bounds_leave_a_loop_to_the_vectoriser(tmp_path):
-    source = """void top(const float *x, const float *w, float *out, int n) {
-      for (int t = 0; t < n; t++) for (int i = 0; i < n; i++) for (int o = 0; o < n; o++)
-        out[t * n + o] += x[t * n + i] * w[i * n + o];
-    }"""
+@pytest.mark.parametrize(
+    ("shape", "update"),
+    [
+        ("[]", "out[t * n + o] += x[t * n + i] * w[i * n + o]"),
+        ("[64][64]", "out[t][o] += x[t][i] * w[i][o]"),
+    ],
+)
+def test_checks_with_run_time_bounds_leave_a_loop_to_the_vectoriser(tmp_path, shape, update):
+    source = f"""void top(const float x{shape}, const float w{shape}, float out{shape}, int n) {{
+      for (int t = 0; t < n; t++) for (int i = 0; i < n; i++) for (int o = 0; o < n; o++) {update};
+    }}"""
     kernel = kernel_of(tmp_path, source)
     square = np.zeros((64, 64), np.float32)
     call = call_of(x=square, w=square, out=square, n=np.int32(0))

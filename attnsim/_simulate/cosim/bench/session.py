@@ -8,7 +8,7 @@ from pathlib import Path
 from cocotb.regression import SimFailure
 
 from attnsim._simulate.cosim.bench.driver import DesignFault, Driver, Ports
-from attnsim._simulate.cosim.plan import PROGRESS_PREFIX, RESULT_FILE, Plan, output_file
+from attnsim._simulate.cosim.plan import PROGRESS_PREFIX, RESULT_FILE, Plan, output_file, read_calls
 
 _PROGRESS_PERIOD_S = 0.25
 
@@ -39,7 +39,7 @@ class Session:
     async def _make_calls(self) -> None:
         driver = Driver(self._plan, self._ports)
         await self._ports.reset()
-        for index, call in enumerate(self._plan.calls):
+        for index, call in enumerate(read_calls()):
             for name in driver.arguments:
                 kept = name in call.carried and name in driver.buffers
                 data = driver.buffers[name] if kept else call.buffers[name]
