@@ -1,14 +1,12 @@
 """`attnsim export`: the service's results as CSV, or with --vitis, a kernel as a Vitis project."""
 
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
 from attnsim._cli import flags
-
-_RESULTS = "attnsim_service._commands.exporting"
+from attnsim._cli.group import supplied_command
 
 
 @click.command("export")
@@ -51,7 +49,7 @@ class _Either(click.Command):
     ) -> click.Context:
         chosen: click.Command = _vitis
         if "--vitis" not in args:
-            chosen = import_module(_RESULTS).export_command
+            chosen = supplied_command("export")
             chosen.epilog = "To take a kernel to Vitis, see `attnsim export --vitis --help`."
         return chosen.make_context(info_name, args, parent, **extra)
 

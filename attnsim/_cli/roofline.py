@@ -12,10 +12,10 @@ from attnsim._core.outputs import OutputFiles
 from attnsim._evaluate.options import parse_clock
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.report.text import printable, table
-from attnsim._studies.roofline.gpu import MAX_BYTES
-from attnsim._studies.roofline.points import Point
-from attnsim._studies.roofline.study import Roofline, roofline
-from attnsim._studies.roofline.svg import seconds
+from attnsim._studies.rooflines.gpu import MAX_BYTES
+from attnsim._studies.rooflines.points import Point
+from attnsim._studies.rooflines.study import Roofline, roofline
+from attnsim._studies.rooflines.svg import seconds
 from attnsim._workloads.roofline import Roof
 
 

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from attnsim import _evaluate
 from attnsim._cli import flags
 from attnsim._core.diagnostics import KernelError, UsageError
 
 if TYPE_CHECKING:
-    from attnsim_service import Client, Job
+    from attnsim._evaluate import Client, Job
 
 
 @click.command("submit")
@@ -44,7 +45,6 @@ def command(
     """
     from attnsim._cli import show
     from attnsim._evaluate import artifacts
-    from attnsim_service import Client, ServiceError
 
     if out is not None and wait:
         inputs = artifacts.named_inputs({**options, "kernel": kernel})
@@ -52,7 +52,7 @@ def command(
         if not any(Path(path).is_dir() or path.endswith((".v", ".sv")) for path in kernel):
             artifacts.claim_verilog(folder, "rtl")
     try:
-        with Client(url, token=token) as client:
+        with _evaluate.Client(url, token=token) as client:
             job = client.submit(kernel, **options)
             click.echo(f"attnsim: {client.url}/jobs/{job.id}", err=True)
             if not wait:
@@ -61,7 +61,7 @@ def command(
             job = _follow(client, job)
             if out is not None:
                 client.download(job.id, out)
-    except ServiceError as error:
+    except _evaluate.ServiceError as error:
         raise UsageError("service", str(error)) from None
     except OSError as error:
         raise UsageError("usage", str(error.strerror), file=error.filename) from None

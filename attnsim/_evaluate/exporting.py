@@ -14,7 +14,8 @@ from attnsim._core.diagnostics import Diagnostic
 from attnsim._core.outputs import OutputFolder, Refused, staged
 from attnsim._core.paths import data_dir
 from attnsim._core.project import Flags, Sources
-from attnsim._evaluate import artifacts, hls, with_defaults
+from attnsim._evaluate import artifacts, hls
+from attnsim._evaluate.api import with_defaults
 from attnsim._evaluate.options import check_path
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.run import run

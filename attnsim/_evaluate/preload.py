@@ -23,3 +23,15 @@ def preload(session: Session) -> None:
     for name in names:
         check_cancelled()
         import_module(name)
+
+
+def preload_stages() -> None:
+    """Import now what `evaluate` imports on first use, for a process that forks for each run."""
+    for name in (
+        "attnsim._evaluate.api",
+        "attnsim._evaluate.hls",
+        *_ALWAYS,
+        *_TO_SIMULATE,
+        *_TO_SCHEDULE,
+    ):
+        import_module(name)

@@ -1,10 +1,11 @@
-"""attnsim as a service: its client here, and evaluators for kernel search in `evolve`."""
+"""attnsim as a service: its client's names here, and evaluators for kernel search in `evolve`."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+import attnsim
+
 if TYPE_CHECKING:
-    from attnsim_service._client import Client, Job, ServiceError
+    from attnsim import Client, Job, ServiceError
 
 __all__ = ["Client", "Job", "ServiceError"]
 
@@ -13,4 +14,4 @@ def __getattr__(name: str) -> object:
     # Loaded on first use, since `attnsim --help` passes through this package.
     if name not in __all__:
         raise AttributeError(f"module 'attnsim_service' has no attribute {name!r}")
-    return getattr(import_module("attnsim_service._client"), name)
+    return getattr(attnsim, name)

@@ -12,9 +12,7 @@ import yaml
 from pydantic import ValidationError
 
 import attnsim
-from attnsim import Report
-from attnsim_service._bundle import bundle
-from attnsim_service._client import Client, ServiceError
+from attnsim import Client, Report, ServiceError
 from attnsim_service._options import RunOptions, Word
 
 __all__ = ["Evaluator"]
@@ -110,7 +108,7 @@ class Evaluator:
             "program_id": hashlib.sha256(kernel.read_bytes()).hexdigest()[:16],
         }
         with Client(settings.url) as client:
-            job = client._send(bundle([kernel], self._options | job_options, detached=True))
+            job = client.submit(kernel, detached=True, **self._options | job_options)
             report = client.wait(job.id).report
         if report is None:
             raise ServiceError(f"job {job.id} was cancelled")

@@ -7,8 +7,8 @@ from click.testing import CliRunner
 from service_cluster import eventually
 
 from attnsim._cli import main
+from attnsim._evaluate.remote.bundle import bundle
 from attnsim_service import Client, ServiceError
-from attnsim_service._bundle import bundle
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from attnsim import _evaluate
 from attnsim._core.diagnostics import UsageError
 from attnsim._core.outputs import OutputFolder
 from attnsim._core.project import Sources
@@ -95,10 +96,8 @@ class Subject:
         return [*self._kernel, str(script)], options
 
     def _ask_service(self, kernel: list[str], options: dict[str, Any], timeout_s: float) -> Report:
-        from attnsim_service import Client, ServiceError
-
         try:
-            with Client(self._url) as client:
+            with _evaluate.Client(self._url) as client:
                 job = client.submit(kernel, **options, run=f"explore-{self.digest[:8]}")
                 deadline = time.monotonic() + timeout_s
                 try:
@@ -113,7 +112,7 @@ class Subject:
                     raise
                 if not job.finished:
                     client.cancel(job.id)
-        except ServiceError as error:
+        except _evaluate.ServiceError as error:
             raise UsageError("service", str(error)) from None
         return job.report or failure(1, "timeout", f"job {job.id} was stopped before its end")
 

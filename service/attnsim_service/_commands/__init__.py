@@ -1,1 +1,1 @@
-"""The service's commands, which `attnsim` loads by name."""
+"""The service's commands, which `attnsim` finds as entry points."""

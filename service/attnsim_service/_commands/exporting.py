@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from attnsim._core.outputs import OutputFiles, OutputFolder, staged
+import attnsim
 from attnsim_service._commands import common
 
 
@@ -19,7 +19,7 @@ from attnsim_service._commands import common
 @click.option("--run", help="Only this run.")
 @click.option("--kernels", is_flag=True, help="Write sources and reports to kernels/ beside FILE.")
 @common.database_options
-def export_command(
+def command(
     file: Path | None,
     out: Path | None,
     kernels: bool,
@@ -45,7 +45,7 @@ def export_command(
         raise common.BadSetup(f"there is no database at {url}; see --data")
     equal = {column: value for column, value in filters.items() if value is not None}
     inputs = [stored + ending for ending in ("", "-wal", "-shm", "-journal")]
-    outputs = OutputFiles(file, inputs=inputs)
+    outputs = attnsim.OutputFiles(file, inputs=inputs)
 
     with (
         common.explaining(),
@@ -66,7 +66,8 @@ def export_command(
         with (scratch / "table.csv").open("wb") as stream:
             stream.writelines(lines)
         # Other tables may point into the same folder, so nothing there is stale.
-        if sources := staged(scratch / "kernels", file.parent / "kernels"):
+        staged = filter(Path.is_file, (scratch / "kernels").rglob("*"))
+        if sources := {file.parent / each.relative_to(scratch): each for each in staged}:
             outputs.check([file])
-            OutputFolder(file.parent / "kernels", "export", inputs).write(sources)
+            attnsim.OutputFolder(file.parent / "kernels", "export", inputs).write(sources)
         outputs.write({file: scratch / "table.csv"})

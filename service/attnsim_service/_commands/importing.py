@@ -21,9 +21,7 @@ _RANGES_SHOWN = 50
     help="The decimal mark, where the table's numbers do not show it.",
 )
 @common.database_options
-def import_command(
-    table: Path, decimal: str | None, data: Path | None, database: str | None
-) -> None:
+def command(table: Path, decimal: str | None, data: Path | None, database: str | None) -> None:
     """Add Vitis results of evolved kernels to the service.
 
     TABLE has the columns of the "FPGA HLS Kernel Cost-Model Data" set: a CSV file, a pasted

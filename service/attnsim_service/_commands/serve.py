@@ -13,7 +13,7 @@ from pathlib import Path
 
 import click
 
-from attnsim import decode_text
+import attnsim
 from attnsim_service._commands import common
 from attnsim_service._commands.worker import require_sandbox
 from attnsim_service._errors import SetupError
@@ -50,7 +50,6 @@ def command(
     no_sandbox: bool,
 ) -> None:
     """Start the HTTP service, its dashboard and its workers."""
-    import attnsim
     from attnsim_service._limits import Limits
     from attnsim_service._queue.lifecycle import JobQueue
     from attnsim_service._store.database import Database
@@ -96,7 +95,7 @@ def command(
 def _read_tokens(file: Path | None) -> tuple[str, ...]:
     lines = [os.environ.get("ATTNSIM_TOKENS", "")]
     if file is not None:
-        text = decode_text(file.read_bytes())
+        text = attnsim.decode_text(file.read_bytes())
         lines += [line for line in text.splitlines() if not line.lstrip().startswith("#")]
     tokens = tuple(token for line in lines for token in line.replace(",", " ").split())
     if not all(_TOKEN.fullmatch(token) for token in tokens):

@@ -7,15 +7,13 @@ import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import click
 
+import attnsim
 from attnsim_service._commands import common
 from attnsim_service._errors import SetupError
-
-if TYPE_CHECKING:
-    from attnsim import Report
 
 _PROOF = "the compiler has read this"
 
@@ -35,8 +33,6 @@ def command(
 
     A worker runs one short job and one long one at a time. It needs only the database.
     """
-    import attnsim
-
     common.start_logging()
     with common.explaining():
         if not no_sandbox and not supervised:
@@ -47,8 +43,6 @@ def command(
 
 def require_sandbox() -> None:
     """See that the compiler starts in the sandbox. On first use this also installs the tools."""
-    import attnsim
-
     with tempfile.TemporaryDirectory(prefix="attnsim-probe-") as folder:
         Path(folder, "probe.cpp").write_text(f"#error {_PROOF}\n")
         report = attnsim.evaluate(
@@ -64,13 +58,12 @@ def require_sandbox() -> None:
 def work(
     url: str,
     limits: Sequence[str],
-    evaluate: Callable[..., "Report"],
+    evaluate: Callable[..., "attnsim.Report"],
     *,
     sandbox: bool,
     supervised: bool = False,
 ) -> NoReturn:
     """Be a worker until a signal, or if `supervised`, until standard input closes."""
-    import attnsim
     from attnsim_service._limits import Limits
     from attnsim_service._queue.lifecycle import JobQueue
     from attnsim_service._queue.worker import Worker

@@ -7,7 +7,6 @@ and a crash of it costs one job and not the worker.
 import dataclasses
 import multiprocessing.forkserver
 import os
-import pkgutil
 import shutil
 import signal
 import stat
@@ -21,7 +20,6 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import attnsim
 from attnsim import Report
 from attnsim_service._store import files
 
@@ -32,11 +30,7 @@ _GRACE_S = 2.0
 
 # A fork server starts a process in milliseconds, and shares no threads or sockets with the worker.
 _processes = multiprocessing.get_context("forkserver")
-# attnsim imports its stages on first use. Importing them there spares each job the cost.
-_packages = [
-    found.name for found in pkgutil.iter_modules(attnsim.__path__, "attnsim.") if found.ispkg
-]
-_processes.set_forkserver_preload([__name__, *_packages])
+_processes.set_forkserver_preload([__name__, "attnsim_service._queue.preloaded"])
 
 
 def prepare() -> None:

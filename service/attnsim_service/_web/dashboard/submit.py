@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from flask import render_template, request
 
 from attnsim import decode_text
-from attnsim_service._bundle import bundle
 from attnsim_service._errors import Refusal
 from attnsim_service._store import files
 from attnsim_service._store.database import Row
@@ -40,9 +39,8 @@ def submit() -> str:
         name = job.name if job.name in sources else next(iter(sources), name)
         fields = {"run": job.run, "parent_id": job.program_id, **job.options}
     elif starter in catalogue.kernels:
-        shipped = bundle([catalogue.kernels[starter]], {})
-        sources = {name: path.read_bytes() for name, path in shipped.files.items()}
-        name = shipped.options["kernel"][0]
+        sources = {name: path.read_bytes() for name, path in catalogue.files_of(starter).items()}
+        name = next(iter(sources))
         # A kernel with no binding file opens on its family's tiny workload, for a quick first try.
         tiny = f"{starter.partition('_')[0]}_tiny"
         if tiny in catalogue.workloads and not any(name.endswith(".yaml") for name in sources):

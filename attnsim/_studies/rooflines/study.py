@@ -10,9 +10,9 @@ from typing import Any
 
 from attnsim._core.diagnostics import UsageError
 from attnsim._evaluate.report.model import Report
-from attnsim._studies.roofline import svg
-from attnsim._studies.roofline.gpu import read_measurements
-from attnsim._studies.roofline.points import PHASES, Point, Shape, counts
+from attnsim._studies.rooflines import svg
+from attnsim._studies.rooflines.gpu import read_measurements
+from attnsim._studies.rooflines.points import PHASES, Point, Shape, counts
 from attnsim._workloads.roofline import Roof
 from attnsim._workloads.spec import (
     DEFAULT_WORKLOAD,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from attnsim._core.paths import data_dir
+from attnsim._evaluate.remote.bundle import bundle
 from attnsim._evaluate.results import own_digest
 from attnsim._workloads.spec import DEFAULT_WORKLOAD, load_workload, shipped_devices, workload_names
 
@@ -30,6 +31,10 @@ class Catalogue:
     kernels: Mapping[str, Path]
     #: A hash of the code and data that judge a kernel. Reports are reusable while it holds.
     build_id: str
+
+    def files_of(self, kernel: str) -> dict[str, Path]:
+        """A shipped kernel's source, and then its headers and binding file, by relative name."""
+        return bundle([self.kernels[kernel]], {}).files
 
 
 @functools.cache

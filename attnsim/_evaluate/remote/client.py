@@ -13,10 +13,10 @@ from urllib.parse import quote
 
 import requests
 
-from attnsim import Report
 from attnsim._core.outputs import Refused, lies_in
 from attnsim._evaluate import artifacts
-from attnsim_service._bundle import Bundle, bundle
+from attnsim._evaluate.remote.bundle import bundle
+from attnsim._evaluate.report.model import Report
 
 StrPath = str | os.PathLike[str]
 
@@ -83,18 +83,18 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._session.close()
 
-    def submit(self, kernel: StrPath | Sequence[StrPath], **options: Any) -> Job:
+    def submit(
+        self, kernel: StrPath | Sequence[StrPath], *, detached: bool = False, **options: Any
+    ) -> Job:
         """Upload a kernel with the headers and settings files that it names, and queue it.
 
-        The options are those of `attnsim.evaluate`, and `run`, `iteration` and `priority`.
+        The options are those of `attnsim.evaluate`, and `run`, `iteration` and `priority`. A
+        `detached` kernel lies in a scratch folder, which is kept out of the files' names.
         """
         paths = [kernel] if isinstance(kernel, str | os.PathLike) else kernel
-        needed = bundle(paths, options)
+        needed = bundle(paths, options, detached=detached)
         if not needed.files:
             raise ServiceError(f"found no kernel files in {', '.join(map(str, paths))}")
-        return self._send(needed)
-
-    def _send(self, needed: Bundle) -> Job:
         form = {
             key: json.dumps(value) if isinstance(value, dict | list | tuple | bool) else str(value)
             for key, value in needed.options.items()

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from attnsim._core.diagnostics import UsageError
 from attnsim._core.text import decode_text
-from attnsim._studies.roofline.points import PHASES, Point, Shape, counts
+from attnsim._studies.rooflines.points import PHASES, Point, Shape, counts
 
 MAX_BYTES = 2**20
 MAX_ROWS = 2000

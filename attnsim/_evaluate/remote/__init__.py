@@ -1,0 +1,1 @@
+"""Evaluating on an `attnsim serve`, which this side knows only by its HTTP routes."""
