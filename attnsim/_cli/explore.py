@@ -12,13 +12,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from attnsim._cli import flags
-from attnsim._core.diagnostics import UsageError
 from attnsim._evaluate.report.text import duration, printable, table
 
 if TYPE_CHECKING:
-    from attnsim._studies.explore.search import Design, Search
+    from attnsim._studies.explore.search import Candidate, Search
     from attnsim._studies.explore.space import Space
-    from attnsim._studies.explore.subject import Subject
 
 
 @click.command("explore", context_settings={"show_default": True})
@@ -70,7 +68,7 @@ def command(
     from attnsim._toolchain import tool
 
     subject = Subject(kernel, options, directives, out, url)
-    space = _space(subject, knobs)
+    space = subject.space(knobs)
     search = Search(space, parse_budget(budget), space.start(subject.start), seed)
     plan = Plan(minutes * 60, trials, jobs, verify, front)
     journal = Journal(out, subject.digest, subject.inputs)
@@ -99,21 +97,7 @@ def command(
         sys.exit(1)
 
 
-def _space(subject: Subject, texts: Sequence[str]) -> Space:
-    from attnsim._studies.explore.space import Space, around, parse_knobs
-
-    knobs = parse_knobs(texts)
-    for name in knobs:
-        if not subject.uses(name):
-            raise UsageError("usage", f"--knob {name}: neither the source nor --directives uses it")
-    found = {k: around(v) for k, v in subject.defaults.items() if k not in subject.fixed}
-    if not knobs and not found:
-        hint = "Name one with --knob, or give it a default in the source under #ifndef."
-        raise UsageError("usage", "the kernel has no knobs", hint=hint)
-    return Space(knobs or found)
-
-
-def _show(search: Search, design: Design) -> None:
+def _show(search: Search, design: Candidate) -> None:
     report = design.report
     knobs = " ".join(f"{k}={v}" for k, v in search.space.setting(design.point).items())
     if design.works:
@@ -126,7 +110,7 @@ def _show(search: Search, design: Design) -> None:
     click.secho(line, err=True, dim=not design.feasible)
 
 
-def _front(space: Space, designs: Sequence[Design]) -> list[str]:
+def _front(space: Space, designs: Sequence[Candidate]) -> list[str]:
     rows = [
         [*space.knobs, "time", "cycles", "DSP", "BRAM", "LUT", "FF", "URAM", "budget", "passed"]
     ]

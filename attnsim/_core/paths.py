@@ -6,7 +6,7 @@ from typing import Literal
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
-def printable(text: str) -> str:
+def valid_utf8(text: str) -> str:
     r"""Text that JSON and terminals take: a file name's byte that is not UTF-8 becomes `\xe9`."""
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 

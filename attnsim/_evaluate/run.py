@@ -13,7 +13,7 @@ from typing import Any
 from attnsim._core.diagnostics import AttnsimError, Diagnostic
 from attnsim._core.faults import internal_error
 from attnsim._core.outputs import Refused
-from attnsim._core.paths import printable
+from attnsim._core.paths import valid_utf8
 from attnsim._core.version import VERSION
 from attnsim._evaluate import artifacts, results
 from attnsim._evaluate.options import check_options, check_path
@@ -88,7 +88,7 @@ def _conclude(report: Report, private_folders: list[Path]) -> None:
     def public(text: str) -> str:
         for folder in private_folders:
             text = text.replace(f"{folder}/", "")
-        return printable(text)
+        return valid_utf8(text)
 
     def cleaned(each: Diagnostic) -> Diagnostic:
         file, hint = each.file and public(each.file), each.hint and public(each.hint)

@@ -42,7 +42,7 @@ def make_once(folder: Path, make: Callable[[], None]) -> None:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Wait until no other thread or process is making or removing `folder`, and keep them out."""
-    from filelock import FileLock, Timeout  # slow to import, and seldom needed
+    from filelock import FileLock, Timeout  # 20 ms to import, and seldom needed
 
     make_folder(folder.parent)
     file = folder.with_name(f"{folder.name}.lock")

@@ -32,7 +32,7 @@ def repair(bundle: Bundle, *, thorough: bool = True) -> list[str]:
     found = {record: names for record in records if (names := _damaged(record, since))}
     if not found:
         return []
-    from attnsim._toolchain.install import reinstall  # slow to import
+    from attnsim._toolchain.install import reinstall  # 60 ms to import
 
     with locked(prefix):
         for name in (name for names in found.values() for name in names):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from attnsim._core.diagnostics import UsageError
-from attnsim._core.paths import printable
+from attnsim._core.paths import valid_utf8
 from attnsim._toolchain.failures import has_crashed, machine_failure
 from attnsim._toolchain.job import check_cancelled, current_job
 from attnsim._toolchain.process import ToolResult, supervise
@@ -52,7 +52,7 @@ def run_tool(
 
     def attempt() -> ToolResult:
         if job.sandbox:
-            from attnsim._toolchain.sandbox import run_sandboxed as run
+            from attnsim._toolchain.sandbox import run_sandboxed as run  # 10 ms to import
 
             result = run(command, Path(cwd), environment, timeout_s, job, on_line, readable)
         else:
@@ -82,4 +82,4 @@ def _log(log: Path, command: Sequence[str], result: ToolResult) -> None:
         for text in (result.stdout, result.stderr)
     )
     with log.open("a", encoding="utf-8") as file:
-        file.write(printable(f"$ {shlex.join(command)}\n{output}[{ending}]\n\n"))
+        file.write(valid_utf8(f"$ {shlex.join(command)}\n{output}[{ending}]\n\n"))

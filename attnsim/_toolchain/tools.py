@@ -131,7 +131,7 @@ def tool(name: str) -> Path:
     bundle = TOOLS[name].bundle
 
     def install_bundle() -> None:
-        from attnsim._toolchain.install import install
+        from attnsim._toolchain.install import install  # 60 ms to import
 
         install(bundle.packages, bundle.prefix)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from attnsim._core.paths import printable
+from attnsim._core.paths import valid_utf8
 
 
 class Location(NamedTuple):
@@ -26,7 +26,7 @@ class Places:
     """Names files from the kernel's own folder, so a report reads the same wherever it ran."""
 
     def __init__(self, main: Path) -> None:
-        self.main = printable(main.name)
+        self.main = valid_utf8(main.name)
         self._folder = main.absolute().parent
         self.user_files: set[str] = set()
         self._shown: dict[str, str] = {}
@@ -42,5 +42,5 @@ class Places:
             path = Path(os.path.normpath(file))
             is_inside = path.is_relative_to(self._folder)
             name = str(path.relative_to(self._folder)) if is_inside else path.name
-            self._shown[file] = printable(name)
+            self._shown[file] = valid_utf8(name)
         return self._shown[file]

@@ -12,6 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import find_libpython
+from cocotb_tools import config
+
 from attnsim._core.boundary import Call, Outcome
 from attnsim._core.diagnostics import InternalError, KernelError, UsageError
 from attnsim._core.paths import data_dir
@@ -61,8 +64,6 @@ class SimulationError(KernelError):
 @functools.cache
 def libpython() -> str | None:
     """The path of Python's shared library, if it has one."""
-    import find_libpython
-
     return os.environ.get("LIBPYTHON_LOC") or find_libpython.find_libpython()
 
 
@@ -74,8 +75,6 @@ def without_cocotb() -> Simulator:
 
 def cocotb_environment(top: str) -> dict[str, str]:
     """The variables that make a simulator start cocotb on the module `top`."""
-    from cocotb_tools import config
-
     if libpython() is None:
         raise UsageError(
             "setup",

@@ -4,6 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
+from cocotb_tools import config
+
 from attnsim._core.boundary import Rtl
 from attnsim._core.diagnostics import KernelError
 from attnsim._simulate.cosim import runtime
@@ -27,8 +29,6 @@ _ICARUS_ERROR = re.compile(r"^([^\n:]+):(\d+): (?!warning)(?:error: )?(.*)", re.
 
 def build_icarus(rtl: Rtl, source: Source, run_dir: Path, *, waves: bool) -> Simulator:
     """The Verilog as it would be synthesised: no fast model, and four-state values."""
-    from cocotb_tools import config
-
     (run_dir / "icarus.f").write_text("+timescale+1ns/1ps\n", "utf-8")
     dump = f'initial begin $dumpfile("{WAVES_FILE}"); $dumpvars(0, {rtl.top}); end'
     (run_dir / "waves.sv").write_text(f"module attnsim_waves; {dump} endmodule\n", "utf-8")

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from cocotb_tools import config
+
 from attnsim._core.paths import data_dir
 from attnsim._simulate.cosim.tools import run_compiler, verilate
 from attnsim._toolchain import cached_build, run_tool, tool
@@ -159,15 +161,11 @@ def _operator_headers() -> Path:
 
 def cocotb_main() -> Path:
     """The source of cocotb's `main` for Verilator."""
-    from cocotb_tools import config
-
     return config.share_dir / "lib" / "verilator" / "verilator.cpp"
 
 
 def link_with_cocotb(objects: Iterable[str | Path], program: str) -> Command:
     """The command that links a simulator which cocotb can drive."""
-    from cocotb_tools import config
-
     return [
         tool("clang++"),
         *objects,

@@ -43,7 +43,7 @@ def files_under(folder: Path) -> list[Path]:
     return found
 
 
-def read_text(file: Path) -> str:
+def read_latin1(file: Path) -> str:
     """Any bytes survive the trip back to a file, as Latin-1."""
     try:
         if file.stat().st_size > MAX_SOURCE_BYTES:
@@ -56,7 +56,7 @@ def read_text(file: Path) -> str:
 
 def code_of(file: Path) -> str:
     """A Verilog file without its comments and strings."""
-    text = read_text(file)
+    text = read_latin1(file)
     if text.startswith(("\xff\xfe", "\xfe\xff")) or ("\r" in text and "\n" not in text):
         message = "Verilog tools read neither UTF-16 nor lines that end in CR alone"
         raise UsageError("usage", message, file=str(file), hint="Save it as UTF-8, with LF.")

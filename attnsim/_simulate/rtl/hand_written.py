@@ -9,7 +9,7 @@ from pathlib import Path
 from attnsim._core.boundary import Rtl
 from attnsim._core.diagnostics import KernelError, UsageError
 from attnsim._simulate.cosim.source import LITERAL
-from attnsim._simulate.rtl.files import code_of, read_text
+from attnsim._simulate.rtl.files import code_of, read_latin1
 from attnsim._simulate.rtl.settings import RtlSettings
 from attnsim._workloads.spec.document import Document, suggest
 
@@ -95,7 +95,7 @@ def _top(code: Mapping[Path, str], wanted: str | None) -> str:
 
 def _without_benches_and_includes(code: Mapping[Path, str], top: str) -> dict[Path, str]:
     """A project's folder also holds its test benches, and files that others `include`."""
-    text = "\n".join(map(read_text, code))
+    text = "\n".join(map(read_latin1, code))
     included = {Path(name).name for name in re.findall(r'(?m)^\s*`include\s+"([^"]+)"', text)}
     mentions = Counter(re.findall(r"\w+", " ".join(code.values())))
 

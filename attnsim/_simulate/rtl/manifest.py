@@ -6,8 +6,11 @@ from dataclasses import asdict, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
+from pydantic import TypeAdapter
+
 from attnsim._core.boundary import Argument, MemoryPort, Port, Rtl
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.text import decode_text
 
 MANIFEST_FILE = "attnsim.json"
 _VERSION = 1
@@ -41,8 +44,6 @@ def _plain(value: Any) -> Any:
 
 def read_manifest(folder: Path) -> Rtl:
     """The design that a compiled folder describes."""
-    from pydantic import TypeAdapter
-
     kinds = {kind.__name__: kind for kind in get_args(Port)}
 
     def revive(entries: dict[str, Any]) -> Any:
@@ -53,7 +54,7 @@ def read_manifest(folder: Path) -> Rtl:
 
     file = folder / MANIFEST_FILE
     try:
-        entries = json.loads(file.read_text("utf-8-sig"), object_hook=revive)
+        entries = json.loads(decode_text(file.read_bytes()), object_hook=revive)
         if entries["version"] > _VERSION:
             message = "a later release of attnsim wrote this folder"
             raise UsageError("settings", message, file=str(file), hint="Upgrade attnsim.")

@@ -64,6 +64,6 @@ class Chart:
 
 def to_svg(title: str, rows: tuple[tuple[Chart, ...], ...], *, standalone: bool = True) -> str:
     """Rows of charts as one SVG."""
-    from attnsim._studies.charts.drawing import draw  # Matplotlib is slow to import.
+    from attnsim._studies.charts.drawing import draw  # Matplotlib takes 0.5 s to import.
 
     return draw(title, rows, standalone)

@@ -11,7 +11,7 @@ from attnsim._core.diagnostics import UsageError
 from attnsim._evaluate.pool import Pool
 from attnsim._evaluate.report.model import Report
 from attnsim._studies.explore.journal import Entry, Journal
-from attnsim._studies.explore.search import Design, Search
+from attnsim._studies.explore.search import Candidate, Search
 from attnsim._studies.explore.space import Point
 from attnsim._toolchain import Job
 
@@ -47,7 +47,7 @@ class Driver:
         evaluate: Evaluator,
         journal: Journal,
         plan: Plan,
-        on_design: Callable[[Design], None],
+        on_design: Callable[[Candidate], None],
     ) -> None:
         self._search, self._evaluate, self._journal = search, evaluate, journal
         self._plan, self._on_design = plan, on_design
@@ -55,7 +55,7 @@ class Driver:
             if point := search.space.point(entry.setting):
                 search.record(point, entry.report)
 
-    def run(self) -> list[Design]:
+    def run(self) -> list[Candidate]:
         """The fastest designs of the front, each of which passed its simulation."""
         self._estimate_many()
         simulated: set[Point] = set()

@@ -20,7 +20,7 @@ _OVER_BUDGET, _FAILED = 100.0, 200.0
 
 
 @dataclass(frozen=True)
-class Design:
+class Candidate:
     """A setting of the knobs that has been evaluated."""
 
     point: Point
@@ -52,7 +52,7 @@ class Search:
 
     def __init__(self, space: Space, budget: Budget, start: Point, seed: int) -> None:
         self.space, self._budget, self._start = space, budget, start
-        self.designs: dict[Point, Design] = {}
+        self.designs: dict[Point, Candidate] = {}
         self._proposed: set[Point] = set()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=6)
@@ -61,9 +61,9 @@ class Search:
             name: IntDistribution(0, len(values) - 1) for name, values in space.knobs.items()
         }
 
-    def record(self, point: Point, report: Report) -> Design:
+    def record(self, point: Point, report: Report) -> Candidate:
         """A later report of a point, as from a simulation, replaces the earlier."""
-        design = self.designs[point] = Design(point, report, self._budget.load(report))
+        design = self.designs[point] = Candidate(point, report, self._budget.load(report))
         self._proposed.add(point)
         setting = self.space.setting(point)
         params = {name: values.index(setting[name]) for name, values in self.space.knobs.items()}
@@ -83,9 +83,9 @@ class Search:
             self._proposed.add(point)
         return point
 
-    def front(self) -> list[Design]:
+    def front(self) -> list[Candidate]:
         """The designs in the budget that no other beats in both time and size, fastest first."""
-        front: list[Design] = []
+        front: list[Candidate] = []
         feasible = (design for design in self.designs.values() if design.feasible)
         for design in sorted(feasible, key=lambda design: (design.time_us, design.load)):
             if not front or design.load < front[-1].load:

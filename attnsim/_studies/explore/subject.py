@@ -20,7 +20,7 @@ from attnsim._evaluate.options import check_options
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.results import own_digest
 from attnsim._evaluate.settings import hls_settings
-from attnsim._studies.explore.space import defaults_in
+from attnsim._studies.explore.space import Space, around, defaults_in, parse_knobs
 from attnsim._toolchain import Cancelled, check_cancelled
 from attnsim._toolchain.cache import digest
 
@@ -68,7 +68,20 @@ class Subject:
             ]
         )
 
-    def uses(self, knob: str) -> bool:
+    def space(self, texts: Sequence[str]) -> Space:
+        """The knobs that `--knob` names, or else the macros that the source gives defaults."""
+        knobs = parse_knobs(texts)
+        for name in knobs:
+            if not self._uses(name):
+                message = f"--knob {name}: neither the source nor --directives uses it"
+                raise UsageError("usage", message)
+        found = {k: around(v) for k, v in self.defaults.items() if k not in self.fixed}
+        if not knobs and not found:
+            hint = "Name one with --knob, or give it a default in the source under #ifndef."
+            raise UsageError("usage", "the kernel has no knobs", hint=hint)
+        return Space(knobs or found)
+
+    def _uses(self, knob: str) -> bool:
         return self._is_variable(knob) or re.search(rf"\b{knob}\b", self._code) is not None
 
     def command(self, setting: Mapping[str, str]) -> str:

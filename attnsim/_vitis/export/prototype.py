@@ -12,6 +12,7 @@ from pathlib import Path
 from attnsim._compiler.frontend.declarations import Declaration, declarations
 from attnsim._compiler.frontend.places import Places
 from attnsim._compiler.frontend.tokens import Unit
+from attnsim._core.text import decode_text
 
 _WORD = re.compile(r"[\w$]+")
 _LINKAGE = re.compile(r"\b(?:extern|static|inline)\s+")
@@ -86,7 +87,7 @@ def _within(namespaces: Sequence[str], text: str) -> str:
 def _system_headers(unit: Unit) -> list[str]:
     entered = _ENTERED_SYSTEM_HEADER.findall(unit.text)
     files = sorted(file for file in map(Path, unit.user_files) if file.is_file())
-    texts = (file.read_text(encoding="utf-8-sig", errors="replace") for file in files)
+    texts = (decode_text(file.read_bytes()) for file in files)
     named = [name for text in texts for name in _INCLUDE.findall(text)]
 
     def is_among(name: str, paths: Iterable[str]) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from attnsim._compiler.operators import FUNCTIONS, Function
 from attnsim._core.diagnostics import KernelError
-from attnsim._simulate.rtl.files import read_text
+from attnsim._simulate.rtl.files import read_latin1
 
 _MAX_LATENCY = 1000
 _VALUE = r'\s+(?:\{([^}]*)\}|"([^"]*)"|([^\s\]]+))'
@@ -76,7 +76,7 @@ class Core:
 
 def read_cores(script: Path) -> Iterator[Core]:
     """The cores that a script of Vitis's creates."""
-    text = re.sub(r"(?m)^\s*#.*", "", read_text(script)).replace("\\\n", " ")
+    text = re.sub(r"(?m)^\s*#.*", "", read_latin1(script)).replace("\\\n", " ")
     for command in re.split(r"\bcreate_ip\b", text)[1:]:
         options, settings = (
             {key.lower(): "".join(value) for key, *value in re.findall(pattern, command, re.I)}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from attnsim._core.boundary import Register
-from attnsim._simulate.rtl.files import read_text
+from attnsim._simulate.rtl.files import read_latin1
 from attnsim._simulate.rtl.metadata import Declared, Metadata, Partition, word_bytes
 from attnsim._vitis.solution.verilog import Solution
 
@@ -20,7 +20,7 @@ def read_metadata(solution: Solution) -> Metadata:
     results, arrays, control = set(), {}, None
     for file in sorted(solution.verilog_dir.glob("*_s_axi.v")):
         bundle = file.stem.removeprefix(f"{solution.top}_").removesuffix("_s_axi")
-        text = read_text(file)
+        text = read_latin1(file)
         if re.search(r"//\s+bit 0\s+- ap_start", text):
             control = Register(bundle, 0, 32)
         words = r"// 0x(\w+) : Data signal of (\w+)\s+//\s+bit \S+\s+- \w+\[(\d+)\S*\s+\((.*?)\)"
@@ -44,7 +44,7 @@ def read_metadata(solution: Solution) -> Metadata:
 def _arguments(folder: Path) -> Iterator[Declared]:
     for file in sorted(folder.glob("*_data.json"))[:1]:
         try:
-            entries = json.loads(read_text(file))["Args"].items()
+            entries = json.loads(read_latin1(file))["Args"].items()
             yield from [_declared(name, entry) for name, entry in entries]
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             pass  # Releases before 2019 have no such list, and the pins say most of it.
@@ -79,7 +79,7 @@ def _format(spelling: str) -> str | None:
 def _partitions(folder: Path) -> dict[str, tuple[Partition, ...]]:
     """From the log, in either of its wordings, or else from the summary's table of pragmas."""
     found: dict[str, dict[int, Any]] = {}
-    text = "\n".join(map(read_text, sorted(folder.glob("*.log"))))
+    text = "\n".join(map(read_latin1, sorted(folder.glob("*.log"))))
     for name, rest in re.findall(r"Applying array_partition to '(\w+)': (.*)", text):
         for kind, dimension in re.findall(r"(Cyclic|Block|Complete) part.*? dimension (\d+)", rest):
             found.setdefault(name, {})[int(dimension)] = kind.lower()
@@ -88,7 +88,7 @@ def _partitions(folder: Path) -> dict[str, tuple[Partition, ...]]:
         found.setdefault(name, {})[int(dimension)] = kind
     summary = folder / "syn" / "report" / "csynth.rpt"
     if not found and summary.is_file():
-        for options in re.findall(r"\| array_partition\s*\|([^|]*)", read_text(summary)):
+        for options in re.findall(r"\| array_partition\s*\|([^|]*)", read_latin1(summary)):
             values = dict(re.findall(r"(\w+) ?= ?(\w+)", options))
             kind = next(
                 (k for k in ("cyclic", "block") if k in options.lower().replace("=", " ").split()),

@@ -19,7 +19,7 @@ from attnsim._core.boundary import (
 )
 from attnsim._core.diagnostics import KernelError, UsageError
 from attnsim._simulate.cosim.source import Source
-from attnsim._simulate.rtl.files import read_text
+from attnsim._simulate.rtl.files import read_latin1
 from attnsim._vitis.solution.vectors import Transactions, read_vectors
 from attnsim._vitis.solution.verilog import Solution
 
@@ -183,5 +183,5 @@ def _with_bundles_as_buffers(rtl: Rtl, source: Source) -> Rtl:
 def _latencies(folder: Path) -> list[int]:
     """The cycles that Vitis counted for each call."""
     file = folder / "sim" / "report" / "verilog" / "result.transaction.rpt"
-    text = read_text(file) if file.is_file() else ""
+    text = read_latin1(file) if file.is_file() else ""
     return [int(cycles) for cycles in re.findall(r"transaction\s+\d+:\s+(\d{1,18})", text)]

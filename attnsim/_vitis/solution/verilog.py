@@ -9,7 +9,7 @@ from pathlib import Path
 from attnsim._compiler.operators import verilog_files
 from attnsim._core.diagnostics import KernelError, UsageError
 from attnsim._core.paths import data_dir
-from attnsim._simulate.rtl.files import HEADERS, SOURCES, read_text, with_suffix
+from attnsim._simulate.rtl.files import HEADERS, SOURCES, read_latin1, with_suffix
 from attnsim._vitis.solution.cores import read_cores, stand_in
 
 _CORES_FILE = "attnsim_cores.sv"
@@ -61,7 +61,7 @@ def stage(solution: Solution, folder: Path) -> tuple[str, ...]:
         if re.search(r"\.autotb\.|^AESL_", file.name):
             continue
         # Deadlock monitors and the like, which write files and end the simulation.
-        text = _SIMULATION_ONLY.sub(lambda block: "\n" * block[0].count("\n"), read_text(file))
+        text = _SIMULATION_ONLY.sub(lambda block: "\n" * block[0].count("\n"), read_latin1(file))
         (folder / file.name).write_text(text, "latin-1")
         texts[file.name] = text
     for file in with_suffix(own, (".dat", ".mem", ".hex")):

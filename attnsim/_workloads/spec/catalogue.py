@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.paths import data_dir, printable
+from attnsim._core.paths import data_dir, valid_utf8
 from attnsim._workloads.families import FAMILIES
 from attnsim._workloads.spec.document import Document, Key, read_document, suggest
 from attnsim._workloads.spec.workload import Workload
@@ -65,7 +65,7 @@ def _named(referrer: Document, key: Key, name: str, root: Path | None, depth: in
         hint = f"{suggest(name, workload_names())} A YAML file will do too."
         raise referrer.error(key, f"unknown workload `{name}`.", hint)
     document = read_document(path)
-    named = Document({"name": printable(path.stem), **document.data}, path, document.places)
+    named = Document({"name": valid_utf8(path.stem), **document.data}, path, document.places)
     return _flatten(named, root, depth + 1)
 
 

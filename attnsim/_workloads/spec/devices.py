@@ -11,7 +11,7 @@ from pydantic import Field
 
 from attnsim._core.boundary import MemoryModel
 from attnsim._core.diagnostics import UsageError
-from attnsim._core.paths import data_dir, printable
+from attnsim._core.paths import data_dir, valid_utf8
 from attnsim._workloads.spec.document import Document, Schema, Version, read_document, suggest
 
 _Amount = Annotated[int, Field(ge=0, le=10**10)]
@@ -96,7 +96,7 @@ def _shipped(text: str) -> Device | None:
 
 def _from_file(path: Path, root: Path | None) -> Device:
     document = read_document(path)
-    data = {"name": printable(path.stem), **document.data}
+    data = {"name": valid_utf8(path.stem), **document.data}
     if (name := data.pop("base", None)) is not None:
         base = _shipped(str(name))
         if base is None:

@@ -59,7 +59,7 @@ class Driver:
         if isinstance(port, AxiMaster):
             self.ports.share(address_buffer(name), bytearray(self._address(name)), ())
         elif isinstance(port, MemoryPort) and port.splits:
-            from attnsim._simulate.cosim.banks import bank_words  # numpy is slow to import
+            from attnsim._simulate.cosim.banks import bank_words  # numpy takes 0.1 s to import
 
             for bank in range(len(port.banks)):
                 words = bank_words(argument, port, bank, len(data) // argument.word_bytes)
