@@ -4,6 +4,8 @@ import atexit
 import gc
 import os
 import sys
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -46,8 +48,9 @@ def estimate(**options: Any) -> None:
 @click.command("compile")
 @flags.kernel
 @click.option("--out", metavar="DIR", required=True, help="The folder to write.")
+@click.option("--dump", metavar="DIR", type=Path, help="Write each stage of the compiler as text.")
 @flags.output
-def compile_(*, as_json: bool, verbose: bool, **options: Any) -> None:
+def compile_(*, dump: Path | None, as_json: bool, verbose: bool, **options: Any) -> None:
     """Write a kernel's synthesisable Verilog, in a folder that `run` takes."""
     _tune_interpreter()
     from attnsim._cli import show
@@ -57,7 +60,7 @@ def compile_(*, as_json: bool, verbose: bool, **options: Any) -> None:
 
     with show.progress() as on_progress:
         given = with_defaults(stages="estimate", on_progress=on_progress, **options)
-        report = run(given, write_folder)
+        report = run(given, partial(write_folder, dump_dir=dump))
     files = sum(name.endswith((".v", ".sv")) for name in report.artifacts)
     closing = f"Wrote {files} Verilog files in {options['out']}" if files else ""
     show.finish(report, as_json=as_json, verbose=verbose, closing=closing)

@@ -1,42 +1,25 @@
-"""The compiler's passes in order, and the scheduled design that they make."""
+"""The compiler's stages in order, and the design that they make."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from math import lcm
 
+from attnsim._compiler.bind import bind
+from attnsim._compiler.bind.waves import Waves
 from attnsim._compiler.frontend import Kernel
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.garbage import without_collection
 from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.regions import (
-    Block,
-    Call,
-    Loop,
-    Node,
-    Task,
-    Waiver,
-    block_at,
-    loops,
-    nodes,
-)
+from attnsim._compiler.ir.regions import Block, Call, Loop, Node, Waiver, block_at, loops
 from attnsim._compiler.lower import Lowered, lower
 from attnsim._compiler.lower.interface import Interface
-from attnsim._compiler.passes.balance import balance
-from attnsim._compiler.passes.banks import (
-    assign_banks,
-    partition_for_pipelines,
-    split_into_registers,
-)
-from attnsim._compiler.passes.bursts import infer_bursts
-from attnsim._compiler.passes.dataflow import form_processes
-from attnsim._compiler.passes.flatten import flatten
-from attnsim._compiler.passes.forward import forward_stores
-from attnsim._compiler.passes.hoist import hoist_cells
-from attnsim._compiler.passes.lanes import mixed_accesses, uneven_accesses
-from attnsim._compiler.passes.prune import mark_constants, prune
-from attnsim._compiler.passes.unroll import unroll
+from attnsim._compiler.netlist import Netlist
+from attnsim._compiler.passes import Watcher, run_passes
+from attnsim._compiler.passes.lanes import UnevenLanesError, uneven_accesses
+from attnsim._compiler.passes.parameters import choose_parameters, needed_as_constants
+from attnsim._compiler.passes.plan import Plan, make_plan
 from attnsim._compiler.schedule.check import check
 from attnsim._compiler.schedule.costs import Costs
 from attnsim._compiler.schedule.dependences import Dependences
@@ -54,7 +37,7 @@ _TRIES_WITH_LANES = 3
 
 @dataclass(frozen=True)
 class Design:
-    """One schedule, from which both the estimate and the Verilog are made."""
+    """One schedule and one netlist, from which both the estimate and the Verilog are made."""
 
     kernel: Kernel
     target: Target
@@ -63,13 +46,11 @@ class Design:
     schedules: dict[Block, Schedule]
     widths: Widths
     costs: Costs
+    waves: Waves
+    netlist: Netlist
     diagnostics: tuple[Diagnostic, ...]
     #: The DEPENDENCE pragmas that the schedule relies on.
     waived_dependences: tuple[Diagnostic, ...]
-
-    def processes(self) -> list[list[Node]]:
-        """The bodies that have a controller each: the top's, and every task's."""
-        return [self.body, *(node.body for node in nodes(self.body) if isinstance(node, Task))]
 
     def pipeline(self, loop: Loop) -> Schedule | None:
         first = self.schedules[block_at(loop.body, 0)]
@@ -80,50 +61,75 @@ class Design:
         spread(self.schedules.values(), self.widths)
 
 
-def own_nodes(body: Sequence[Node]) -> Iterator[Node]:
-    """The nodes that one process runs itself: a dataflow region, but not its tasks."""
-    for node in body:
-        yield node
-        if isinstance(node, Loop):
-            yield from own_nodes(node.body)
-
-
-class _UnevenError(Exception):
-    """These lanes do not stand for their copies: so many must be one, or with 0 none may be."""
-
-    def __init__(self, merges: Mapping[Op, int]) -> None:
-        self.merges = merges
-
-
 @without_collection()
-def synthesise(kernel: Kernel, target: Target, *, lanes: bool = True) -> Design:
-    """Without `lanes`, every unrolled loop is copied, which takes longer."""
+def synthesise(
+    kernel: Kernel, target: Target, *, lanes: bool = True, watch: Watcher | None = None
+) -> Design:
+    """Compile a kernel as far as its netlist.
+
+    Without `lanes`, every unrolled loop is copied, which takes longer. `watch` is shown the IR
+    after each pass; a compile that gives up its lanes shows the passes again.
+    """
     merging: dict[Location | None, int] = {}
     for _ in range(_TRIES_WITH_LANES if lanes else 0):
         try:
-            return _synthesise(kernel, target, lambda access: merging.get(access.where, 1))
-        except _UnevenError as error:
+            return _synthesise(kernel, target, lambda op: merging.get(op.where, 1), watch)
+        except UnevenLanesError as error:
             tried = set(merging)
             for op, merge in error.merges.items():
                 merging[op.where] = 0 if op.where in tried else lcm(merge, merging.get(op.where, 1))
-    return _synthesise(kernel, target, lambda _: 0)
+    return _synthesise(kernel, target, lambda _: 0, watch)
 
 
-def _synthesise(kernel: Kernel, target: Target, merging: Callable[[Op], int]) -> Design:
-    lowered = lower(kernel, target)
-    body = _transform(lowered, target, merging)
-    widths = Widths(body)
-    costs = Costs(target, widths)
+def _synthesise(
+    kernel: Kernel, target: Target, merging: Callable[[Op], int], watch: Watcher | None
+) -> Design:
+    lowered, plan = _lower(kernel, target)
+    body = run_passes(lowered, plan, target, merging, watch)
+    costs, waves = Costs(target, Widths(body)), Waves()
     schedules = place(body)
+    waivers = _schedule(body, schedules, costs, lowered.top, target.policy == "keep-ii")
+    return Design(
+        kernel=kernel,
+        target=target,
+        interface=lowered.interface,
+        body=body,
+        schedules=schedules,
+        widths=costs.widths,
+        costs=costs,
+        waves=waves,
+        netlist=bind(lowered, body, schedules, costs, waves, target.fifo_depth),
+        diagnostics=tuple(dict.fromkeys(lowered.notes)),
+        waived_dependences=tuple(dict.fromkeys(map(_describe, waivers))),
+    )
+
+
+def _lower(kernel: Kernel, target: Target) -> tuple[Lowered, Plan]:
+    """Lower with every argument in sight, and again if some must become parameters."""
+    lowered = lower(kernel, target, {})
+    plan = make_plan(lowered, target.pipeline_loops)
+    choices = choose_parameters(lowered, plan)
+    while choices:
+        shared = lower(kernel, target, choices)
+        if not (constants := needed_as_constants(plan, shared)):
+            return shared, make_plan(shared, target.pipeline_loops)
+        choices = {marker: each for marker, each in choices.items() if marker not in constants}
+    return lowered, plan
+
+
+def _schedule(
+    body: list[Node], schedules: Mapping[Block, Schedule], costs: Costs, top: Call, keeps_ii: bool
+) -> list[Waiver]:
+    """Schedule every block. Returns the DEPENDENCE pragmas that made a difference."""
     owners = {node: loop for loop in loops(body) for node in loop.body}
-    limits = {block: _allocation(owners.get(block), lowered.top) for block in schedules}
+    limits = {block: _allocation(owners.get(block), top) for block in schedules}
     waivers: dict[Block, Iterable[Waiver]] = {}
 
     def run(schedule: Schedule) -> None:
         dependences = Dependences(schedule)
         schedule.edges = dependences.edges()
         waivers[schedule.block] = dependences.used_waivers
-        Scheduler(schedule, costs, limits[schedule.block]).run(target.policy == "keep-ii")
+        Scheduler(schedule, costs, limits[schedule.block]).run(keeps_ii)
         check(schedule)
 
     # Lanes go first, so that little is lost if they fail. With an ALLOCATION limit they would have
@@ -132,50 +138,21 @@ def _synthesise(kernel: Kernel, target: Target, merging: Callable[[Op], int]) ->
     merges: dict[Op, int] = {}
     for block, schedule in schedules.items():
         if wide := [op for op in schedule.ops if op.lanes > 1]:
-            merge = 0
-            if not limits[block] and uneven.isdisjoint(wide):
+            merge, is_limited = (
+                0,
+                limits[block] or (schedule.loop and schedule.loop.instance_limits()),
+            )
+            if not is_limited and uneven.isdisjoint(wide):
                 run(schedule)
                 merge = lanes_to_merge(schedule)
             if merge != 1:
                 merges |= dict.fromkeys(wide, merge)
     if merges:
-        raise _UnevenError(merges)
+        raise UnevenLanesError(merges)
     for block, schedule in schedules.items():
         if block not in waivers:
             run(schedule)
-    relied_on = (_describe(waiver) for block in schedules for waiver in waivers[block])
-    return Design(
-        kernel=kernel,
-        target=target,
-        interface=lowered.interface,
-        body=body,
-        schedules=schedules,
-        widths=widths,
-        costs=costs,
-        diagnostics=tuple(dict.fromkeys(lowered.notes)),
-        waived_dependences=tuple(dict.fromkeys(relied_on)),
-    )
-
-
-def _transform(lowered: Lowered, target: Target, merging: Callable[[Op], int]) -> list[Node]:
-    values, notes = lowered.values, lowered.notes
-    body = prune(lowered.body)
-    mark_constants(body)
-    body = prune(unroll(body, values, target.pipeline_loops, notes, merging))
-    if mixed := list(mixed_accesses(body)):  # such as products and their tree: stop early
-        raise _UnevenError(dict.fromkeys(mixed, 0))
-    split_into_registers(body, target.complete_threshold)
-    body = form_processes(body, values, notes)
-    partition_for_pipelines(body, values)
-    body = hoist_cells(body, values, "sums")
-    if lowered.top.balances:
-        body = balance(body, values, floats=target.unsafe_math)
-    body = infer_bursts(prune(body), values)
-    body = flatten(body, values)
-    body = hoist_cells(body, values, "reads")
-    body = forward_stores(body, values)
-    assign_banks(body, values)
-    return prune(body)
+    return [waiver for block in schedules for waiver in waivers[block]]
 
 
 def _allocation(loop: Loop | None, top: Call) -> dict[str, int]:

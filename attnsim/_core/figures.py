@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from attnsim._core.diagnostics import Diagnostic
 
@@ -10,6 +11,21 @@ RESOURCES = ("dsp", "bram_18k", "lut", "ff", "uram")
 
 @dataclass(frozen=True)
 class Resources:
+    dsp: int = 0
+    bram_18k: int = 0
+    lut: int = 0
+    ff: int = 0
+    uram: int = 0
+
+
+@dataclass(frozen=True)
+class Area:
+    """What is built for one part of the source. A loop's row leaves out the loops inside it."""
+
+    name: str
+    kind: Literal["function", "loop", "array", "port"]
+    file: str | None = None
+    line: int | None = None
     dsp: int = 0
     bram_18k: int = 0
     lut: int = 0
@@ -75,6 +91,8 @@ class Estimate:
     hbm_channels: int
     loops: tuple[Loop, ...] = ()
     fifos: tuple[Fifo, ...] = ()
+    #: Largest first. The rows add up to `resources`.
+    area: tuple[Area, ...] = ()
     #: By report key: `latency_cycles_max`, `clock_estimated_ns`, `dsp`, `lut` and so on.
     bands: Mapping[str, Band] = field(default_factory=dict)
     diagnostics: tuple[Diagnostic, ...] = ()

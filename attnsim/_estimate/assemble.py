@@ -10,12 +10,12 @@ from attnsim._compiler import Design
 from attnsim._core.boundary import Call, MemoryModel
 from attnsim._core.figures import Estimate
 from attnsim._estimate.advice import advise
+from attnsim._estimate.area import count_area
 from attnsim._estimate.bands import error_bands
 from attnsim._estimate.clock import estimate_clock
 from attnsim._estimate.csynth import latency_bounds
 from attnsim._estimate.cycles import count_cycles
 from attnsim._estimate.profile import profile_of
-from attnsim._estimate.resources import count_resources
 from attnsim._estimate.tables import fifo_rows, loop_rows
 
 
@@ -37,7 +37,7 @@ def without_counting(design: Design) -> Estimate:
     """The figures that csynth also gives, which need no run."""
     least, most = latency_bounds(design)
     clock_ns = estimate_clock(design)
-    resources, bram_18k_needed = count_resources(design)
+    resources, area, bram_18k_needed = count_area(design)
     figures = {"latency_cycles_max": most, "clock_estimated_ns": clock_ns} | asdict(resources)
     return Estimate(
         cycles=None,
@@ -48,5 +48,6 @@ def without_counting(design: Design) -> Estimate:
         bram_18k_needed=bram_18k_needed,
         hbm_channels=len(design.interface.bundles),
         loops=tuple(loop_rows(profile_of(design, None))),
+        area=area,
         bands=error_bands(figures),
     )

@@ -7,11 +7,19 @@ from math import inf, prod
 from typing import NamedTuple
 
 from attnsim._compiler.design import Design
-from attnsim._compiler.ir.logic import excludes
-from attnsim._compiler.ir.ops import Value, bounds
-from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, Task, effects
+from attnsim._compiler.ir.ops import bounds
+from attnsim._compiler.ir.regions import (
+    Block,
+    Dataflow,
+    If,
+    Invoke,
+    Level,
+    Loop,
+    Node,
+    decisions,
+    effects,
+)
 from attnsim._compiler.ir.storage import Memory
-from attnsim._estimate.overlap import Step, call_depth, in_waves
 from attnsim._estimate.split_ports import reported_ii
 
 #: Past this, a trip count is bounded only by its type, and csynth prints `?`.
@@ -26,6 +34,11 @@ def latency_bounds(design: Design) -> tuple[int | None, int | None]:
     return (None, None) if most == inf else (int(least), int(most))
 
 
+def longest_path(design: Design, body: Sequence[Node]) -> float:
+    """The most cycles that a body can take. They are infinite if only the data bounds a loop."""
+    return _Path(design, longest=True).body(body)
+
+
 class _Run(NamedTuple):
     start: float
     end: float
@@ -37,32 +50,25 @@ class _Path:
     def __init__(self, design: Design, longest: bool) -> None:
         self._design, self._longest = design, longest
 
-    def function(self, body: Sequence[Node], depth: int = 1) -> float:
+    def function(self, body: Sequence[Node]) -> float:
         """The last state overlaps the caller's next, and a lone loop needs no wrapper."""
         is_lone = len(body) == 3 and (isinstance(body[1], Dataflow) or self._is_pipeline(body))
-        return max(0, self.body(body, depth) - 1 - 2 * is_lone)
+        return max(0, self.body(body) - 1 - 2 * is_lone)
 
-    def body(self, body: Sequence[Node], depth: int = 1) -> float:
-        """`depth` is how many calls enclose it."""
-        total = sum(self._design.schedules[n].length for n in body if isinstance(n, Block))
-        return total + self._waves(body, depth)
+    def body(self, body: Sequence[Node]) -> float:
+        blocks = sum(self._design.schedules[n].length for n in body if isinstance(n, Block))
+        return blocks + sum(max(map(self._region, wave)) for wave in self._design.waves(body))
 
-    def _waves(self, body: Sequence[Node], depth: int) -> float:
-        """Of branches that exclude each other, only the longest counts."""
-        ends: list[tuple[Value, float]] = []
-        for wave in in_waves(body, depth):
-            if self._longest or wave[0].guard == 1:
-                cycles = max(self._step(step, depth) for step in wave)
-                before = [end for guard, end in ends if not excludes(guard, wave[0].guard)]
-                ends.append((wave[0].guard, max(before, default=0) + cycles))
-        return max((end for _, end in ends), default=0)
-
-    def _step(self, step: Step, depth: int) -> float:
-        if len(step.nodes) > 1:
-            return self._waves(step.nodes, depth + 1) + 1
-        (node,) = step.nodes
+    def _region(self, node: Node) -> float:
+        if not self._longest and (isinstance(node, If) or decisions(node)[0] != 1):
+            return 0
+        if isinstance(node, If):
+            return max(self.body(arm.body) for arm in node.arms)
         if isinstance(node, Dataflow):
             return self._dataflow(node) + 1
+        if isinstance(node, Invoke):
+            # Its first and last states overlap the caller's, unless it has several loops to start.
+            return max(0, self.body(node.body) - 2 + (len(node.body) > 3))
         assert isinstance(node, Loop)
         return self._loop(node)
 
@@ -75,7 +81,7 @@ class _Path:
             stages = schedule.length + (len(loop.levels) > 1)
             ii = reported_ii(schedule)
             return (trips - 1) * ii + max(stages - (schedule.ii or 1) + ii, 2) + _WRAPPER_CYCLES
-        return trips * self.body(loop.body, len(loop.calls))
+        return trips * self.body(loop.body)
 
     def _trips(self, loop: Loop) -> float:
         counts = [self._count(loop, level) for level in loop.levels]
@@ -95,7 +101,7 @@ class _Path:
         return len(body) == 3 and isinstance(body[1], Loop) and bool(self._design.pipeline(body[1]))
 
     def _dataflow(self, region: Dataflow) -> float:
-        tasks = [task for task in region.body if isinstance(task, Task)]
+        tasks = region.tasks
         around = [task.body[1] for task in tasks if len(task.body) == 3]
         repeated = [loop for loop in around if isinstance(loop, Loop) and loop.repeats_region]
         if not repeated:
@@ -115,7 +121,7 @@ class _Path:
         started: dict[Memory, float] = {}
         latency = interval = 0.0
         for body in bodies:
-            own, used = self.function(body, call_depth(body)), {op.memory for op in effects(body)}
+            own, used = self.function(body), {op.memory for op in effects(body)}
             fill, feeders = self._fill(body, own), [fifos[m] for m in used if m in fifos]
             after = [buffers[memory].end + 1 for memory in used if memory in buffers]
             start = max([0, *after, *(run.start + (run.fill or 0) for run in feeders)])

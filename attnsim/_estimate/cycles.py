@@ -9,7 +9,7 @@ from pathlib import Path
 from attnsim._compiler.design import Design
 from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.regions import Block, Loop, Node, effects, loops
+from attnsim._compiler.ir.regions import Arm, Block, Loop, Node, effects, loops
 from attnsim._core.boundary import Call, MemoryModel
 from attnsim._core.diagnostics import Diagnostic, Severity
 from attnsim._estimate.deadlock import explain_deadlock
@@ -90,6 +90,8 @@ def _decision(subject: Node | Op) -> str:
     if isinstance(subject, Op):
         return f"how often `{subject.memory.name}` is used"
     assert not isinstance(subject, Block)
+    if isinstance(subject, Arm):
+        return "whether this branch runs"
     return f"how often {'loop ' * isinstance(subject, Loop)}`{subject.name}` runs"
 
 

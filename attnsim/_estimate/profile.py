@@ -8,7 +8,7 @@ from math import prod
 
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op, bounds
-from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, effects
+from attnsim._compiler.ir.regions import Block, Dataflow, If, Level, Loop, Node, effects
 from attnsim._estimate.timing import Totals, Trace
 
 #: Only to rank advice, for a loop of which nothing is known.
@@ -57,8 +57,8 @@ def _assume(profile: Profile, body: Sequence[Node], nest: tuple[Loop, ...], runs
             cycles = _assume(profile, node.body, (*nest, node), trips)
             if (schedule := design.pipeline(node)) and schedule.ii:
                 cycles = trips * schedule.ii + runs * (schedule.length - schedule.ii)
-        elif isinstance(node, Dataflow):
-            cycles = max((_assume(profile, [task], nest, runs) for task in node.body), default=0)
+        elif isinstance(node, Dataflow | If):
+            cycles = max((_assume(profile, [each], nest, runs) for each in node.body), default=0)
         else:
             cycles = _assume(profile, node.body, nest, runs)
         profile.totals[node] = Totals(cycles, runs, trips)

@@ -1,22 +1,41 @@
 """ARRAY_PARTITION of an m_axi argument, which Vitis answers with a port for each part.
 
-Our hardware keeps one port and warns of it, so only csynth's figures follow Vitis here.
+Our hardware keeps one port and warns of it. These are the only figures that count something which
+the Verilog lacks, so they have rows of their own in the report's `area`.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterator
 from math import prod
 
-from attnsim._compiler.ir.storage import Bundle, Memory
+from attnsim._compiler.design import Design
+from attnsim._compiler.netlist import Site
 from attnsim._compiler.passes.bursts import Transfer
 from attnsim._compiler.schedule.result import Schedule
+from attnsim._estimate.prices import Price, adapter_price, unit_price
 
 
-def ports_of(bundle: Bundle, memories: Iterable[Memory]) -> int:
-    splits = (memory.port_splits.values() for memory in memories if memory.bundle is bundle)
-    return max((prod(parts for _, parts in split) for split in splits), default=1)
+def split_port_extras(design: Design) -> Iterator[tuple[Site, str, Price]]:
+    """The further adapters, and the operators that keep up with them, each with its item."""
+    memories = [port.memory for port in design.interface.ports if port.mode == "m_axi"]
+    for bundle in design.interface.bundles.values():
+        splits = (memory.port_splits.values() for memory in memories if memory.bundle is bundle)
+        if more := max((prod(parts for _, parts in split) for split in splits), default=1) - 1:
+            site = Site(f"{bundle.name}, as Vitis splits it", "port", design.kernel.location)
+            yield site, "adapters", {key: more * n for key, n in adapter_price(bundle).items()}
+    for pool in (pool for module in design.netlist.top.tree() for pool in module.pools.values()):
+        size = pool.size
+        for schedule in pool.seats:
+            if schedule.loop and (ii := reported_ii(schedule)) < (schedule.ii or 1):
+                users = sum(op.lanes for op, unit in schedule.units.items() if unit == pool.unit)
+                more = max(0, -(-users // ii) - size)
+                site = Site(
+                    f"{schedule.loop.name}, on Vitis's split ports", "loop", schedule.loop.where
+                )
+                yield site, "operators", unit_price(pool.unit, more)
+                size += more
 
 
 def reported_ii(schedule: Schedule) -> int:

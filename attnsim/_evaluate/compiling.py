@@ -1,14 +1,22 @@
 """`attnsim compile`: a kernel's Verilog, in a folder that `run` takes."""
 
-from dataclasses import replace
+from __future__ import annotations
 
+from dataclasses import replace
+from pathlib import Path
+
+from attnsim._compiler import Design
+from attnsim._compiler.dump import Dump
+from attnsim._compiler.frontend import Kernel
 from attnsim._core.diagnostics import UsageError
+from attnsim._core.outputs import OutputFolder
 from attnsim._evaluate import artifacts, figures, hls
 from attnsim._evaluate.inputs import open_inputs
 from attnsim._evaluate.session import Session
+from attnsim._evaluate.settings import Settings
 
 
-def write_folder(session: Session) -> None:
+def write_folder(session: Session, dump_dir: Path | None = None) -> None:
     """Compile a kernel, and leave its Verilog among the run's files."""
     if open_inputs(session):
         raise UsageError("usage", "this is Verilog already; `attnsim run` takes it as it is")
@@ -16,7 +24,23 @@ def write_folder(session: Session) -> None:
     if session.out:
         artifacts.claim_verilog(session.out, ".", kernel.top)
     with figures.deriving(session, settings.device, None):
-        design = hls.schedule(session, settings, kernel)
+        if dump_dir:
+            design = _schedule_and_dump(session, settings, kernel, dump_dir)
+        else:
+            design = hls.schedule(session, settings, kernel)
         if fault := hls.estimate(session, settings, design):
             session.note(replace(each, severity="warning") for each in fault.diagnostics)
         hls.write_rtl(session, settings, design, session.artifacts)
+
+
+def _schedule_and_dump(session: Session, settings: Settings, kernel: Kernel, path: Path) -> Design:
+    """A compile that fails still leaves the stages that it came through."""
+    dump, folder = Dump(), OutputFolder(path, "dump", settings.sources.files)
+    folder.check(folder.written)
+    try:
+        design = hls.schedule(session, settings, kernel, dump.after_pass)
+        dump.add_design(design)
+    finally:
+        texts = {path / name: text.encode(errors="replace") for name, text in dump.files.items()}
+        folder.write(texts, stale=folder.written)
+    return design

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.figures import RESOURCES, Estimate
+from attnsim._core.figures import RESOURCES, Area, Estimate
 from attnsim._core.project import Target
 from attnsim._evaluate.report.model import Report, Source
 from attnsim._evaluate.session import Session
@@ -47,7 +47,7 @@ def record_estimate(report: Report, estimate: Estimate) -> None:
     }
     record(report, "estimated", figures | asdict(estimate.resources))
     report.loops, report.fifos = list(estimate.loops), list(estimate.fifos)
-    report.bands = dict(estimate.bands)
+    report.area, report.bands = list(estimate.area), dict(estimate.bands)
 
 
 @contextmanager
@@ -89,12 +89,7 @@ def _derive(report: Report, device: Device) -> list[Diagnostic]:
     if device.memory.kind == "hbm":
         demands.append(("HBM channels", report.hbm_channels or 0, device.memory.channels))
     shortfalls = [
-        Diagnostic(
-            "warning",
-            "fit",
-            f"the design needs {needed:,} {name}, and {device.name} has {available:,}",
-            hint=_REMEDIES[name],
-        )
+        _shortfall(report, device, name, needed, available)
         for name, needed, available in demands
         if needed > available
     ]
@@ -102,6 +97,24 @@ def _derive(report: Report, device: Device) -> list[Diagnostic]:
     return shortfalls
 
 
+def _shortfall(
+    report: Report, device: Device, name: str, needed: int, available: int
+) -> Diagnostic:
+    """It points at the line that takes most, and lists the next."""
+
+    def taken(row: Area) -> int:
+        return int(getattr(row, name.lower(), 0))
+
+    largest = sorted(filter(taken, report.area), key=taken, reverse=True)[:_LARGEST_LISTED]
+    lines = [
+        f"{row.file}:{row.line}: {row.kind} `{row.name}` takes {taken(row):,}." for row in largest
+    ]
+    message = f"the design needs {needed:,} {name}, and {device.name} has {available:,}"
+    file, line = (largest[0].file, largest[0].line) if largest else (None, None)
+    return Diagnostic("warning", "fit", message, file, line, "\n".join([*lines, _REMEDIES[name]]))
+
+
+_LARGEST_LISTED = 5
 _NARROWER = "Unroll less, raise the II of a wide loop, or use a narrower number format."
 _REMEDIES = {
     "DSP": _NARROWER,

@@ -26,6 +26,7 @@ from attnsim._toolchain.job import Flag
 
 if TYPE_CHECKING:
     from attnsim._compiler import Design
+    from attnsim._compiler.passes import Watcher
     from attnsim._evaluate.checking import Checker
 
 
@@ -85,12 +86,14 @@ def read(session: Session) -> tuple[Settings, Kernel]:
     return settings, kernel
 
 
-def schedule(session: Session, settings: Settings, kernel: Kernel) -> Design:
+def schedule(
+    session: Session, settings: Settings, kernel: Kernel, watch: Watcher | None = None
+) -> Design:
     """Compile the kernel as far as a scheduled design."""
     from attnsim._compiler import synthesise
 
     with session.stage("schedule", "unrolling, scheduling and binding"):
-        design = synthesise(kernel, settings.target)
+        design = synthesise(kernel, settings.target, watch=watch)
     session.note(design.diagnostics)
     return design
 

@@ -13,6 +13,9 @@ module attnsim_ram #(
   parameter bit PRELOADED = 1'b0,        // Starts with the contents of FILE
   parameter bit ZEROED = 1'b0,           // Starts as zeros; with neither, it starts undefined
   parameter FILE = "",                   // For $readmemh: a line for each address, all lanes wide
+  // verilator lint_off UNUSEDPARAM
+  parameter STYLE = "auto",              // Vivado's ram_style: block, ultra or distributed
+  // verilator lint_on UNUSEDPARAM
   localparam int unsigned AddressBits = DEPTH > 1 ? $clog2(DEPTH) : 1
 ) (
   input  logic                                   clk_i,
@@ -31,7 +34,7 @@ module attnsim_ram #(
   for (genvar group = 0; group < ADDRESSES; group++) begin : g_group
     localparam int unsigned First = PRELOADED ? group * GroupBits : 0;
 
-    logic [RowBits-1:0] rows[DEPTH];
+    (* ram_style = STYLE *) logic [RowBits-1:0] rows[DEPTH];
 
     if (PRELOADED) begin : g_preloaded
       initial $readmemh(FILE, rows);

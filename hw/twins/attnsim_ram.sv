@@ -12,6 +12,9 @@ module attnsim_ram #(
   parameter bit PRELOADED = 1'b0,
   parameter bit ZEROED = 1'b0,
   parameter FILE = "",
+  // verilator lint_off UNUSEDPARAM
+  parameter STYLE = "auto",
+  // verilator lint_on UNUSEDPARAM
   localparam int unsigned AddressBits = DEPTH > 1 ? $clog2(DEPTH) : 1
 ) (
   input  logic                                   clk_i,

@@ -39,4 +39,4 @@ def test_no_function_is_named_after_the_folder(tmp_path):
         template <typename F> void each(F f) { for (int i = 0; i < 9; i++) f(i); }
         void top(int a[9]) { each([&](int i) { a[i] = i; }); }""",
     )
-    assert "each<(lambda at kernel.cpp:2:" in " ".join(kernel.functions)
+    assert "each<(lambda at kernel.cpp:2:" in " ".join(each.name for each in kernel.functions)

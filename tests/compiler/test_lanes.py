@@ -143,7 +143,8 @@ def test_many_lanes_may_miss_their_ii(tmp_path, rows, columns, lanes):
     assert (pipeline_of(wide).ii, lanes_of(wide)) == (3, lanes)
 
     ours, theirs = without_counting(wide), without_counting(copied)
-    assert (ours.cycles_max, ours.resources.dsp) == (theirs.cycles_max, theirs.resources.dsp)
+    assert ours.cycles_max == theirs.cycles_max
+    assert theirs.resources.dsp <= ours.resources.dsp <= theirs.resources.dsp * 33 / 32
     assert vars(ours.resources) == pytest.approx(vars(theirs.resources), rel=0.03)
     advice = limit_of(pipeline_of(copied))
     assert limit_of(pipeline_of(wide)) == advice

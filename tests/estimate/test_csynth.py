@@ -3,15 +3,12 @@
 import pytest
 from estimate.costed import design_of
 
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.netlist import Fifos, Ram
 from attnsim._core.diagnostics import UsageError
-from attnsim._core.figures import Resources
+from attnsim._estimate.area import count_area, itemise
 from attnsim._estimate.bands import error_bands
 from attnsim._estimate.csynth import latency_bounds
-from attnsim._estimate.memories import fifo_cost, ram_cost
-from attnsim._estimate.resources import count_resources, itemise
-
-ALVEO = {"most_lutram_bits": 4096, "uram_from_words": 2049}
+from attnsim._estimate.prices import prices, uncounted_blocks
 
 
 def bounds(folder, body, arguments="int a[1000], int b[1000], int n"):
@@ -77,7 +74,7 @@ def test_loops_share_a_multiplier_unless_they_overlap(tmp_path, second, dsp):
             for (int i = 0; i < 100; i++) {second}[i] *= 3.0f;
         }}
     """
-    assert count_resources(design_of(tmp_path, source, flow="ip"))[0].dsp == dsp
+    assert count_area(design_of(tmp_path, source, flow="ip"))[0].dsp == dsp
 
 
 def test_a_function_called_twice_is_built_once(tmp_path):
@@ -90,28 +87,49 @@ def test_a_function_called_twice_is_built_once(tmp_path):
         }
         void top(int a[1000]) { turn(a); turn(a); }
     """
-    counted, _ = count_resources(design_of(tmp_path, source, flow="ip", clock_ns=10))
+    counted = count_area(design_of(tmp_path, source, flow="ip", clock_ns=10)).total
     assert (counted.dsp, counted.bram_18k) == (3, 2)
 
 
+def only_cell(folder, kind, body):
+    source = f"#include <hls_stream.h>\nvoid top(int *a, int *b) {{\n{body}\n}}"
+    (cell,) = (
+        c
+        for c in design_of(folder, source).netlist.cells()
+        if isinstance(c, kind) and not c.memory.is_token
+    )
+    return cell
+
+
 @pytest.mark.parametrize(
-    ("words", "copies", "cost"),
+    ("words", "pragma", "cost"),
     [
-        (100, 1, Resources(lut=65, ff=32)),
-        (512, 1, Resources(bram_18k=1)),
-        (512, 2, Resources(bram_18k=2)),
-        (1200, 1, Resources(bram_18k=4)),
-        (4096, 1, Resources(uram=1)),
-        (25_088, 1, Resources(bram_18k=49)),
+        (100, "", {"lut": 65, "ff": 32}),
+        (512, "", {"bram_18k": 1}),
+        (512, "#pragma HLS DATAFLOW", {"bram_18k": 2}),
+        (1200, "", {"bram_18k": 4}),
+        (4096, "", {"uram": 1}),
+        (25_088, "", {"bram_18k": 49}),
     ],
 )
-def test_an_array_goes_where_vitis_puts_it(words, copies, cost):
-    assert ram_cost(Memory("a", "local", (words,), 32, copies=copies), 2, ALVEO) == cost
+def test_an_array_goes_where_vitis_puts_it(tmp_path, words, pragma, cost):
+    body = f"""
+        {pragma}
+        int t[{words}];
+        for (int i = 0; i < {words}; i++) t[i] = a[i];
+        for (int i = 0; i < {words}; i++) b[i] = t[{words - 1} - i];
+    """
+    assert dict(prices(only_cell(tmp_path, Ram, body))) == {"rams": cost}
 
 
-def test_a_deep_fifo_is_counted_as_one_block_and_needs_many():
-    counted, needed = fifo_cost(Memory("s", "stream", (), 32, depth=65_536), 2)
-    assert (counted.bram_18k, needed) == (1, 128)
+def test_a_deep_fifo_is_counted_as_one_block_and_needs_many(tmp_path):
+    body = """
+        hls::stream<int, 65536> s;
+        for (int i = 0; i < 100; i++) s.write(a[i]);
+        for (int i = 0; i < 100; i++) b[i] = s.read();
+    """
+    fifos = only_cell(tmp_path, Fifos, body)
+    assert (dict(prices(fifos))["fifos"]["bram_18k"], uncounted_blocks(fifos)) == (1, 127)
 
 
 def test_a_costs_file_corrects_the_count_item_by_item(tmp_path):
@@ -121,7 +139,7 @@ def test_a_costs_file_corrects_the_count_item_by_item(tmp_path):
         costs = tmp_path / f"by_{factor}.yaml"
         costs.write_text(f"base: alveo\nweights: {{lut: {{operators: {factor}}}}}")
         design = design_of(tmp_path, source, flow="ip", costs=str(costs))
-        counts.append(count_resources(design)[0].lut)
+        counts.append(count_area(design)[0].lut)
     assert counts[1] - counts[0] == 2 * itemise(design)["operators"].lut == 2 * 198
 
 
@@ -145,7 +163,7 @@ def test_a_partitioned_m_axi_argument_counts_a_port_for_each_part(tmp_path):
     """
     design = design_of(tmp_path, source, flow="ip")
     assert 200 < latency_bounds(design)[1] < 220
-    assert count_resources(design)[0].bram_18k == 4 * 2
+    assert count_area(design)[0].bram_18k == 4 * 2
 
 
 def test_a_band_holds_its_figure_and_an_unknown_figure_has_none():

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from attnsim._compiler.frontend import clang, link
+from attnsim._compiler.frontend.calls import Function, mark_arguments, mark_functions
 from attnsim._compiler.frontend.debug import DebugInfo
 from attnsim._compiler.frontend.markers import Marker
 from attnsim._compiler.frontend.outline import definitions
@@ -32,8 +33,8 @@ class Kernel:
     #: LLVM IR with every function as clang wrote it, the markers, and the entry point.
     linked_text: str
     pragmas: tuple[Pragma, ...]
-    #: The names of the functions that the enter and leave markers count through.
-    functions: tuple[str, ...]
+    #: The functions that the enter and leave markers count through.
+    functions: tuple[Function, ...]
     #: The labels of the loops that start on a line, outermost first, separated by spaces.
     loop_labels: Mapping[Location, str]
     places: Places
@@ -46,7 +47,7 @@ class Kernel:
 
     @cached_property
     def inlined_text(self) -> str:
-        return link.inline_into_entry(self.linked_text)
+        return link.inline_into_entry(mark_arguments(self.linked_text, self.functions))
 
 
 def parse(sources: Sources, work_dir: Path) -> Kernel:
@@ -81,7 +82,7 @@ def parse(sources: Sources, work_dir: Path) -> Kernel:
     top_name = link.find_top(bodies)
     link.check_calls(top_name, bodies, debug)
     parameters = read_parameters(bodies[top_name], debug)
-    text, functions = link.mark_functions(text, bodies, debug, marker.pragmas)
+    text, functions = mark_functions(text, bodies, debug, marker.pragmas)
     labels: dict[Location, list[str]] = {}
     for function in everything:
         for label, index in function.labelled_loops():

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from attnsim._compiler.frontend.clang import maths_library
 from attnsim._compiler.frontend.debug import DebugInfo
 from attnsim._compiler.frontend.llvm import BODY, VARIABLE
-from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
+from attnsim._compiler.frontend.markers import TOP
 from attnsim._compiler.frontend.places import place_of
-from attnsim._compiler.frontend.pragmas import Pragma
 from attnsim._compiler.operators import CMATH
 from attnsim._core.diagnostics import KernelError
 
@@ -165,38 +164,6 @@ def check_calls(top: str, bodies: dict[str, Body], debug: DebugInfo) -> None:
         return total
 
     size_of(top)
-
-
-def mark_functions(
-    text: str, bodies: dict[str, Body], debug: DebugInfo, pragmas: Sequence[Pragma]
-) -> tuple[str, list[str]]:
-    """Bracket the functions whose extent matters after inlining. Returns their names too."""
-    users = {name: body for name, body in bodies.items() if debug.is_users(body.subprogram)}
-    marked = set()
-    for name, body in users.items():
-        used = [pragmas[int(i)] for i in re.findall(rf"@{PRAGMA}\(i32 noundef (\d+)", body.text)]
-        if "!llvm.loop" in body.text or any(pragma.definition.marks_function for pragma in used):
-            marked.add(name)
-        if any(pragma.definition.starts_processes for pragma in used):
-            marked.update(c for c, _ in body.calls if c in users and " void @" in users[c].header)
-    while callers := {n for n, b in users.items() if any(c in marked for c, _ in b.calls)} - marked:
-        marked |= callers
-    names: list[str] = []
-
-    def bracket(found: re.Match[str]) -> str:
-        header, name, body = found.groups()
-        if name not in marked:
-            return found[0]
-        enter, leave = (f"  call void @{marker}(i32 {len(names)})\n" for marker in (ENTER, LEAVE))
-        names.append(debug.fields(users[name].subprogram).get("name", name))
-        label, _, body = body.partition("\n")
-        body = re.sub(r"^(?=  ret )", leave, body, flags=re.MULTILINE)
-        allocas = re.match(r"(?:[^\n]* = alloca [^\n]*\n)*", body)
-        assert allocas is not None
-        return f"{header}{label}\n{allocas[0]}{enter}{body[allocas.end() :]}}}"
-
-    declarations = f"\ndeclare void @{ENTER}(i32)\ndeclare void @{LEAVE}(i32)\n"
-    return DEFINITION.sub(bracket, text) + declarations, names
 
 
 def inline_into_entry(text: str) -> str:

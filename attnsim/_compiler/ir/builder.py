@@ -13,9 +13,9 @@ from typing import Any
 
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.affine import Affine, Terms, affine
-from attnsim._compiler.ir.logic import excludes, implies
+from attnsim._compiler.ir.logic import excludes, implies, literals
 from attnsim._compiler.ir.ops import Op, Value, lanes_of, range_of
-from attnsim._compiler.ir.regions import Block, Dataflow, Loop, Node, Task
+from attnsim._compiler.ir.regions import Arm, Block, Invoke, Node, Region, Task
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 
@@ -37,11 +37,22 @@ class _Cell:
 
 
 class Builder:
+    """Fills a body, and the regions that it opens on the way."""
+
     def __init__(self, values: Values) -> None:
         self.values = values
         self._block = Block()
         self.body: list[Node] = [self._block]
         self._cells: dict[Memory, dict[Terms, dict[int, _Cell]]] = {}
+        #: For each open region, the conditions that hold wherever it runs.
+        self._assumed: list[frozenset[Op]] = [frozenset()]
+
+    def _here(self, when: Value) -> Value:
+        """A predicate, less what the open arms and calls already guarantee."""
+        assumed = self._assumed[-1]
+        if not assumed or assumed.isdisjoint(literals(when)):
+            return when
+        return self.values.all_of(literals(when) - assumed)
 
     def effect(
         self, kind: str, target: Memory, *args: Value, bits: int = 0, detail: Any = None
@@ -49,13 +60,14 @@ class Builder:
         """Append an effect whose first argument is its predicate."""
         if args[0] == 0:
             return 0
+        args = (self._here(args[0]), *args[1:])
         span = range_of(bits, target.signed and kind == "load") if bits else (0, 0)
         op = Op(kind, args, *span, detail=detail, target=target, where=self.values.where)
         self._block.effects.append(op)
         return op
 
     def load(self, memory: Memory, index: Value, when: Value) -> Value:
-        form = affine(index)
+        form, when = affine(index), self._here(when)
         if when == 0 or _is_outside(memory, form):
             return 0
         if memory.is_constant and not form.terms:
@@ -82,7 +94,7 @@ class Builder:
         return self.values.select(cell.new_when, cell.new, cell.old)
 
     def store(self, memory: Memory, index: Value, value: Value, when: Value) -> None:
-        form = affine(index)
+        form, when = affine(index), self._here(when)
         if when == 0 or _is_outside(memory, form):
             return
         self._flush(memory, but=form.terms)
@@ -129,22 +141,29 @@ class Builder:
             self.settle(memory)
         return self.body
 
-    def open(self, node: Loop | Task | Dataflow) -> list[Node]:
+    def open(self, node: Region) -> list[Node]:
         """Start filling a nested node. Returns the body to hand back to `close`."""
         outer = self.finish()
         outer.append(node)
+        assumed = self._assumed[-1]
+        if not isinstance(node, Task):
+            node.guard = self._here(node.guard)
+        self._assumed.append(
+            assumed | literals(node.guard) if isinstance(node, Arm | Invoke) else assumed
+        )
         self._block = Block()
         self.body = node.body = [self._block]
         return outer
 
     def close(self, outer: list[Node]) -> None:
         self.finish()
+        self._assumed.pop()
         self._block = Block()
         self.body = outer
         outer.append(self._block)
 
     @contextmanager
-    def inside(self, node: Loop | Task | Dataflow) -> Iterator[None]:
+    def inside(self, node: Region) -> Iterator[None]:
         outer = self.open(node)
         yield
         self.close(outer)

@@ -12,6 +12,7 @@ Pure operations float free of any block, and equal ones are one object. Nothing 
 | concat | fields, lowest first | their widths |
 | core | bit patterns | the operator's name |
 | counter, lane, input | none | for an input, the argument's name |
+| parameter | what the call passes, which the function's body cannot see through | its marker |
 
 Effects stand in a block, in program order. Each has a `target`, and first a predicate.
 
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
 FENCE = "fence"
 #: When a lane's number is born: before even the inputs, since each lane has it as a constant.
 LANE_BORN = -2
+#: Values that a register holds while their loop or call runs.
+HELD = ("counter", "parameter")
 _serials = count()
 
 
@@ -84,7 +87,7 @@ class Op:
             born = -1
         #: The serial of the newest counter or effect that this depends on. A loop's counter is
         #: older than all of its body, so a value born before the counter is invariant in the loop.
-        self.born: int = born if target is None and kind != "counter" else self.serial
+        self.born: int = born if target is None and kind not in HELD else self.serial
         #: How many like operations it stands for: see `passes/lanes.py`.
         self.lanes: int = lanes
         #: The C++ variable that holds it, if known.
@@ -161,7 +164,7 @@ def is_lane_number(value: Value) -> bool:
 
 
 def is_pure(op: Op) -> bool:
-    return op.target is None and bool(op.args)
+    return op.target is None and bool(op.args) and op.kind != "parameter"
 
 
 def is_wiring(op: Op) -> bool:

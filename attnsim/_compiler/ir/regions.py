@@ -1,10 +1,12 @@
-"""The control structure. Branches are predicates, so only loops and processes nest.
+"""The control structure: blocks, loops, branches, calls and dataflow regions.
 
-A body always starts and ends with a block, and has one between any two other nodes.
+A body always starts and ends with a block, and has one between any two other nodes. A branch with
+no loop or call in it is not a node: its effects are predicated. A pipeline's body is one block.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -17,6 +19,8 @@ from attnsim._compiler.ir.storage import Memory
 
 @dataclass(eq=False)
 class Block:
+    """Straight-line code. Its pure operations are those that its effects' arguments lead to."""
+
     effects: list[Op] = field(default_factory=list)
 
 
@@ -26,12 +30,31 @@ class Call:
 
     function: str
     where: Location | None
+    #: The mangled name, which tells apart overloads and the instances of a template.
+    symbol: str = ""
     #: None where no INLINE pragma says.
     inline: bool | None = None
     pipeline_ii: int | None = None
-    #: ALLOCATION limits, by Vitis's name for the operation.
+    #: ALLOCATION limits, by Vitis's name for the operation, and by the function's name.
     limits: dict[str, int] = field(default_factory=dict)
+    instances: dict[str, int] = field(default_factory=dict)
     balances: bool = True
+    caller: Call | None = None
+
+    @property
+    def plain_name(self) -> str:
+        return self.function.partition("<")[0]
+
+    def most_instances(self, function: str) -> int | None:
+        """The ALLOCATION limit on a function that this one calls."""
+        if function in self.instances or self.caller is None:
+            return self.instances.get(function)
+        return self.caller.most_instances(function)
+
+    @property
+    def limit(self) -> int | None:
+        """The ALLOCATION limit on this function itself."""
+        return self.caller.most_instances(self.plain_name) if self.caller else None
 
 
 class Waiver(NamedTuple):
@@ -46,6 +69,8 @@ class Waiver(NamedTuple):
 
 @dataclass
 class LoopPragmas:
+    """What the pragmas in a loop's body ask for."""
+
     #: None where no pragma says; False for `off`.
     pipeline: bool | None = None
     ii: int | None = None
@@ -89,6 +114,12 @@ class Loop:
     repeats_region: bool = False
     #: Arrays whose last store a register hands to the next iteration.
     forwarded: tuple[Memory, ...] = ()
+    #: The functions that were inlined into this pipeline, and how often.
+    inlined: Counter[str] = field(default_factory=Counter)
+
+    def instance_limits(self) -> dict[str, int]:
+        """The ALLOCATION limits on the functions that were inlined here."""
+        return {name: n for name in self.inlined if (n := self.calls[-1].most_instances(name))}
 
     def is_invariant(self, value: Value) -> bool:
         return isinstance(value, int) or value.born < self.levels[0].counter.serial
@@ -122,8 +153,54 @@ class Dataflow:
     guard: Value = 1
     body: list[Node] = field(default_factory=list)
 
+    @property
+    def tasks(self) -> list[Task]:
+        return [task for task in self.body if isinstance(task, Task)]
 
-Node = Block | Loop | Task | Dataflow
+
+@dataclass(eq=False)
+class Invoke:
+    """A call that is not inlined, made if `guard`.
+
+    Each call has a body of its own, with the arrays that it was given. A number that differs from
+    call to call is a `parameter` there, so that the bodies come out alike and can share a module.
+    """
+
+    name: str
+    #: Of the function's definition. `call` has the place of the call.
+    where: Location | None
+    call: Call
+    guard: Value = 1
+    body: list[Node] = field(default_factory=list)
+    parameters: list[Op] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Arm:
+    """A branch that runs if `guard`. The predicates inside it leave that condition out."""
+
+    name: str
+    where: Location | None
+    guard: Value = 1
+    body: list[Node] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class If:
+    """Arms of which at most one runs. Once `join_arms` has run, every arm stands in one."""
+
+    name: str
+    where: Location | None
+    body: list[Node]
+
+    @property
+    def arms(self) -> list[Arm]:
+        return [arm for arm in self.body if isinstance(arm, Arm)]
+
+
+#: The nodes that a builder fills.
+Region = Loop | Task | Dataflow | Invoke | Arm
+Node = Block | Region | If
 
 
 def nodes(body: Sequence[Node]) -> Iterator[Node]:
@@ -134,27 +211,59 @@ def nodes(body: Sequence[Node]) -> Iterator[Node]:
             yield from nodes(node.body)
 
 
+def own_nodes(body: Sequence[Node], *, through_calls: bool = False) -> Iterator[Node]:
+    """The nodes that one controller runs: a call or a dataflow region, but nothing inside it."""
+    for node in body:
+        yield node
+        if isinstance(node, Loop | If | Arm) or (through_calls and isinstance(node, Invoke)):
+            yield from own_nodes(node.body, through_calls=through_calls)
+
+
 def effects(body: Sequence[Node]) -> Iterator[Op]:
+    """Every effect, in program order."""
     return chain.from_iterable(node.effects for node in nodes(body) if isinstance(node, Block))
 
 
 def loops(body: Sequence[Node]) -> Iterator[Loop]:
+    """Every loop, each before those inside it."""
     return (node for node in nodes(body) if isinstance(node, Loop))
 
 
 def block_at(body: Sequence[Node], position: int) -> Block:
+    """The block at an even position of a body."""
     block = body[position]
     assert isinstance(block, Block)
     return block
 
 
-def control_values(node: Node) -> list[Value]:
-    """What must be known before a node starts."""
-    if isinstance(node, Loop):
-        return [node.guard, *(level.trips for level in node.levels if level.trips is not None)]
-    return [node.guard] if isinstance(node, Dataflow) else []
+def only_region(body: Sequence[Node]) -> Node | None:
+    """The one node of a body that has no effect before or after it, if there is one."""
+    is_bare = len(body) == 3 and not (block_at(body, 0).effects or block_at(body, 2).effects)
+    return body[1] if is_bare else None
 
 
 def decisions(node: Node) -> list[Value]:
-    """Those, and whether a loop goes on."""
-    return control_values(node) + ([node.again] if isinstance(node, Loop) else [])
+    """The values that say whether a node runs, and how often."""
+    if isinstance(node, Loop):
+        trips = (level.trips for level in node.levels if level.trips is not None)
+        return [node.guard, *trips, node.again]
+    return [node.guard] if isinstance(node, Dataflow | Invoke | Arm) else []
+
+
+def control_values(node: Node) -> list[Value]:
+    """What must be known before a node starts."""
+    if isinstance(node, If):
+        return [arm.guard for arm in node.arms]
+    if isinstance(node, Invoke):
+        return [node.guard, *(parameter.args[0] for parameter in node.parameters)]
+    return decisions(node)[:-1] if isinstance(node, Loop) else decisions(node)
+
+
+def values_in(body: Sequence[Node]) -> Iterator[Value]:
+    """Every value that a body's effects and regions read."""
+    for node in nodes(body):
+        if isinstance(node, Block):
+            for op in node.effects:
+                yield from op.args
+        else:
+            yield from control_values(node) if isinstance(node, Invoke) else decisions(node)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, is_pure, walk
-from attnsim._compiler.ir.regions import Block, Dataflow, Level, Loop, Node, Task
+from attnsim._compiler.ir.regions import Arm, Block, Dataflow, Invoke, Level, Loop, Node, Task
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 
@@ -17,15 +17,19 @@ UNBOUNDED_TRIPS = 1 << 32
 
 
 def new_counter(trips: Value | None) -> Op:
+    """The counter of a loop that runs so often."""
     most = UNBOUNDED_TRIPS if trips is None else bounds(trips)[1]
     return Op("counter", (), 0, max(0, most - 1))
 
 
 def reading(counter: Op) -> Value:
+    """A counter's value, which is a constant in a loop of one iteration."""
     return counter if counter.hi else 0
 
 
 class Replay:
+    """Copies a body as it is. A pass overrides the methods for what it changes."""
+
     def __init__(self, values: Values) -> None:
         self.values = values
         self.builder = Builder(values)
@@ -91,8 +95,11 @@ class Replay:
                 self.loop(node, when)
             elif isinstance(node, Task):
                 self.task(node, when)
-            else:
+            elif isinstance(node, Dataflow):
                 self.dataflow(node, when)
+            else:
+                assert isinstance(node, Invoke | Arm)
+                self.guarded(node, self.values.both(when, self.value(node.guard)))
 
     def effect(self, op: Op, when: Value) -> None:
         when = self.values.both(when, self.value(op.predicate))
@@ -146,6 +153,35 @@ class Replay:
     def task(self, task: Task, when: Value) -> None:
         with self.builder.inside(replace(task)):
             self.body(task.body, when)
+
+    def guarded(self, node: Invoke | Arm, guard: Value) -> None:
+        """Copy a call or an arm, which is to run if `guard`."""
+        if guard == 0 or (guard == 1 and isinstance(node, Arm)):
+            self.inline(node, guard)
+        else:
+            with self.builder.inside(self.empty_guarded(node, guard)):
+                self.body(node.body, 1)
+
+    def empty_guarded(self, node: Invoke | Arm, guard: Value) -> Invoke | Arm:
+        if isinstance(node, Arm):
+            return replace(node, guard=guard)
+        copy = replace(node, guard=guard, parameters=[])
+        for parameter in node.parameters:
+            passed = self.value(parameter.args[0])
+            fresh = Op("parameter", (passed,), parameter.lo, parameter.hi, where=parameter.where)
+            fresh.name = parameter.name
+            copy.parameters.append(fresh)
+            self.assign(parameter, fresh)
+        return copy
+
+    def inline(self, node: Invoke | Arm, when: Value) -> None:
+        """Copy a node's body in its place, with predicates."""
+        self.see_through(node)
+        self.body(node.body, when)
+
+    def see_through(self, node: Invoke | Arm) -> None:
+        for parameter in node.parameters if isinstance(node, Invoke) else ():
+            self.assign(parameter, self.value(parameter.args[0]))
 
     def dataflow(self, region: Dataflow, when: Value) -> None:
         guard = self.values.both(when, self.value(region.guard))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from math import prod
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from attnsim._compiler.frontend.places import Location
+
+if TYPE_CHECKING:
+    from attnsim._compiler.ir.regions import Call
 
 #: The requests that a bundle holds in each direction.
 OUTSTANDING = 128
@@ -84,8 +87,8 @@ class Memory:
     is_ping_pong: bool = False
     #: The buffers that Vitis would build for a region that runs once, where we need only one.
     copies: int = 1
-    #: The functions that were not inlined on the way to its declaration.
-    calls: tuple[str, ...] = ()
+    #: The calls that were open at its declaration. None for a register that a pass made.
+    declared_in: tuple[Call, ...] | None = ()
 
     @property
     def cells(self) -> int:
@@ -102,6 +105,11 @@ class Memory:
     @property
     def banks(self) -> int:
         return prod(partition.factor for partition in self.partitions.values())
+
+    @property
+    def reshaped_banks(self) -> int:
+        """How many of its banks are the lanes of one wide word."""
+        return prod(split.factor for split in self.partitions.values() if split.reshaped)
 
     @property
     def bank_shape(self) -> tuple[int, ...]:
@@ -126,9 +134,11 @@ class Memory:
         return self.name
 
 
-def register(name: str, bits: int, signed: bool, where: Location | None, lanes: int) -> Memory:
+def register(name: str, bits: int, signed: bool, where: Location | None, lanes: int = 1) -> Memory:
     """A cell for each lane."""
-    made = Memory(name, "local", (lanes,) if lanes > 1 else (), bits, where, signed)
+    made = Memory(
+        name, "local", (lanes,) if lanes > 1 else (), bits, where, signed, declared_in=None
+    )
     if lanes > 1:
         made.partition_completely(0)
     return made

@@ -232,6 +232,11 @@ class Values(Logic):
             return 1
         if isinstance(b, int) and is_flag(a):
             return a if b else self.not_(a)
+        if isinstance(b, int) and a.kind == "wrap":
+            # Where the wrap only renames values, test the original, as other tests of it do.
+            (lo, hi), period = bounds(a.args[0]), 1 << a.detail[0]
+            if hi - lo < period:
+                return self.eq(a.args[0], lo + (b - lo) % period)
         if isinstance(b, int) and a.kind == "select" and isinstance(a.args[1], int):
             return self.select(a.args[0], int(a.args[1] == b), self.eq(a.args[2], b))
         return self.make("eq", (a, b), 0, 1)

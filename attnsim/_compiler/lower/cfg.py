@@ -22,9 +22,13 @@ class Region:
     order: list[str] = field(default_factory=list)
     #: Maps a node to an earlier one that runs exactly when it does.
     runs_with: dict[str, str] = field(default_factory=dict)
+    #: For each node, a bit for each position in `order` that every path to it passes.
+    dominators: dict[str, int] = field(default_factory=dict)
 
 
 class Graph:
+    """A function's blocks, less those that only lead to an abort, and their loops."""
+
     def __init__(self, function: Function) -> None:
         self.successors = {name: code[-1].labels for name, code in function.blocks.items()}
         self._drop_dead_ends(function)
@@ -99,7 +103,7 @@ class Graph:
             for target in following[name]:
                 common &= after.get(target, 0)
             after[name] = common | bit[name]
-        before = {region.header: 0}
+        before = region.dominators = {region.header: 0}
         for name in region.order:
             if before[name]:
                 nearest = region.order[before[name].bit_length() - 1]

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field, replace
 
 from attnsim._compiler.frontend import Kernel
+from attnsim._compiler.frontend.calls import ARGUMENT
 from attnsim._compiler.frontend.debug import CType, DebugInfo, from_llvm
 from attnsim._compiler.frontend.link import ENTRY
 from attnsim._compiler.frontend.llvm import Instruction, Module, Operand, Type
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Value
-from attnsim._compiler.ir.regions import Call, Dataflow, Loop, Node, Task
+from attnsim._compiler.ir.regions import Call, Loop, Node, Region
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.lower.arithmetic import Arithmetic, Item, number
@@ -19,7 +20,7 @@ from attnsim._compiler.lower.interface import new_memory
 from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
 from attnsim._core.diagnostics import Diagnostic
 
-_DERIVING = ("getelementptr", "select", "phi", "freeze")
+_DERIVING = ("getelementptr", "select", "phi", "freeze", "parameter")
 
 
 @dataclass
@@ -27,11 +28,16 @@ class Scope:
     """A function's or a loop's body. `opened` are the nodes that end with it, innermost last."""
 
     owner: Call | Loop
-    opened: list[tuple[Task | Dataflow, list[Node]]]
+    opened: list[tuple[Region, list[Node]]] = field(default_factory=list)
+    #: By LLVM name, the registers through which a function's result leaves.
+    results: dict[str, Slot] = field(default_factory=dict)
 
 
 class Frame:
-    def __init__(self, kernel: Kernel) -> None:
+    """All that the parts of one lowering share."""
+
+    def __init__(self, kernel: Kernel, hidden: Container[str]) -> None:
+        """`hidden` names the arguments that become parameters. A body sees through the rest."""
         self.kernel = kernel
         self.module = Module(kernel.inlined_text)
         self.debug = DebugInfo(kernel.inlined_text, kernel.places)
@@ -45,16 +51,30 @@ class Frame:
         self.definitions: dict[str, Instruction] = {}
         self.users: dict[str, list[Instruction]] = {}
         self._declarations: dict[str, list[str]] = {}
+        self._pass_arguments(hidden)
         for instruction in self.instructions():
             if instruction.name:
                 self.definitions[instruction.name] = instruction
             for operand in instruction.operands:
-                if not isinstance(operand.value, str):
+                if not isinstance(operand.value, str) or instruction.opcode == "argument":
                     continue
                 if instruction.opcode[0] != "#":
                     self.users.setdefault(operand.value, []).append(instruction)
                 elif instruction.opcode == "#dbg_declare" and len(instruction.words) == 1:
                     self._declarations.setdefault(operand.value, []).append(instruction.words[0])
+
+    def _pass_arguments(self, hidden: Container[str]) -> None:
+        """Each marker becomes a `parameter`, or an `argument` that nothing reads any more."""
+        passed: dict[object, Operand] = {}
+        for call in self.instructions():
+            if call.opcode == "call" and call.words[0].startswith(f"@{ARGUMENT}") and call.name:
+                call.opcode = "parameter" if call.name in hidden else "argument"
+                if call.opcode == "argument":
+                    passed[call.name] = call.operands[0]
+        for instruction in self.instructions() if passed else ():
+            for position, operand in enumerate(instruction.operands):
+                while isinstance(operand.value, str) and operand.value in passed:
+                    operand = instruction.operands[position] = passed[operand.value]
 
     def instructions(self) -> Iterator[Instruction]:
         for code in self.function.blocks.values():
@@ -69,7 +89,7 @@ class Frame:
         for scope in self.scopes:
             if isinstance(scope.owner, Loop):
                 scope.owner.locals.append(memory)
-        memory.calls = tuple(call.function for call in self.calls)
+        memory.declared_in = self.calls
         return memory
 
     def register(self, name: str, bits: int, signed: bool = False) -> Memory:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from attnsim._compiler.frontend.calls import RESULT
 from attnsim._compiler.frontend.link import is_printing
 from attnsim._compiler.frontend.llvm import Instruction
 from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
 from attnsim._compiler.ir.ops import Value
-from attnsim._compiler.ir.regions import Call, Task
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.lower.arithmetic import PURE, Item, pointer
+from attnsim._compiler.lower.calls import Calls
 from attnsim._compiler.lower.copies import copy
-from attnsim._compiler.lower.frame import Frame, Scope
+from attnsim._compiler.lower.frame import Frame
 from attnsim._compiler.lower.intrinsics import call_intrinsic, intrinsic_name
 from attnsim._compiler.lower.pragmas import PragmaApplier
 from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
@@ -28,8 +29,10 @@ _HEAP = ("@malloc", "@calloc", "@realloc", "@free", "@aligned_alloc", "@_Zn", "@
 
 
 class Statements:
-    def __init__(self, frame: Frame) -> None:
-        self._frame = frame
+    """Lowers one instruction at a time, each under the predicate of its block."""
+
+    def __init__(self, frame: Frame, calls: Calls) -> None:
+        self._frame, self._calls = frame, calls
         self.pragmas = PragmaApplier(frame)
         self._declared: set[Variable] = set()
         #: While global constructors run, the memories whose stores can no longer be folded.
@@ -51,6 +54,8 @@ class Statements:
             self._store(instruction, when)
         elif opcode == "call":
             result = self._call(instruction, when)
+        elif opcode in ("argument", "parameter"):
+            result = self._calls.argument(instruction)
         elif opcode[0] == "#":
             if opcode == "#dbg_declare" and instruction.operands:
                 self._declare(instruction)
@@ -133,9 +138,11 @@ class Statements:
         if callee == f"@{PRAGMA}":
             self.pragmas.apply(call)
         elif callee == f"@{ENTER}":
-            self._enter(frame.kernel.functions[int(str(call.operands[0].value))])
+            self._calls.enter(frame.kernel.functions[int(str(call.operands[0].value))], when)
         elif callee == f"@{LEAVE}":
-            self.leave()
+            self._calls.leave(when)
+        elif callee.startswith(f"@{RESULT}"):
+            self._calls.result(call, when)
         elif callee.startswith("@llvm.lifetime.start"):
             self._declare(call)
             self._forget(pointer(frame.item(call.operands[-1])), when)
@@ -167,20 +174,6 @@ class Statements:
         return unsupported(
             f"`{_readable(callee[1:])}` has no body to make hardware of", where, hint
         )
-
-    def _enter(self, function: str) -> None:
-        frame = self._frame
-        is_top = function == frame.kernel.top and len(frame.scopes) == 1
-        call = frame.calls[0] if is_top else Call(function, frame.values.where)
-        scope = Scope(call, [])
-        if any(outer.opened for outer in frame.scopes):
-            task = Task(function, frame.values.where, call=call)
-            scope.opened.append((task, frame.builder.open(task)))
-        frame.scopes.append(scope)
-
-    def leave(self) -> None:
-        for _, outer in reversed(self._frame.scopes.pop().opened):
-            self._frame.builder.close(outer)
 
     def _fifos(self, stream: Pointer) -> Iterator[tuple[Memory, Value, Value]]:
         """Each stream that a pointer may lead to, its index, and when it is the one."""

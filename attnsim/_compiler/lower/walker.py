@@ -1,8 +1,9 @@
-"""Walk the control-flow graph once, turning branches into predicates and cycles into loops."""
+"""Walk the control-flow graph once: cycles become loops, and branches arms or predicates."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from attnsim._compiler.ir.replay import new_counter, reading
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.lower.arithmetic import PURE, Item
+from attnsim._compiler.lower.arms import Arms
+from attnsim._compiler.lower.calls import Calls, Choices, Passed
 from attnsim._compiler.lower.cfg import Graph, IrreducibleError, Region
 from attnsim._compiler.lower.frame import Frame, Scope, Slot
 from attnsim._compiler.lower.induction import Analysis
@@ -28,11 +31,15 @@ from attnsim._core.project import Target
 
 @dataclass
 class Lowered:
+    """A kernel in our IR, with every loop still rolled."""
+
     body: list[Node]
     values: Values
     interface: Interface
     top: Call
     notes: list[Diagnostic]
+    #: What each call of a repeated function was given.
+    passed: Mapping[Call, Sequence[Passed]]
 
 
 class _Edge(NamedTuple):
@@ -43,15 +50,17 @@ class _Edge(NamedTuple):
     handed: dict[str, Item | None]
 
 
-def lower(kernel: Kernel, target: Target) -> Lowered:
-    return _Walker(Frame(kernel)).run(target)
+def lower(kernel: Kernel, target: Target, choices: Mapping[str, Choices]) -> Lowered:
+    """`choices` are for the arguments that become parameters, by their markers' names."""
+    frame = Frame(kernel, choices)
+    return _Walker(frame, Calls(frame, choices)).run(target)
 
 
 class _Walker:
-    def __init__(self, frame: Frame) -> None:
-        self._frame, self._values = frame, frame.values
+    def __init__(self, frame: Frame, calls: Calls) -> None:
+        self._frame, self._values, self._calls = frame, frame.values, calls
         self._blocks = frame.function.blocks
-        self._statements = Statements(frame)
+        self._statements = Statements(frame, calls)
         self._top = Call(frame.kernel.top, frame.kernel.location)
         try:
             self._graph = Graph(frame.function)
@@ -62,7 +71,7 @@ class _Walker:
     def run(self, target: Target) -> Lowered:
         frame = self._frame
         self._values.where = frame.kernel.location
-        frame.scopes.append(Scope(self._top, []))
+        frame.scopes.append(Scope(self._top))
         interface = self._plan_interface(target)
         for name, port in zip(frame.function.parameters, interface.ports, strict=True):
             frame.items[name] = Pointer.to(port.variable)
@@ -73,10 +82,13 @@ class _Walker:
             value = Op("input", (), *range_of(bits, False), detail=port.name)
             port.variable.store(frame.builder, 0, size, value, 1)
         self._region(self._graph.whole, None)
+        while len(frame.scopes) > 1:  # these calls never return
+            self._calls.leave(1)
         for port in scalars:
             self._drive_result(port)
         self._statements.pragmas.finish()
-        return Lowered(frame.builder.finish(), self._values, interface, self._top, frame.notes)
+        body = frame.builder.finish()
+        return Lowered(body, self._values, interface, self._top, frame.notes, self._calls.passed)
 
     def _plan_interface(self, target: Target) -> Interface:
         frame, requests = self._frame, self._statements.pragmas.port_requests()
@@ -116,13 +128,16 @@ class _Walker:
         arriving: dict[str, list[_Edge]] = {}
         leaving: list[_Edge] = []
         predicates: dict[str, Value] = {region.header: 1}
+        arms = Arms(self._frame, region)
         for name in region.order:
             if name != region.header:
                 if name not in arriving:
                     continue
+                arms.close_before(name)
                 when = predicates.get(region.runs_with.get(name, ""))
                 predicates[name] = self._any(arriving[name]) if when is None else when
                 self._merge(arriving[name], predicates[name])
+                arms.open_at(name, predicates[name])
             if name in region.inner:
                 edges = self._loop(region.inner[name], predicates[name])
             else:
@@ -131,6 +146,7 @@ class _Walker:
             for edge in edges:
                 inside = edge.target in region.blocks and edge.target != region.header
                 (arriving.setdefault(edge.target, []) if inside else leaving).append(edge)
+        arms.close_before(None)
         return leaving
 
     def _any(self, edges: list[_Edge]) -> Value:
@@ -240,12 +256,12 @@ class _Walker:
 
         loop.levels = [Level(new_counter(trips), trips)]
         outer = frame.builder.open(loop)
-        frame.scopes.append(Scope(loop, []))
+        frame.scopes.append(Scope(loop))
         frame.items.update(analysis.at(reading(loop.levels[0].counter)))
         frame.items.update({name: slot.load(1) for name, slot in carried.items()})
         onward = next((s for s in self._graph.successors[header] if s in region.blocks), header)
         edges = self._region(region, (header, onward) if tests_first else None)
-        self._statements.leave()
+        self._calls.leave(1)
         back = [edge for edge in edges if edge.target == header]
         breaks = [edge for edge in edges if edge.target != header]
         # With one way out, and that counted, the counter alone ends the loop.

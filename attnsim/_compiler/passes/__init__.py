@@ -1,1 +1,69 @@
-"""Vitis's habits, as passes over the IR. `design.py` lists them in order."""
+"""Vitis's habits, as a flat list of named passes over the IR."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.regions import Node
+from attnsim._compiler.ir.verify import verify
+from attnsim._compiler.lower import Lowered
+from attnsim._compiler.passes.balance import balance
+from attnsim._compiler.passes.banks import (
+    assign_banks,
+    partition_for_pipelines,
+    split_into_registers,
+)
+from attnsim._compiler.passes.branches import join_arms
+from attnsim._compiler.passes.bursts import infer_bursts
+from attnsim._compiler.passes.dataflow import form_processes
+from attnsim._compiler.passes.flatten import flatten
+from attnsim._compiler.passes.forward import forward_stores
+from attnsim._compiler.passes.hoist import hoist_cells
+from attnsim._compiler.passes.lanes import refuse_mixed_lanes
+from attnsim._compiler.passes.plan import Plan
+from attnsim._compiler.passes.prune import prune
+from attnsim._compiler.passes.unroll import unroll
+from attnsim._core.project import Target
+
+#: It returns the new body, or None if it has changed the one that it was given.
+_Pass = Callable[[list[Node]], list[Node] | None]
+#: Takes the name of a pass, and the body after it.
+Watcher = Callable[[str, list[Node]], None]
+
+
+def run_passes(
+    lowered: Lowered,
+    plan: Plan,
+    target: Target,
+    merging: Callable[[Op], int],
+    watch: Watcher | None,
+) -> list[Node]:
+    """From a lowered body to one that can be scheduled, verifying it after each pass."""
+    values, notes, may_balance = lowered.values, lowered.notes, lowered.top.balances
+    passes: dict[str, _Pass] = {
+        "lower": lambda body: body,
+        "unroll": lambda body: prune(unroll(body, values, plan, merging)),
+        "check_lanes": refuse_mixed_lanes,
+        "split_into_registers": lambda body: split_into_registers(body, target.complete_threshold),
+        "form_processes": lambda body: form_processes(body, values, notes),
+        "partition_for_pipelines": lambda body: partition_for_pipelines(body, values),
+        "hoist_sums": lambda body: hoist_cells(body, values, "sums"),
+        "balance": lambda body: balance(body, values, target.unsafe_math) if may_balance else body,
+        "infer_bursts": lambda body: infer_bursts(prune(body), values),
+        "flatten": lambda body: flatten(body, values),
+        "hoist_reads": lambda body: hoist_cells(body, values, "reads"),
+        "forward_stores": lambda body: forward_stores(body, values),
+        "join_arms": lambda body: join_arms(prune(body), values),
+        "assign_banks": lambda body: assign_banks(body, values),
+        "prune": prune,
+    }
+    body = lowered.body
+    for name, run in passes.items():
+        made = run(body) or body
+        if made is not body or watch:  # a pass that changes it in place is caught at the next
+            verify(made, name)
+        body = made
+        if watch:
+            watch(name, body)
+    return body

@@ -15,6 +15,7 @@ _SHORTEST_CHAIN = 4
 
 
 def balance(body: list[Node], values: Values, floats: bool) -> list[Node]:
+    """With `floats`, their sums and products become trees too."""
     order = list(walk(argument for op in effects(body) for argument in op.args))
     #: All that is computed from a float or from an access. The rest is addresses.
     data: set[Value] = set()

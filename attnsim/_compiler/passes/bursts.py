@@ -14,12 +14,13 @@ from math import gcd
 
 from attnsim._compiler.ir.affine import Affine, Terms, affine
 from attnsim._compiler.ir.ops import Op, Value
-from attnsim._compiler.ir.regions import Block, Loop, Node, effects
+from attnsim._compiler.ir.regions import Block, Invoke, Loop, Node, effects
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.ir.values import Values
 
 _WIDEST_BEAT_BYTES = 128
+_Nest = tuple[Loop, ...]
 
 
 @dataclass(eq=False)
@@ -71,6 +72,7 @@ class _Run:
 
 
 def infer_bursts(body: list[Node], values: Values) -> list[Node]:
+    """Afterwards no load or store reaches an m_axi buffer."""
     runs = list(_runs(body, ()))
     if not runs:
         return body
@@ -109,10 +111,19 @@ def _free_to_reorder(ops: Sequence[Op]) -> Iterator[list[Op]]:
         yield group
 
 
-def _runs(body: Sequence[Node], nest: tuple[Loop, ...]) -> Iterator[_Run]:
+def _nest_in(node: Node, nest: _Nest) -> _Nest:
+    """The loops that a burst inside a node might run through."""
+    if isinstance(node, Loop):
+        return (node, *nest)
+    if isinstance(node, Invoke) and node.call.inline is None and not node.parameters:
+        return nest if node.guard == 1 else ()
+    return ()
+
+
+def _runs(body: Sequence[Node], nest: _Nest) -> Iterator[_Run]:
     for node in body:
         if not isinstance(node, Block):
-            yield from _runs(node.body, (node, *nest) if isinstance(node, Loop) else ())
+            yield from _runs(node.body, _nest_in(node, nest))
             continue
         accesses: dict[Memory, list[Op]] = defaultdict(list)
         for op in node.effects:

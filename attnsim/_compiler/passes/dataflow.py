@@ -21,9 +21,9 @@ from attnsim._compiler.ir.regions import (
     Node,
     Task,
     block_at,
-    decisions,
     effects,
     nodes,
+    values_in,
 )
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Bundle, Memory
@@ -51,10 +51,7 @@ def _tasks_of(region: Dataflow) -> list[Task]:
 
 
 def _atoms_used(task: Task) -> Iterator[Op]:
-    roots: list[Value] = [argument for op in effects(task.body) for argument in op.args]
-    for node in nodes(task.body):
-        roots += decisions(node)
-    return (op for op in walk(roots) if op.target is not None)
+    return (op for op in walk(values_in(task.body)) if op.target is not None)
 
 
 def _claim(op: Op) -> Hashable | None:

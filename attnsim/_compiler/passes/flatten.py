@@ -21,6 +21,7 @@ _AFTER = ("load", "store", "push", "write_request", "write_data", "write_respons
 
 
 def flatten(body: list[Node], values: Values) -> list[Node]:
+    """Each nest that can be becomes one loop of several levels."""
     if not any(len(_nest(loop)) > 1 for loop in loops(body)):
         return body
     return _Flattener(values).run(body)
@@ -41,7 +42,6 @@ def _merges(outer: Loop, nest: Sequence[Loop]) -> bool:
     trips = [loop.levels[0].trips for loop in (outer, *nest)]
     if (
         False in (outer.pragmas.flatten, inner.pragmas.flatten)
-        or any(call.inline is False for call in inner.calls[len(outer.calls) :])
         or (outer.again, inner.again, inner.guard) != (1, 1, 1)
         or not all(count is not None and outer.is_invariant(count) for count in trips)
     ):
@@ -88,6 +88,7 @@ class _Flattener(Replay):
                 return
             merged.name, merged.where = "_".join(part.name for part in nest), innermost.where
             merged.target_ii, merged.locals = innermost.target_ii, innermost.locals
+            merged.inlined = innermost.inlined
             waivers = tuple(waiver for part in nest for waiver in part.pragmas.waivers)
             merged.pragmas, merged.calls = (
                 replace(innermost.pragmas, waivers=waivers),

@@ -13,7 +13,7 @@ from attnsim._compiler.ir.logic import pinned
 from attnsim._compiler.ir.ops import Op, Value, bits_for, walk
 from attnsim._compiler.ir.regions import Loop, Node, block_at, loops
 from attnsim._compiler.ir.replay import Replay
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.storage import Memory, register
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.schedule.distance import Span, distance
 
@@ -48,8 +48,8 @@ class _Forwarder(Replay):
     def loop(self, loop: Loop, when: Value) -> None:
         for memory in loop.forwarded:
             index_bits = bits_for(0, memory.cells)
-            index = Memory(f"{memory.name}_last_index", "local", (), index_bits, memory.where)
-            value = Memory(memory.name, "local", (), memory.bits, memory.where, memory.signed)
+            index = register(f"{memory.name}_last_index", index_bits, False, memory.where)
+            value = register(memory.name, memory.bits, memory.signed, memory.where)
             self.builder.store(index, 0, memory.cells, 1)
             self._last[memory] = index, value
         super().loop(loop, when)

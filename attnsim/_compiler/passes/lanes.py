@@ -9,7 +9,7 @@ that copies do, the loop is copied.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import prod
 
 from attnsim._compiler.ir.affine import Affine, affine
@@ -18,6 +18,13 @@ from attnsim._compiler.ir.regions import Block, Loop, Node, block_at, effects, n
 from attnsim._compiler.ir.storage import Memory
 
 LEAST_LANES = 8
+
+
+class UnevenLanesError(Exception):
+    """These lanes do not stand for their copies: so many must be one, or with 0 none may be."""
+
+    def __init__(self, merges: Mapping[Op, int]) -> None:
+        self.merges = merges
 
 
 def are_lanes(loop: Loop, count: int, copy_of: Callable[[Value], Value]) -> bool:
@@ -76,7 +83,13 @@ def _dimension_of_lanes(access: Op, counter: Op, count: int, varying: set[Op]) -
     return None
 
 
-def mixed_accesses(body: Sequence[Node]) -> Iterator[Op]:
+def refuse_mixed_lanes(body: Sequence[Node]) -> None:
+    """Stop early on what is sure to fail later, such as products in lanes and their tree."""
+    if mixed := list(_mixed_accesses(body)):
+        raise UnevenLanesError(dict.fromkeys(mixed, 0))
+
+
+def _mixed_accesses(body: Sequence[Node]) -> Iterator[Op]:
     """All the lanes of each block that reaches one array in two different ways."""
     for node in nodes(body):
         if isinstance(node, Block):
@@ -90,7 +103,7 @@ def mixed_accesses(body: Sequence[Node]) -> Iterator[Op]:
 def uneven_accesses(body: Sequence[Node]) -> Iterator[Op]:
     """After banking: the accesses for which the first lane does not speak for the others."""
     accesses = list(effects(body))
-    yield from mixed_accesses(body)
+    yield from _mixed_accesses(body)
     yield from (op for op in accesses if op.lanes > 1 and not op.bank_step)
     yield from _partly_read(accesses)
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from attnsim._compiler.ir.ops import Op, Value
 from attnsim._compiler.ir.regions import (
     Block,
+    Invoke,
     Loop,
     Node,
     decisions,
@@ -28,6 +29,7 @@ def mark_constants(body: list[Node]) -> None:
 
 
 def prune(body: list[Node]) -> list[Node]:
+    """Changes the nodes in place. An empty loop goes, and may leave more effects unobserved."""
     while True:
         before = sum(1 for _ in nodes(body))
         body = _without_dead(body, _live_effects(body))
@@ -74,6 +76,8 @@ def _without_dead(body: list[Node], live: set[Op]) -> list[Node]:
                 continue
         else:
             node.body = _without_dead(node.body, live)
+            if isinstance(node, Invoke):
+                node.parameters = [parameter for parameter in node.parameters if parameter in live]
             may_not_end = isinstance(node, Loop) and node.levels[0].trips is None
             if not may_not_end and all(isinstance(n, Block) and not n.effects for n in node.body):
                 continue

@@ -37,6 +37,8 @@ class Unit(NamedTuple):
     ff: int = 0
     #: Worth a multiplexer, to serve several operations in turn.
     is_shared: bool = False
+    #: What BIND_OP asks it to be built from.
+    impl: str | None = None
 
 
 class Haste(IntEnum):
@@ -77,8 +79,10 @@ def _load(name: str) -> dict[str, Any]:
 
 
 class Costs:
+    """Chooses a unit for each operation, at one clock."""
+
     def __init__(self, target: Target, widths: Widths) -> None:
-        self._table, self._widths = _load(target.costs), widths
+        self._table, self.widths = _load(target.costs), widths
         margin = (
             UNCERTAINTY * target.clock_ns
             if target.uncertainty_ns is None
@@ -103,13 +107,15 @@ class Costs:
         if op.kind == "core":
             key = (op.detail, op.binding, haste)
             if key not in self._cores:
-                self._cores[key] = self._core(op, haste)
+                unit = self._core(op, haste)
+                # A multiplexer needs a register between it and the operator.
+                self._cores[key] = unit._replace(is_shared=unit.latency > 0, impl=_impl(op))
             return self._cores[key]
         unit = self._effect(op) if op.target is not None else self._integer(op)
         if op.kind == "set" and haste <= Haste.FED_BACK and _is_core(op.args[-1]):
             return unit._replace(ns=0.0)  # the register is the operator's own last one
         if haste >= Haste.PAST_CLOCK and op.kind == "mul":
-            return unit._replace(latency=0, ns=unit.ns * (unit.latency + 1))
+            return unit._replace(latency=0, ns=unit.ns * (unit.latency + 1), is_shared=False)
         return unit
 
     def _core(self, op: Op, haste: Haste) -> Unit:
@@ -125,7 +131,7 @@ class Costs:
         )
         rows = [_variants(kinds[k]) for k in chosen]
         variants = sorted(
-            (Unit(op.detail, *row)._replace(is_shared=True) for r in rows for row in r),
+            (Unit(op.detail, *row) for r in rows for row in r),
             key=lambda u: u.latency,
         )
         if latency is not None:
@@ -146,8 +152,8 @@ class Costs:
         return unit._replace(latency=max(0, unit.latency - 1)) if haste else unit
 
     def _integer(self, op: Op) -> Unit:
-        bits = self._widths[op]
-        operands = [self._widths[argument] for argument in op.args]
+        bits = self.widths[op]
+        operands = [self.widths[argument] for argument in op.args]
         if op.kind == "mul":
             return self._multiplier(
                 op, bits, *sorted((min(w, bits) for w in operands), reverse=True)
@@ -159,7 +165,9 @@ class Costs:
                 # Vitis keeps a second counter that wraps.
                 return Unit("add", 0, self.logic_ns("add", a), lut=3 * a + 14, ff=a)
             if isinstance(divisor, int) and op.kind == "div":
-                return self._multiplier(op, 2 * a + 1, a + 1, a)._replace(name="div")
+                return self._multiplier(op, 2 * a + 1, a + 1, a)._replace(
+                    name="div", is_shared=False
+                )
             return Unit(
                 op.kind,
                 a + 3,
@@ -217,7 +225,7 @@ class Costs:
         # Vitis shares no multiplier that answers within the cycle.
         is_shared = stages > 0 and slices > 1 and not in_fabric
         return Unit(
-            f"mul_{wide}x{narrow}", stages, ns, slices * (not in_fabric), lut, ff, is_shared
+            f"mul_{wide}x{narrow}", stages, ns, slices * (not in_fabric), lut, ff, is_shared, impl
         )
 
     def _effect(self, op: Op) -> Unit:
@@ -239,6 +247,10 @@ class Costs:
         # Vitis gives each use of an AXI port a whole stage.
         waits = memory.bundle.latency + READ_REQUEST_STATES - 1 if op.kind == "read_request" else 0
         return Unit(op.kind, waits, self.budget_ns)
+
+
+def _impl(op: Op) -> str | None:
+    return op.binding.impl if op.binding else None
 
 
 def _variants(listed: Any) -> list[Any]:

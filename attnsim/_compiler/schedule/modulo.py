@@ -17,7 +17,7 @@ from attnsim._compiler.schedule.costs import Costs, Haste
 from attnsim._compiler.schedule.dependences import channels, response_states
 from attnsim._compiler.schedule.ports import Reservations, port_demand
 from attnsim._compiler.schedule.result import Edge, Limit, Schedule
-from attnsim._compiler.schedule.sharing import pool_of, spare_operators
+from attnsim._compiler.schedule.sharing import pool_of
 from attnsim._toolchain import check_cancelled
 
 _TOLERANCE_NS = 1e-6
@@ -38,6 +38,8 @@ class _Failure:
 
 
 class Scheduler:
+    """Fills in one block's schedule. `allocation` limits operators, by Vitis's names."""
+
     def __init__(self, schedule: Schedule, costs: Costs, allocation: Mapping[str, int]) -> None:
         self._schedule, self._costs = schedule, costs
         schedule.units = {op: costs.unit(op) for op in schedule.ops}
@@ -73,7 +75,6 @@ class Scheduler:
         else:
             self._find_ii(keeps_ii)
             self._sink()
-            schedule.spare = spare_operators(schedule)
         schedule.port = self._reservations.port
         schedule.length = max(max(map(schedule.ready, schedule.ops)) + 1, schedule.ii or 1)
         schedule.start[schedule.exit] = (schedule.ii or schedule.length) - 1
@@ -93,6 +94,10 @@ class Scheduler:
             users = tuple(op for op in schedule.ops if schedule.units[op].name == name)
             if -(-len(users) // count) > least:
                 least, limit = -(-len(users) // count), Limit("allocation", users)
+        assert schedule.loop is not None
+        for name, count in schedule.loop.instance_limits().items():
+            if (turns_each := -(-schedule.loop.inlined[name] // count)) > least:
+                least, limit = turns_each, Limit("instances", (), name)
         return least, limit
 
     def _find_ii(self, keeps_ii: bool) -> None:

@@ -2,37 +2,32 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Sequence
 
 from attnsim._compiler.ir.ops import FENCE, Op, Value, is_pure, is_wiring, sources, walk
-from attnsim._compiler.ir.regions import (
-    Block,
-    Loop,
-    Node,
-    control_values,
-    decisions,
-    effects,
-    nodes,
-)
+from attnsim._compiler.ir.regions import Block, Loop, Node, control_values, values_in
 from attnsim._compiler.schedule.result import Schedule
 
 
 def place(body: Sequence[Node]) -> dict[Block, Schedule]:
+    """A schedule for each block, with its operations but no times yet."""
     placer = _Placer()
-    placer.body(body, None, ChainMap())
+    placer.body(body, None)
     return placer.schedules
 
 
 class _Placer:
     def __init__(self) -> None:
         self.schedules: dict[Block, Schedule] = {}
+        #: A pure operation is known only for the rest of its body, which is sure to have run it.
+        self._homes: dict[Op, Schedule] = {}
         self._effect_homes: dict[Op, Schedule] = {}
 
-    def body(self, body: Sequence[Node], loop: Loop | None, homes: ChainMap[Op, Schedule]) -> None:
+    def body(self, body: Sequence[Node], loop: Loop | None) -> None:
+        known = len(self._homes)
         for position, node in enumerate(body):
             if not isinstance(node, Block):
-                self.body(node.body, node if isinstance(node, Loop) else None, homes.new_child())
+                self.body(node.body, node if isinstance(node, Loop) else None)
                 continue
             following = body[position + 1] if position + 1 < len(body) else None
             if following is not None:
@@ -41,25 +36,22 @@ class _Placer:
                 decides = [loop.again, *control_values(loop)[1:]] if loop is not None else []
             hoisted = _invariants(following) if isinstance(following, Loop) else []
             pipeline = loop if loop is not None and loop.target_ii and len(body) == 1 else None
-            self._block(node, pipeline, hoisted, decides, homes)
+            self._block(node, pipeline, hoisted, decides)
+        while len(self._homes) > known:
+            self._homes.popitem()
 
     def _block(
-        self,
-        block: Block,
-        pipeline: Loop | None,
-        hoisted: list[Op],
-        decides: list[Value],
-        homes: ChainMap[Op, Schedule],
+        self, block: Block, pipeline: Loop | None, hoisted: list[Op], decides: list[Value]
     ) -> None:
         ordered = sorted(
             block.effects, key=lambda op: (op.detail == FENCE) * (1 if op.kind == "push" else -1)
         )
         exit_ = Op("exit", tuple(decides))
         schedule = self.schedules[block] = Schedule(block, pipeline, [], {})
-        own, placed = {*ordered, exit_}, dict(homes)
+        own, homes = {*ordered, exit_}, self._homes
 
         def is_here(op: Op) -> bool:
-            return op in own or (is_pure(op) and op not in placed)
+            return op in own or (is_pure(op) and op not in homes)
 
         for op in walk([*ordered, *hoisted, exit_], enter=is_here):
             if is_wiring(op):
@@ -68,14 +60,11 @@ class _Placer:
                 schedule.ops.append(op)
                 schedule.operands[op] = sources(op.args)
                 (homes if op.target is None else self._effect_homes)[op] = schedule
-            elif op.args:
-                home = schedule.imports[op] = placed.get(op) or self._effect_homes[op]
+            elif is_pure(op) or op.target is not None:
+                home = schedule.imports[op] = homes.get(op) or self._effect_homes[op]
                 home.exports.add(op)
 
 
 def _invariants(loop: Loop) -> list[Op]:
-    roots: list[Value] = [argument for op in effects(loop.body) for argument in op.args]
-    for node in nodes([loop]):
-        roots += decisions(node)
-    found = walk(roots, enter=lambda op: is_pure(op) and not loop.is_invariant(op))
+    found = walk(values_in([loop]), enter=lambda op: is_pure(op) and not loop.is_invariant(op))
     return [op for op in found if is_pure(op) and loop.is_invariant(op)]

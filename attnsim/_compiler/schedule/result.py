@@ -8,7 +8,6 @@ an AXI channel, and then none of its effects happen.
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -30,13 +29,17 @@ class Edge(NamedTuple):
 class Limit:
     """Why a loop's II is above its target, or why its clock is missed in order to keep it."""
 
-    kind: Literal["recurrence", "ports", "channel", "allocation", "exit"]
+    kind: Literal["recurrence", "ports", "channel", "allocation", "instances", "exit"]
     #: The accesses that crowd a memory or a channel; or the cycle, from its read to its write.
     ops: tuple[Op, ...]
+    #: The function whose instances are too few.
+    function: str = ""
 
 
 @dataclass(eq=False)
 class Schedule:
+    """When each operation of one block runs, and on what kind of unit."""
+
     block: Block
     #: The loop that overlaps runs of this block, if any.
     loop: Loop | None
@@ -59,8 +62,6 @@ class Schedule:
     critical_path: tuple[Op, ...] = ()
     #: Those of `ops` that other blocks read.
     exports: set[Op] = field(default_factory=set)
-    #: Operators that are there only because lanes share none with each other.
-    spare: Counter[Unit] = field(default_factory=Counter)
 
     @property
     def exit(self) -> Op:

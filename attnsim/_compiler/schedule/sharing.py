@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from math import gcd
 
 from attnsim._compiler.ir.ops import Op
@@ -38,21 +38,11 @@ def lanes_to_merge(schedule: Schedule) -> int:
     units = schedule.units
     users = Counter(pool_of(op, units[op]) for op in wide if units[op].is_shared).values()
     lanes = {op.lanes for op in wide}
-    for merged in range(1, min(lanes) // LEAST_LANES + 1):
-        is_tight = all(-merged * n % ii <= merged * n * _MOST_SPARE for n in users)
-        if is_tight and gcd(*lanes) % merged == 0:
-            return merged
-    return 0
-
-
-def spare_operators(schedule: Schedule) -> Counter[Unit]:
-    slots: dict[tuple[Unit, int], Counter[int]] = defaultdict(Counter)
-    for op, unit in schedule.units.items():
-        if unit.is_shared and op.lanes > 1:
-            slots[unit, op.lanes][schedule.slot(op)] += 1
-    spare, ii = Counter[Unit](), schedule.ii or 1
-    for (unit, lanes), busy in slots.items():
-        users, operators = busy.total(), max(busy.values())
-        if operators == -(-users // ii):  # else the II forbade sharing, as it would for copies
-            spare[unit] += lanes * (-users % ii) // ii
-    return spare
+    divisors = [n for n in range(1, min(lanes) // LEAST_LANES + 1) if gcd(*lanes) % n == 0]
+    fits = (
+        merged
+        for spare in (0, _MOST_SPARE)
+        for merged in divisors
+        if all(-merged * n % ii <= merged * n * spare for n in users)
+    )
+    return next(fits, 0)

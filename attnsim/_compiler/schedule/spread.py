@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from attnsim._compiler.ir.ops import Op, Value, is_lane_number, sources, walk
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.schedule.check import check
-from attnsim._compiler.schedule.result import Limit, Schedule
+from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.schedule.widths import Widths
 
 _T = TypeVar("_T")
@@ -45,7 +46,7 @@ class _Spreader:
         schedule.exports = set(self._all(schedule.exports))
         schedule.critical_path = self._in_first_lane(schedule.critical_path)
         if limit := schedule.limit:
-            schedule.limit = Limit(limit.kind, self._in_first_lane(limit.ops))
+            schedule.limit = replace(limit, ops=self._in_first_lane(limit.ops))
         schedule.edges = [
             edge._replace(before=self._in_lane(edge.before, n), after=self._in_lane(edge.after, n))
             for edge in schedule.edges

@@ -9,10 +9,12 @@ from attnsim._compiler.ir.regions import Node, decisions, effects, nodes
 
 _ALL = 1 << 30
 #: The low bits of their result depend only on the low bits of their operands.
-_MODULAR = ("add", "sub", "mul", "and", "or", "xor", "within")
+_MODULAR = ("add", "sub", "mul", "and", "or", "xor", "within", "parameter")
 
 
 class Widths:
+    """Indexed by a value, it gives the bits that are built for it."""
+
     def __init__(self, body: list[Node]) -> None:
         roots: list[Value] = list(effects(body))
         for node in nodes(body):

@@ -2,29 +2,62 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
 
-from attnsim._compiler.ir.storage import OUTSTANDING, Bundle
-from attnsim._compiler.verilog.syntax import Assign, Instance, Module, Signal, constant
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.storage import OUTSTANDING, Bundle, Memory
+from attnsim._compiler.verilog.scope import Scope, Wire
+from attnsim._compiler.verilog.syntax import (
+    Assign,
+    Instance,
+    ModuleText,
+    Signal,
+    constant,
+    identifier,
+)
+
+#: The kernel raises `go` only while `can` is high, and a channel's other wires go with one of them.
+GO, CAN, WORD = "go", "can", "word"
 
 
-@dataclass(frozen=True)
-class Channel:
-    """One end of a handshake: the kernel may raise `go` while `can` is high."""
-
-    can: Signal
-    go: Signal
-    #: What the kernel drives, in the order of an operation's arguments; or the word that it takes.
-    data: tuple[Signal, ...] = ()
-    #: Only another of the kernel's own processes can end a wait on it.
-    is_internal: bool = False
+def wire_of(op: Op, bank: int, role: str) -> Wire:
+    """One wire of the channel that an operation uses, or asks about."""
+    return Wire(op.memory.bundle or op.memory, bank, (op.kind.removeprefix("can_"), role))
 
 
-def _controls(module: Module) -> dict[str, str | Signal]:
+def sent_by(op: Op) -> dict[str, int]:
+    """The names and widths of `go` and of all that an operation sends with it."""
+    bundle = op.memory.bundle
+    sizes = {"go": 1}
+    if op.kind == "push":
+        sizes["data"] = op.memory.bits
+    elif op.kind.endswith("request"):
+        sizes |= {"address": 64, "count": 32, "size": 3}
+    elif bundle and op.kind == "write_data":
+        sizes |= {"data": bundle.data_bits, "strobe": bundle.data_bits // 8}
+    return {f"{(bundle or op.memory).name}_{op.kind}_{role}": bits for role, bits in sizes.items()}
+
+
+def hold_channel(
+    scope: Scope,
+    end: tuple[Memory | Bundle, int],
+    kind: str,
+    can: Signal,
+    sent: list[Signal],
+    word: Signal | None = None,
+) -> None:
+    """Offer one end of a handshake to every module. `sent` starts with `go`."""
+    scope.sources[Wire(*end, (kind, CAN))] = can
+    scope.sinks[Wire(*end, (kind, GO))] = sent
+    if word:
+        scope.sources[Wire(*end, (kind, WORD))] = word
+
+
+def _controls(module: ModuleText) -> dict[str, str | Signal]:
     return {"clk_i": module.clock, "rst_ni": "ap_rst_n"}
 
 
-def build_fifo(module: Module, name: str, bits: int, depth: int) -> dict[str, Signal]:
+def build_fifo(module: ModuleText, name: str, bits: int, depth: int) -> dict[str, Signal]:
     """Returns the nets on its pins, none of them driven yet."""
     sizes = {"push_i": 1, "data_i": bits, "ready_o": 1, "pop_i": 1, "data_o": bits, "valid_o": 1}
     nets = {
@@ -38,11 +71,15 @@ def build_fifo(module: Module, name: str, bits: int, depth: int) -> dict[str, Si
     return nets
 
 
-def fifo_end(module: Module, nets: dict[str, Signal], kind: str, is_internal: bool) -> Channel:
+def hold_fifo_end(
+    scope: Scope, end: tuple[Memory, int], nets: Mapping[str, Signal], kind: str
+) -> None:
+    """Offer a FIFO's `push` or `pop` end, and its level."""
+    scope.sources[Wire(*end, ("level", WORD))] = nets["count_o"]
     if kind == "push":
-        data = (module.driven(nets["data_i"]),)
-        return Channel(nets["ready_o"], module.driven(nets["push_i"]), data, is_internal)
-    return Channel(nets["valid_o"], module.driven(nets["pop_i"]), (nets["data_o"],), is_internal)
+        hold_channel(scope, end, kind, nets["ready_o"], [nets["push_i"], nets["data_i"]])
+    else:
+        hold_channel(scope, end, kind, nets["valid_o"], [nets["pop_i"]], nets["data_o"])
 
 
 def _axi_pins(data_bits: int) -> list[tuple[str, int, bool]]:
@@ -83,15 +120,14 @@ _WRITER_PINS = (
 _CACHE = 0b0011
 
 
-def build_bundle(module: Module, bundle: Bundle, name: str) -> dict[str, Channel]:
-    """Returns the channels by the kind of operation that uses each."""
-    bits = bundle.data_bits
+def hold_bundle(scope: Scope, bundle: Bundle) -> None:
+    """Its pins, and an adapter for each direction that is used."""
+    module, bits, name, end = scope.text, bundle.data_bits, identifier(bundle.name), (bundle, 0)
     pins, is_output = {}, {}
     for role, size, is_output[role] in _axi_pins(bits):
         pins[role] = module.port(
             "output" if is_output[role] else "input", f"m_axi_{name}_{role}", size
         )
-    channels: dict[str, Channel] = {}
     unused = {role for role in pins if is_output[role]}
     for side, roles, longest, is_needed in (
         ("read", _READER_PINS, bundle.max_read_burst, bundle.reads),
@@ -105,18 +141,22 @@ def build_bundle(module: Module, bundle: Bundle, name: str) -> dict[str, Channel
             pin: str, size: int = 1, side: str = side, found: dict[str, str | Signal] = connections
         ) -> Signal:
             found[pin] = signal = module.net(f"{name}_{side}_{pin[:-2]}", size)
-            return module.driven(signal) if pin.endswith("_i") else signal
+            return signal
 
-        request = (net("req_addr_i", 64), net("req_count_i", 32), net("req_size_i", 3))
-        channels[f"{side}_request"] = Channel(net("req_ready_o"), net("req_valid_i"), request)
+        request = [
+            net("req_valid_i"),
+            net("req_addr_i", 64),
+            net("req_count_i", 32),
+            net("req_size_i", 3),
+        ]
+        hold_channel(scope, end, f"{side}_request", net("req_ready_o"), request)
         if side == "read":
-            channels["read_data"] = Channel(
-                net("data_valid_o"), net("data_ready_i"), (net("data_o", bits),)
-            )
+            word = net("data_o", bits)
+            hold_channel(scope, end, "read_data", net("data_valid_o"), [net("data_ready_i")], word)
         else:
-            word = (net("data_i", bits), net("strobe_i", bits // 8))
-            channels["write_data"] = Channel(net("data_ready_o"), net("data_valid_i"), word)
-            channels["write_response"] = Channel(net("resp_valid_o"), net("resp_ready_i"))
+            sent = [net("data_valid_i"), net("data_i", bits), net("strobe_i", bits // 8)]
+            hold_channel(scope, end, "write_data", net("data_ready_o"), sent)
+            hold_channel(scope, end, "write_response", net("resp_valid_o"), [net("resp_ready_i")])
         connections |= {f"m_{r.lower()}_{'o' if is_output[r] else 'i'}": pins[r] for r in roles}
         adapter = "attnsim_axi_reader" if side == "read" else "attnsim_axi_writer"
         parameters = {"DATA_WIDTH": bits, "MAX_BURST": longest, "OUTSTANDING": OUTSTANDING}
@@ -128,4 +168,3 @@ def build_bundle(module: Module, bundle: Bundle, name: str) -> dict[str, Channel
         module.wires.append(
             Assign(pins[role], constant(_CACHE * role.endswith("CACHE"), pins[role].bits))
         )
-    return channels

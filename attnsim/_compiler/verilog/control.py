@@ -6,7 +6,14 @@ from typing import Literal
 
 from attnsim._compiler.ir.ops import bits_for
 from attnsim._compiler.lower.interface import Interface
-from attnsim._compiler.verilog.syntax import Assign, Instance, Module, Signal, constant, identifier
+from attnsim._compiler.verilog.syntax import (
+    Assign,
+    Instance,
+    ModuleText,
+    Signal,
+    constant,
+    identifier,
+)
 from attnsim._core.boundary import Register
 
 _FIRST_OFFSET = 0x10
@@ -24,7 +31,7 @@ _LITE_OUTPUTS |= {"RDATA": 32, "RRESP": 2, "RVALID": 1}
 
 
 class Control:
-    def __init__(self, module: Module, interface: Interface) -> None:
+    def __init__(self, module: ModuleText, interface: Interface) -> None:
         self._module, self._bundle = module, identifier(interface.lite_bundle)
         self._by_register = interface.controlled_by_register
         module.port("input", module.clock)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
 
-from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.ops import HELD, Op
+from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.schedule.result import Schedule
-from attnsim._compiler.verilog.banks import Banks
-from attnsim._compiler.verilog.channels import Channel
+from attnsim._compiler.verilog.channels import CAN, GO, WORD, sent_by, wire_of
 from attnsim._compiler.verilog.context import Context
 from attnsim._compiler.verilog.expressions import Expressions
+from attnsim._compiler.verilog.memories import access_ram, set_register_outside
+from attnsim._compiler.verilog.operators import Row, operands_of
 from attnsim._compiler.verilog.rolling import roll
+from attnsim._compiler.verilog.scope import Wire
 from attnsim._compiler.verilog.syntax import Assign, Signal, Statement, constant, when
 
 _QUESTIONS = ("can_pop", "can_push", "level")
@@ -20,14 +23,20 @@ _QUESTIONS = ("can_pop", "can_push", "level")
 class Datapath:
     """Build stages last to first, since each loads the registers that later ones read."""
 
-    def __init__(self, context: Context, schedule: Schedule, banks: Banks) -> None:
-        self.context, self.schedule, self.banks = context, schedule, banks
+    def __init__(
+        self, context: Context, schedule: Schedule, set_by_bank: Container[Memory]
+    ) -> None:
+        """`set_by_bank` are other modules' registers, of which this one sets only a fixed few."""
+        self.context, self.schedule, self.scope = context, schedule, context.scopes[schedule]
+        self.seats, self._set_by_bank = context.seats.get(schedule, {}), set_by_bank
         self._starting: dict[int, list[Op]] = defaultdict(list)
-        self.lanes = banks.lanes[schedule]
         for op in schedule.ops:
-            self._starting[self.lanes[op].issue if op in self.lanes else schedule.start[op]].append(
+            self._starting[self.seats[op].issue if op in self.seats else schedule.start[op]].append(
                 op
             )
+        self._busy: Counter[tuple[Row, int]] = Counter()
+        for row, number, issue in self.seats.values():
+            self._busy[row, self._slot(issue)] = max(self._busy[row, self._slot(issue)], number + 1)
         self._counters = (
             {level.counter for level in schedule.loop.levels} if schedule.loop else set()
         )
@@ -39,12 +48,15 @@ class Datapath:
             if op in schedule.exports:
                 self._chain(op, 0)
 
+    def _slot(self, stage: int) -> int:
+        return stage % (self.schedule.ii or self.schedule.length)
+
     def born_in(self, op: Op) -> int:
         """The stage in which a value is on a wire. A slow unit's later stages are only delay."""
         if op in self._counters:
             return 0
-        if op in self.lanes:
-            return self.lanes[op].answer
+        if op in self.seats:
+            return self.seats[op].answer
         return self.schedule.start[op] + (op.kind == "read")
 
     def _chain(self, op: Op, steps: int) -> Signal:
@@ -53,57 +65,60 @@ class Datapath:
 
     def held(self, op: Op, stage: int) -> Signal | None:
         """The register or pin that has a value in a stage; None if that stage must compute it."""
-        context, schedule = self.context, self.schedule
+        context, schedule, scope = self.context, self.schedule, self.scope
         if op.kind == "input":
-            return context.fabric.inputs.get(op.detail) or context.fabric.outputs[op.detail]
-        if op.kind == "counter" and (op not in self._counters or stage < (schedule.ii or 1)):
-            return context.counters[op]
-        if op in schedule.imports:
-            return context.delayed(op, schedule.imports[op], 0)
+            pin = context.pins.inputs.get(op.detail) or context.pins.outputs[op.detail]
+            return scope.reach(context.top, pin)
+        if op.kind in HELD and (op not in self._counters or stage < (schedule.ii or 1)):
+            return scope.reach(*context.held[op])
+        if home := schedule.imports.get(op):
+            return scope.reach(context.scopes[home], context.delayed(op, home, 0))
         if op.kind == "get" and op.memory not in self._written and isinstance(op.args[1], int):
-            return context.fabric.registers[op.memory].lane(op.args[1], op.memory.bits)
+            return self.register(op, op.args[1])
         waited = stage - self.born_in(op)
         return (
             self._chain(op, (waited - 1) // schedule.ii if schedule.ii else 0) if waited else None
         )
 
-    def _channels(self, op: Op, values: Stage) -> Iterator[tuple[str | None, Channel]]:
-        """Each channel that an operation may use, and when it does."""
+    def register(self, op: Op, bank: int | str) -> Signal:
+        return self.scope.read(Wire(op.memory, 0, "value")).lane(bank, op.memory.bits)
+
+    def _banks(self, op: Op, values: Stage) -> Iterator[tuple[str | None, int]]:
+        """Each FIFO of an array that an operation may use, and when it does."""
         for bank in op.banks or (0,):
             tests = [values.flag(op.predicate)]
             if len(op.banks) > 1:
                 tests.append(f"{values.index(op.args[1])} == {bank}")
-            yield " && ".join(filter(None, tests)) or None, self.context.fabric.channel(op, bank)
+            yield " && ".join(filter(None, tests)) or None, bank
 
-    def _moves(self, stage: int) -> list[Op]:
-        return [op for op in self._starting[stage] if is_move(op)]
+    def stalls(self, values: Stage, run: Signal, blocked: Signal) -> None:
+        """Add the waits. Only another process can end one that sets `blocked`."""
+        for op in filter(is_move, self._starting[values.stage]):
+            stop: list[Statement] = [Assign(run, "1'b0", "=")]
+            stop += [Assign(blocked, "1'b1", "=")] * (not op.memory.is_external)
+            for condition, bank in self._banks(op, values):
+                can = self.scope.read(wire_of(op, bank, CAN))
+                values.add(" && ".join(filter(None, (condition, f"!{can}"))), stop)
 
-    def stalls(self, stage: int, run: Signal, blocked: Signal) -> list[Statement]:
-        values = Stage(self, stage, clocked=False)
-        for op in self._moves(stage):
-            for condition, channel in self._channels(op, values):
-                stop = [
-                    Assign(run, "1'b0", "="),
-                    *[Assign(blocked, "1'b1", "=")] * channel.is_internal,
-                ]
-                values.add(" && ".join(filter(None, (condition, f"!{channel.can}"))), [*stop])
-        return values.statements()
-
-    def drives(self, stage: int) -> list[Statement]:
-        """What the stage puts on the ports of RAMs and channels."""
-        values, fabric = Stage(self, stage, clocked=False), self.context.fabric
-        for op in self._starting[stage]:
+    def drives(self, values: Stage) -> None:
+        """Add what the stage puts on the ports of RAMs, channels and other modules' registers."""
+        scope = self.scope
+        for op in self._starting[values.stage]:
             if op.kind in ("read", "write"):
-                values.add(values.flag(op.predicate), fabric.rams[op.memory].drive(op, values))
-        for op in self._moves(stage):
-            words = self._words(op, values)
-            for condition, channel in self._channels(op, values):
-                sent = [
-                    Assign(pin, f"{pin.bits}'({w})", "=")
-                    for pin, w in zip(channel.data, words, strict=False)
-                ]
-                values.add(condition, [Assign(channel.go, "1'b1", "="), *sent])
-        return values.statements()
+                ram = self.context.design.netlist.rams[op.memory]
+                made = access_ram(scope, ram, ram.port_of(op, self.schedule), op, values)
+                values.add(values.flag(op.predicate), made)
+            elif op.kind == "set" and op.memory not in scope.sink_makers:
+                by_bank = op.memory in self._set_by_bank
+                self._set(op, values, set_register_outside(scope, op, values, by_bank))
+            elif is_move(op):
+                words = self._words(op, values)
+                for condition, bank in self._banks(op, values):
+                    go, *pins = scope.drive(wire_of(op, bank, GO), sent_by(op))
+                    sent = [
+                        Assign(p, f"{p.bits}'({w})", "=") for p, w in zip(pins, words, strict=True)
+                    ]
+                    values.add(condition, [Assign(go, "1'b1", "="), *sent])
 
     def _words(self, op: Op, values: Stage) -> list[str]:
         if op.kind == "push":
@@ -113,48 +128,58 @@ class Datapath:
             return [values.text(op.args[1], 8 * size), constant(-1, size)]
         if not op.kind.endswith("request"):
             return []
-        base = self.context.fabric.inputs[op.memory.argument or ""]
-        address = f"{base} + {values.text(op.args[1], 64)}"
         return [
-            address,
+            f"{self.scope.read(Wire(op.memory, 0, 'base'))} + {values.text(op.args[1], 64)}",
             values.text(op.args[2], 32),
             constant(op.detail.word_bytes.bit_length() - 1, 3),
         ]
 
     def updates(self, values: Stage) -> None:
         """Add what the stage does to registers. Whatever else reads `values` comes first."""
-        fabric, stage = self.context.fabric, values.stage
-        for op in self._starting[stage]:
-            if op.kind in ("set", "output"):
-                bits = op.memory.bits
-                if op.kind == "set":
-                    target = fabric.registers[op.memory].lane(values.index(op.args[1]), bits)
-                else:
-                    target = fabric.outputs[op.memory.name]
-                update = [Assign(target, values.text(op.args[-1], bits))]
-                if op in self._overwriting:
-                    values.in_order += when(values.flag(op.predicate), update)
-                else:
-                    values.add(values.flag(op.predicate), [*update])
-            elif op in self.lanes:
-                values.add(None, self.banks.issue(op, self.schedule, values))
-        for op, steps in self._loads.pop(stage, {}):
+        for op in self._starting[values.stage]:
+            if op.kind == "output":
+                target = self.context.pins.outputs[op.memory.name]
+                self._set(op, values, [Assign(target, values.text(op.args[-1], op.memory.bits))])
+            elif op.kind == "set" and op.memory in self.scope.sink_makers:
+                target = self.register(op, values.index(op.args[1]))
+                self._set(op, values, [Assign(target, values.text(op.args[-1], op.memory.bits))])
+            elif op in self.seats:
+                values.add(None, self._issue(op, values))
+        for op, steps in self._loads.pop(values.stage, {}):
             source = self._chain(op, steps - 1) if steps else values.signal(op)
             values.add(None, [Assign(self.context.delayed(op, self.schedule, steps), source)])
 
+    def _set(self, op: Op, values: Stage, update: list[Statement]) -> None:
+        if op in self._overwriting:
+            values.in_order += when(values.flag(op.predicate), update)
+        else:
+            values.add(values.flag(op.predicate), update)
+
+    def _issue(self, op: Op, values: Stage) -> list[Statement]:
+        row, number, stage = self.seats[op]
+        busy, *registers = self.context.operands[self.scope, row]
+        operands = zip(registers, operands_of(op, values.widths), row.operand_bits, strict=True)
+        return [
+            Assign(busy, constant(self._busy[row, self._slot(stage)], busy.bits)),
+            *(Assign(to.lane(number, bits), values.text(x, bits)) for to, x, bits in operands),
+        ]
+
 
 def is_move(op: Op) -> bool:
-    """It can stall its process."""
+    """It can stall its module."""
     return (
         op.target is not None and op.target.kind in ("stream", "axi") and op.kind not in _QUESTIONS
     )
 
 
 class Stage(Expressions):
-    """Statements for one stage. Logic is built only if something here reads it."""
+    """Statements for one stage. Logic is built only if something here reads it, and only once."""
 
-    def __init__(self, datapath: Datapath, stage: int, clocked: bool) -> None:
-        super().__init__(datapath.context.widths)
+    def __init__(
+        self, datapath: Datapath, stage: int, *, after: Stage | None = None, clocked: bool = False
+    ) -> None:
+        """`after` has the same stage's statements that run before these."""
+        super().__init__(datapath.context.design.widths)
         self._datapath, self.stage, self._clocked = datapath, stage, clocked
         #: Logic, by how much of the stage's other logic comes before it.
         self._by_depth: dict[int, list[Statement]] = defaultdict(list)
@@ -162,11 +187,11 @@ class Stage(Expressions):
         self._effects: list[Statement] = []
         #: Statements of which a later may override an earlier.
         self.in_order: list[Statement] = []
-        self._signals: dict[Op, Signal] = {}
+        self._signals: dict[Op, Signal] = after._signals if after else {}
         self._assigned: set[Statement] = set()
 
     def add(self, condition: str | None, statements: list[Statement]) -> None:
-        if condition is None:  # The lanes of a RAM or a bank repeat its address and enable.
+        if condition is None:  # The lanes of a RAM or a row repeat its address and enable.
             statements = [s for s in statements if s not in self._assigned]
             self._assigned.update(statements)
         self._effects += when(condition, statements)
@@ -179,18 +204,21 @@ class Stage(Expressions):
         if op not in self._signals:
             held = self._datapath.held(op, self.stage)
             self._signals[op] = held or self._live(op)
-            if not held and op not in self._datapath.lanes:
+            if not held and op not in self._datapath.seats:
                 self._depths[op] = self._depth_of(op)
         return self._signals[op]
 
     def _live(self, op: Op) -> Signal:
-        datapath, fabric = self._datapath, self._datapath.context.fabric
-        if op in datapath.lanes:
-            return datapath.banks.result(datapath.lanes[op])
+        datapath, scope = self._datapath, self._datapath.scope
+        if seat := datapath.seats.get(op):
+            result = scope.read(seat.row.results).lane(seat.number, seat.row.result_bits)
+            return result.part(0, self.widths[op])
         if op.kind == "get":
-            return fabric.registers[op.memory].lane(self.index(op.args[1]), op.memory.bits)
+            return datapath.register(op, self.index(op.args[1]))
         if op.kind == "read":
-            return fabric.rams[op.memory].result(op, self.index(op.args[1]))
+            port = datapath.context.design.netlist.rams[op.memory].port_of(op, datapath.schedule)
+            words = scope.read(Wire(op.memory, port, "data_out"))
+            return words.lane(self.index(op.args[1]), op.memory.bits)
         if op.target is None:
             return self._computed(op, self.formula(op))
         *others, last = [(bank, self._answer(op, bank)) for bank in op.banks or (0,)]
@@ -203,11 +231,10 @@ class Stage(Expressions):
         )
 
     def _answer(self, op: Op, bank: int) -> Signal:
-        fabric = self._datapath.context.fabric
-        if op.kind == "level":
-            return fabric.levels[op.memory, bank]
-        channel = fabric.channel(op, bank)
-        return channel.can if op.kind in _QUESTIONS else channel.data[0].part(0, self.widths[op])
+        answer = self._datapath.scope.read(
+            wire_of(op, bank, CAN if op.kind.startswith("can") else WORD)
+        )
+        return answer if op.kind in _QUESTIONS else answer.part(0, self.widths[op])
 
     def _computed(self, op: Op, formula: str) -> Signal:
         signal = self._datapath.context.scratch(op, self._datapath.schedule, self._clocked)

@@ -106,10 +106,12 @@ class Instance(NamedTuple):
     name: str
     parameters: Mapping[str, int | str]
     connections: Mapping[str, str | Signal]
+    #: For synthesis, such as `use_dsp = "no"`.
+    attribute: str | None = None
 
 
 @dataclass
-class Module:
+class ModuleText:
     """All registers change in one clocked block, and all port signals in one combinational one."""
 
     name: str
@@ -126,6 +128,7 @@ class Module:
     _defaults: list[Statement] = field(default_factory=list)
     _temporaries: list[str] = field(default_factory=list)
     _uses: dict[str, int] = field(default_factory=dict)
+    _whole: dict[str, Signal] = field(default_factory=dict)
 
     def unique(self, name: str, suffix: str = "") -> str:
         stem = identifier(name)[:48]
@@ -136,18 +139,34 @@ class Module:
         self._uses[candidate] = 0
         return candidate
 
+    def _declared(self, name: str, bits: int) -> Signal:
+        self._whole[name] = Signal(name, bits)
+        return self._whole[name]
+
+    def whole(self, part: Signal) -> Signal:
+        return self._whole[part.name]
+
     def port(self, direction: Literal["input", "output"], name: str, bits: int = 1) -> Signal:
         self._uses[name] = 0
         self._ports.append(f"{direction:6} logic {_range(bits)}{name}")
-        return Signal(name, bits)
+        return self._declared(name, bits)
 
-    def net(self, name: str, bits: int = 1) -> Signal:
-        signal = Signal(self.unique(name), bits)
-        self._declarations.append(f"logic {_range(bits)}{signal};")
+    def new_port(self, direction: Literal["input", "output"], name: str, bits: int = 1) -> Signal:
+        """A port whose name is ours to choose."""
+        return self.port(direction, self.unique(name, f"_{direction[0]}"), bits)
+
+    def state(self, name: str, number: int, bits: int) -> str:
+        label = self.unique(f"S_{name}".upper())
+        self._declarations.append(f"localparam logic {_range(bits)}{label} = {bits}'d{number};")
+        return label
+
+    def net(self, name: str, bits: int = 1, attribute: str | None = None) -> Signal:
+        signal = self._declared(self.unique(name), bits)
+        self._declarations.append(f"{_attribute(attribute)}logic {_range(bits)}{signal};")
         return signal
 
     def register(self, name: str, bits: int = 1, initial: int | None = None) -> Signal:
-        signal = Signal(self.unique(name, "_q"), bits)
+        signal = self._declared(self.unique(name, "_q"), bits)
         start = "" if initial is None else f" = {constant(initial, bits)}"
         self._declarations.append(f"logic {_range(bits)}{signal}{start};")
         return signal
@@ -159,23 +178,24 @@ class Module:
         )
         return signal
 
-    def temporary(self, name: str, bits: int) -> Signal:
+    def temporary(self, name: str, bits: int, attribute: str | None = None) -> Signal:
         """A value that the clocked block computes and uses within one stage."""
         signal = Signal(self.unique(name, "_d"), bits)
-        self._temporaries.append(f"logic {_range(bits)}{signal};")
+        self._temporaries.append(f"{_attribute(attribute)}logic {_range(bits)}{signal};")
         return signal
 
     def text(self) -> str:
         return "\n".join(self._lines()) + "\n"
 
     def _lines(self) -> Iterator[str]:
-        yield from (f"// {line}" for line in self.heading.splitlines())
+        yield from (f"// {ascii(line)[1:-1]}" for line in self.heading.splitlines())
         yield f"module {self.name} (\n  " + ",\n  ".join(self._ports) + "\n);\n"
         yield from (f"  {line}" for line in self._declarations)
-        for module, name, parameters, connections in self.instances:
+        for module, name, parameters, connections, attribute in self.instances:
             values = ", ".join(f".{key}({value})" for key, value in parameters.items())
             pins = ",\n    ".join(f".{key}({value})" for key, value in connections.items())
-            yield f"\n  {module} #({values}) {name} (\n    {pins}\n  );"
+            head = f"{_attribute(attribute)}{module} {f'#({values}) ' * bool(values)}{name}"
+            yield f"\n  {head} (\n    {pins}\n  );"
         yield ""
         yield from (f"  assign {wire.target} = {wire.value};" for wire in self.wires)
         if self._defaults:
@@ -187,6 +207,10 @@ class Module:
         yield from (f"    {line}" for line in self._temporaries)
         yield from render(self.clocked, "    ")
         yield "  end\n\nendmodule"
+
+
+def _attribute(text: str | None) -> str:
+    return f"(* {text} *) " if text else ""
 
 
 def _range(bits: int) -> str:

@@ -65,6 +65,13 @@ def _cause(schedule: Schedule) -> Cause | None:
         return _channel(schedule, limit)
     if limit.kind == "ports":
         return Cause("an ALLOCATION limit leaves an operation no free cycle", "Raise the limit.")
+    if limit.kind == "instances":
+        assert schedule.loop is not None
+        calls = schedule.loop.inlined[limit.function]
+        return Cause(
+            f"an ALLOCATION limit makes {calls} calls of `{limit.function}` take turns",
+            f"Raise the limit to {-(-calls // target)}, or ask for II={schedule.ii}.",
+        )
     if limit.kind == "allocation":
         needed = -(-len(limit.ops) // target)
         return Cause(

@@ -5,9 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from attnsim._compiler.design import own_nodes
 from attnsim._compiler.frontend.places import Location
-from attnsim._compiler.ir.regions import Dataflow, Loop, Node, Task, block_at, loops, nodes
+from attnsim._compiler.ir.regions import (
+    Dataflow,
+    Loop,
+    Node,
+    Task,
+    block_at,
+    loops,
+    nodes,
+    own_nodes,
+)
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.wording import counted
 from attnsim._estimate.profile import Profile
@@ -48,7 +56,7 @@ def short_pipelines(profile: Profile) -> Iterator[Finding]:
 
 
 def _merge(loop: Loop, outer: Loop) -> str:
-    if sum(isinstance(node, Loop) for node in outer.body) > 1:
+    if len(outer.body) > 3:
         return (
             f"Split `{outer.name}` so that this loop has a nest to itself, which then flattens "
             "into one long pipeline."
@@ -78,7 +86,7 @@ def slowest_processes(profile: Profile) -> Iterator[Finding]:
 
 
 def _outermost_regions(body: Sequence[Node]) -> Iterator[Dataflow]:
-    return (node for node in own_nodes(body) if isinstance(node, Dataflow))
+    return (node for node in own_nodes(body, through_calls=True) if isinstance(node, Dataflow))
 
 
 def _has_regions(body: Sequence[Node]) -> bool:

@@ -120,6 +120,7 @@ class Scope:
             "lt": f"{a} < {b}",
             "select": f"{a} ? {operands[len(operands) // 2]} : {b}",
             "within": a,
+            "parameter": a,
         }
         return Code(forms[kind])
 
@@ -144,4 +145,4 @@ class Scope:
             lo, hi = map(literal, range_of(bits, signed))
             self.lines.append(f"keep_within({self._state.guard(a.drift)}, {a.text}, {lo}, {hi});")
             return Code(wrapped(a.text, 64, bits, signed), a.drift)
-        return a if kind == "within" else None
+        return a if kind in ("within", "parameter") else None

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from attnsim._compiler.ir.regions import Block, Dataflow, Loop, Node, Task
+from attnsim._compiler.ir.regions import Arm, Block, Dataflow, If, Invoke, Loop, Node, Task
 from attnsim._compiler.schedule.result import Schedule
+from attnsim._estimate.csynth import longest_path
 from attnsim._estimate.timing.pipelines import Pipeline
 from attnsim._estimate.timing.slice import Slice
 from attnsim._estimate.timing.state import State
@@ -75,6 +76,25 @@ class Program:
                 self._loop(node)
             elif isinstance(node, Dataflow):
                 self._dataflow(node)
+            elif isinstance(node, If):
+                self._branch(node)
+            elif isinstance(node, Invoke):
+                with self._writer.braces() as scope:
+                    self._guarded(node, f"if ({scope.text(self._worst(node.guard))})")
+
+    def _guarded(self, node: Invoke | Arm, test: str) -> None:
+        with self._writer.braces(test), self._counted(node):
+            self._body(node.body)
+
+    def _branch(self, branch: If) -> None:
+        """Where the data would choose, the longest arm that can run does."""
+        arms, writer = branch.arms, self._writer
+        if not all(writer.slice.is_known(arm.guard) for arm in arms):
+            arms.sort(key=lambda arm: -longest_path(self._state.design, arm.body))
+        with writer.braces() as scope, self._counted(branch):
+            guards = [scope.text(self._worst(arm.guard)) for arm in arms]
+            for position, (arm, guard) in enumerate(zip(arms, guards, strict=True)):
+                self._guarded(arm, f"{'else ' * bool(position)}if ({guard})")
 
     def _block(self, schedule: Schedule) -> None:
         writer, elapsed = self._writer, 0
@@ -87,7 +107,7 @@ class Program:
         writer.emit(f"t += {schedule.length - elapsed};")
 
     def _dataflow(self, region: Dataflow) -> None:
-        writer, tasks = self._writer, [task for task in region.body if isinstance(task, Task)]
+        writer, tasks = self._writer, region.tasks
         with (
             writer.braces() as scope,
             writer.braces(f"if ({scope.text(self._worst(region.guard))})"),

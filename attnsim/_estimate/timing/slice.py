@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.affine import Affine, affine
 from attnsim._compiler.ir.logic import is_flag
-from attnsim._compiler.ir.ops import Op, Value, bounds, is_pure, walk
+from attnsim._compiler.ir.ops import HELD, Op, Value, bounds, is_pure, walk
 from attnsim._compiler.ir.regions import (
     Loop,
     Node,
@@ -71,7 +71,7 @@ class Slice:
 
     def is_recomputed(self, op: Op) -> bool:
         """Each reader works it out again, which follows a counter better than keeping it does."""
-        return is_pure(op) and op.kind != "core" and op not in self._kept
+        return _is_formula(op) and op not in self._kept
 
     def is_known(self, value: Value) -> bool:
         return isinstance(value, int) or value not in self._unknown
@@ -120,7 +120,8 @@ class Slice:
         if request.args[2] == 1 or request.detail.word_bytes == beat:
             return 0
         form = affine(request.args[1])
-        terms = tuple((a, c % beat) for a, c in form.terms if a.kind == "counter" and c % beat)
+        followed = (term for term in form.terms if term[0].kind in HELD and self.is_known(term[0]))
+        terms = tuple((atom, c % beat) for atom, c in followed if c % beat)
         return self._values.linear(Affine(terms, form.constant % beat))
 
     def _gather(self) -> None:
@@ -139,7 +140,7 @@ class Slice:
             self.ops.update(found)
             roots = []
             for op in found:
-                if op.target is not None:
+                if op.target is not None or op.kind == "parameter":
                     roots += self.arguments(op)
                 if op.kind in _READS and op.memory not in self.memories:
                     self.memories.add(op.memory)
@@ -152,8 +153,8 @@ class Slice:
     def _too_long(self, scheduled: set[Op]) -> set[Op]:
         sizes: dict[Value, int] = {}
         found = set()
-        for op in walk(self.ops):
-            if is_pure(op) and op.kind != "core":
+        for op in walk(self.ops, enter=_is_formula):
+            if _is_formula(op):
                 size = 1 + sum(sizes.get(argument, 0) for argument in op.args)
                 if size > _MOST_RECOMPUTED and op in scheduled:
                     found.add(op)
@@ -208,7 +209,7 @@ class Slice:
 
     def _narrow(self, op: Op) -> tuple[Value, Value]:
         values, ranges = self._values, [self._range(argument) for argument in op.args]
-        if op.kind in ("within", "wrap"):
+        if op.kind in ("within", "wrap", "parameter"):
             lo, hi = ranges[0]
         elif op.kind == "select":
             condition, (a, b) = op.args[0], ranges[1:]
@@ -231,6 +232,11 @@ class Slice:
         )
 
 
+def _is_formula(op: Op) -> bool:
+    """A parameter is what its call passed, which cannot change while the call runs."""
+    return (is_pure(op) and op.kind != "core") or op.kind == "parameter"
+
+
 def _is_monotonic(op: Op) -> bool:
     if op.kind in ("and", "or", "xor"):
         return all(map(is_flag, op.args)) and (op.kind != "xor" or op.args[1] == 1)
@@ -238,4 +244,4 @@ def _is_monotonic(op: Op) -> bool:
         return isinstance(op.args[1], int) and op.args[1] > 0
     if op.kind == "wrap":
         return bool(op.detail[2])
-    return op.kind in ("add", "sub", "lt", "select", "within")
+    return op.kind in ("add", "sub", "lt", "select", "within", "parameter")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from attnsim._core.boundary import MemoryModel
 from attnsim._core.diagnostics import Diagnostic, UsageError, is_repeatable
-from attnsim._core.figures import Band, Fifo, Loop
+from attnsim._core.figures import Area, Band, Fifo, Loop
 
 SCHEMA_VERSION = 1
 
@@ -155,6 +155,8 @@ class Report(_Stored):
 
     loops: list[Loop] = []
     fifos: list[Fifo] = []
+    #: What each part of the source takes. The rows add up to the estimated resources.
+    area: list[Area] = []
     cases: list[CaseResult] = []
     heat_map: HeatMap | None = None
     diagnostics: list[Diagnostic] = []

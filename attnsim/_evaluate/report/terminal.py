@@ -12,6 +12,7 @@ from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.report.text import duration, printable, table
 
 _LOOPS_SHOWN = 12
+_AREAS_SHOWN = 5
 _DIAGNOSTICS_SHOWN = 10
 _BAR_CELLS = 10
 _STATUS_COLOURS = {"correct": "green", "incorrect": "red", "error": "red", "unchecked": "yellow"}
@@ -30,6 +31,7 @@ def render(report: Report, *, everything: bool = False) -> str:
         _headed("Stimuli", _cases(report, everything)),
         table([*_speed(report), *_size(report)], "<><"),
         _headed("Where the cycles go", _loops(report, everything)),
+        _headed("Where the area goes", _area(report, everything)),
         _headed("FIFOs", _fifos(report) if everything else []),
         _headed("What to change", list(_diagnostics(advice, everything))),
         _footer(report),
@@ -155,6 +157,22 @@ def _loop_row(loop: Loop, total: int | None) -> list[str]:
         "" if share is None else f"{share:.0%}",
         "" if share is None else _bar(share),
     ]
+
+
+def _area(report: Report, everything: bool) -> list[str]:
+    shown = report.area if everything else report.area[:_AREAS_SHOWN]
+    rows = [
+        [
+            printable(f"{row.kind} {row.name}"),
+            printable(":".join(str(part) for part in (row.file, row.line) if part)),
+            *(f"{getattr(row, key):,}" for key in RESOURCES),
+        ]
+        for row in shown
+    ]
+    lines = table([["", "at", *_RESOURCE_NAMES.values()], *rows], "<<>>>>>") if rows else []
+    if hidden := len(report.area) - len(shown):
+        lines.append(style(f"  and {hidden} more (--verbose lists them)", dim=True))
+    return lines
 
 
 def _fifos(report: Report) -> list[str]:

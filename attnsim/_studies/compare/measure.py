@@ -28,8 +28,8 @@ def estimate_design(design: ReportedDesign, work_dir: Path, counts_cycles: bool 
     from attnsim._compiler import synthesise
     from attnsim._compiler.frontend import parse
     from attnsim._estimate import estimate
+    from attnsim._estimate.area import itemise
     from attnsim._estimate.assemble import without_counting
-    from attnsim._estimate.resources import itemise
 
     device = load_device(design.part)
     target = replace(design.target, costs=device.costs)

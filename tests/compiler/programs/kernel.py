@@ -2,6 +2,7 @@
 
 import random
 
+from compiler.programs.calls import CALLS
 from compiler.programs.cxx_idioms import CXX_IDIOMS
 from compiler.programs.expressions import PRELUDE, condition, expression
 from compiler.programs.idioms import IDIOMS, pipeline
@@ -28,7 +29,7 @@ from compiler.programs.statements import (
 from compiler.programs.traffic import TRAFFIC
 
 
-def generate(seed, sections=6):
+def generate(seed, sections=6, idioms=None):
     """A file's name and its text. Its top function is `top`."""
     chooser = random.Random(seed)
     reals = [FLOAT] * 3 + [type_ for type_ in (DOUBLE, HALF) if chooser.random() < 0.35]
@@ -37,7 +38,7 @@ def generate(seed, sections=6):
     for _ in range(chooser.randint(0, 2)):
         _pure_function(top.scope)
     top.declare()
-    idioms = IDIOMS + TRAFFIC + (() if program.is_c else CXX_IDIOMS)
+    idioms = idioms or IDIOMS + TRAFFIC + CALLS + (() if program.is_c else CXX_IDIOMS)
     for _ in range(sections):
         scope, roll = top.scope, chooser.random()
         if roll < 0.6:

@@ -94,13 +94,15 @@ def _allocation(
     body: Call | Loop,
     *,
     type_: Annotated[str, _one_of("operation", "function", "core")] = "operation",
-    instances: str = "",
+    instances: Name = "",
     limit: Positive = None,
 ) -> None:
-    if type_ != "operation" or limit is None:
-        site.warn("ALLOCATION is modelled only as a limit on operations")
+    if type_ == "core" or limit is None:
+        site.warn("ALLOCATION is modelled only as a limit on operations or on a function")
+    elif type_ == "function":
+        site.frame.calls[-1].instances[instances.partition("<")[0].rpartition(":")[2]] = limit
     else:
-        (body.limits if isinstance(body, Call) else body.pragmas.limits)[instances] = limit
+        (body.limits if isinstance(body, Call) else body.pragmas.limits)[instances.lower()] = limit
 
 
 @define("bind_op", "value")

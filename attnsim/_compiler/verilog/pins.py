@@ -1,61 +1,57 @@
-"""Everything that processes share: the top's pins, memories and channels."""
+"""The top's pins, with Vitis's names, and the wires by which the modules use them."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
-from attnsim._compiler.design import Design, own_nodes
-from attnsim._compiler.ir.ops import Op, bits_for
-from attnsim._compiler.ir.regions import Block
-from attnsim._compiler.ir.storage import AXIS_DEPTH, Bundle, Memory
+from attnsim._compiler.design import Design
+from attnsim._compiler.ir.ops import bits_for
+from attnsim._compiler.ir.regions import effects
+from attnsim._compiler.ir.storage import AXIS_DEPTH, Memory
 from attnsim._compiler.lower.interface import Port
 from attnsim._compiler.lower.variables import unsupported
-from attnsim._compiler.verilog.channels import Channel, build_bundle, build_fifo, fifo_end
+from attnsim._compiler.netlist import Ram
+from attnsim._compiler.verilog.channels import (
+    WORD,
+    build_fifo,
+    hold_bundle,
+    hold_channel,
+    hold_fifo_end,
+)
 from attnsim._compiler.verilog.control import Control
-from attnsim._compiler.verilog.storage import Access, Ram, build_ram, build_registers, plan_ram
-from attnsim._compiler.verilog.syntax import Assign, Module, Signal, identifier
+from attnsim._compiler.verilog.memories import declare_ram
+from attnsim._compiler.verilog.scope import Scope, Wire
+from attnsim._compiler.verilog.syntax import Assign, ModuleText, Signal, identifier
 from attnsim._core.boundary import Argument, AxiMaster, MemoryPort, Pin, Register, Split, StreamPort
 from attnsim._core.boundary import Port as BoundaryPort
 
 _SIDEBAND = ("data", "keep", "strb", "user", "last", "id", "dest")
 
 
-class Fabric:
-    def __init__(self, design: Design, module: Module) -> None:
-        self._design, self._module = design, module
-        self._accesses: dict[Memory, list[Access]] = defaultdict(list)
-        for number, body in enumerate(design.processes()):
-            for block in (node for node in own_nodes(body) if isinstance(node, Block)):
-                for op in block.effects:
-                    self._accesses[op.memory].append((op, design.schedules[block], number))
-        self.control = Control(module, design.interface)
+class Pins:
+    """Builds the edge of the top module, and describes it for a test bench."""
+
+    def __init__(self, design: Design, scope: Scope) -> None:
+        self._design, self._scope, self._module = design, scope, scope.text
+        self._kinds: dict[Memory, set[str]] = defaultdict(set)
+        for op in effects(design.body):
+            self._kinds[op.memory].add(op.kind)
+        self.control = Control(scope.text, design.interface)
         #: A scalar argument's value, or a buffer's address.
         self.inputs: dict[str, Signal] = {}
         self.outputs: dict[str, Signal] = {}
-        self.registers: dict[Memory, Signal] = {}
-        self.rams: dict[Memory, Ram] = {}
-        #: By memory or bundle, bank, and the kind of operation.
-        self.channels: dict[tuple[Memory | Bundle, int, str], Channel] = {}
-        self.levels: dict[tuple[Memory, int], Signal] = {}
         #: Conditions that all hold once the last output has left.
         self.drained: list[str] = []
         self.ports: dict[str, BoundaryPort] = {}
         self.arguments: list[Argument] = []
-
         for bundle in design.interface.bundles.values():
-            built = build_bundle(module, bundle, identifier(bundle.name))
-            self.channels |= {(bundle, 0, kind): channel for kind, channel in built.items()}
+            hold_bundle(scope, bundle)
         self._connect_arguments()
-        for memory, accesses in self._accesses.items():
-            if not memory.is_external:
-                self._build_memory(memory, accesses)
-
-    def _kinds(self, memory: Memory) -> set[str]:
-        return {op.kind for op, _, _ in self._accesses.get(memory, ())}
 
     def _connect_arguments(self) -> None:
-        written = {memory.name for memory in self._accesses if memory.kind == "scalar_port"}
+        written = {memory.name for memory in self._kinds if memory.kind == "scalar_port"}
         declared = {port: port.parameter.argument() for port in self._design.interface.ports}
         for port in sorted(declared, key=lambda port: declared[port].reads):
             argument, name = declared[port], identifier(port.name)
@@ -65,9 +61,10 @@ class Fabric:
             elif port.mode == "m_axi":
                 assert port.memory.bundle is not None
                 base = self._scalar(port, replace(argument, writes=False), 64)
+                self._scope.sources[Wire(port.memory, 0, "base")] = self.inputs[port.name]
                 self.ports[port.name] = AxiMaster(identifier(port.memory.bundle.name), base)
             elif port.mode in ("axis", "ap_fifo"):
-                is_output = "push" in self._kinds(port.memory)
+                is_output = "push" in self._kinds[port.memory]
                 argument = replace(argument, reads=not is_output, writes=is_output)
                 self.ports[port.name] = self._stream(port, argument, name)
             else:
@@ -105,7 +102,7 @@ class Fabric:
 
     def _stream(self, port: Port, argument: Argument, name: str) -> StreamPort:
         module, memory, kind = self._module, port.memory, "push" if argument.writes else "pop"
-        if memory.banks > 1 or self._kinds(memory) >= {"push", "pop"}:
+        if memory.banks > 1 or self._kinds[memory] >= {"push", "pop"}:
             problem = "an array of streams" if memory.banks > 1 else "both read and written"
             hint = "Give the top one stream argument for each direction of each channel."
             raise unsupported(f"the port `{port.name}` is {problem}", port.parameter.location, hint)
@@ -123,14 +120,13 @@ class Fabric:
                 pin("input", roles[1]),
                 pin("output", roles[2]),
             )
-            word = module.driven(data) if argument.writes else data
-            self.channels[memory, 0, kind] = Channel(can, module.driven(go), (word,))
-            self.levels[memory, 0] = can
+            sent, word = ([go, data], None) if argument.writes else ([go], data)
+            hold_channel(self._scope, (memory, 0), kind, can, sent, word)
+            self._scope.sources[Wire(memory, 0, ("level", WORD))] = can
             return StreamPort(name, "ap_fifo")
 
         nets = build_fifo(module, name, memory.bits, AXIS_DEPTH)
-        self.channels[memory, 0, kind] = fifo_end(module, nets, kind, is_internal=False)
-        self.levels[memory, 0] = nets["count_o"]
+        hold_fifo_end(self._scope, (memory, 0), nets, kind)
         names = [member.name for member in argument.fields]
         is_packet = len(names) > 1 and names[0] == "data" and set(names) <= set(_SIDEBAND)
         fields = (
@@ -171,48 +167,35 @@ class Fabric:
             )
             for d in range(len(memory.shape) if memory.partitions else 0)
         )
-        accesses = self._accesses.get(memory)
-        ram = self.rams[memory] = (
-            plan_ram(memory, accesses) if accesses else Ram(memory, memory.banks, {}, 1, 1)
-        )
-        ram.declare(module)
+        unused = Ram(self._scope.module.site, memory, addresses=memory.banks)
+        ram = self._design.netlist.rams.get(memory, unused)
+        nets = declare_ram(self._scope, ram)
         for number in range(ram.ports):
             for bank, prefix in enumerate(banks):
                 _array_pins(
-                    module, ram, prefix, number, number * len(banks) + bank, port.mode == "bram"
+                    module,
+                    ram,
+                    nets,
+                    prefix,
+                    number,
+                    number * len(banks) + bank,
+                    port.mode == "bram",
                 )
         return MemoryPort(banks, splits, "bram" if port.mode == "bram" else "ap_memory")
 
-    def _build_memory(self, memory: Memory, accesses: list[Access]) -> None:
-        module = self._module
-        if memory.is_registers:
-            self.registers[memory] = build_registers(module, memory)
-        elif memory.kind != "stream":
-            self.rams[memory] = plan_ram(memory, accesses)
-            self.rams[memory].declare(module)
-            build_ram(module, self.rams[memory])
-        else:
-            depth = memory.depth or self._design.target.fifo_depth
-            for bank in sorted({bank for op, _, _ in accesses for bank in op.banks}):
-                name = f"{memory.name}_{bank}" if memory.banks > 1 else memory.name
-                nets = build_fifo(module, name + "_turn" * memory.is_token, memory.bits, depth)
-                self.levels[memory, bank] = nets["count_o"]
-                for kind in ("push", "pop"):
-                    self.channels[memory, bank, kind] = fifo_end(
-                        module, nets, kind, is_internal=True
-                    )
-
-    def channel(self, op: Op, bank: int) -> Channel:
-        kind = op.kind.removeprefix("can_")
-        return self.channels[op.memory.bundle or op.memory, bank, kind]
-
 
 def _array_pins(
-    module: Module, ram: Ram, prefix: str, number: int, slot: int, is_bram: bool
+    module: ModuleText,
+    ram: Ram,
+    nets: Mapping[str, Signal],
+    prefix: str,
+    number: int,
+    slot: int,
+    is_bram: bool,
 ) -> None:
-    bits, address = ram.memory.bits, ram.address.lane(slot, ram.address_bits)
-    write, data = ram.write.lane(slot, 1), ram.data_in.lane(slot, bits)
-    enable = f"{ram.read.lane(slot, 1)} || {write}"
+    bits, address = ram.memory.bits, nets["address"].lane(slot, ram.address_bits)
+    write, data = nets["write"].lane(slot, 1), nets["data_in"].lane(slot, bits)
+    enable = f"{nets['read'].lane(slot, 1)} || {write}"
     outputs: list[tuple[str, int, str | Signal]]
     if is_bram:
         size, end = 1 << bits_for(0, max(8, bits) - 1) - 3, "_" + "AB"[number]
@@ -236,4 +219,4 @@ def _array_pins(
         answer = module.port("input", f"{prefix}_q{end}", bits)
     for role, size, value in outputs:
         module.wires.append(Assign(module.port("output", f"{prefix}_{role}{end}", size), value))
-    module.wires.append(Assign(ram.data_out.lane(slot, bits), answer.part(0, bits)))
+    module.wires.append(Assign(nets["data_out"].lane(slot, bits), answer.part(0, bits)))

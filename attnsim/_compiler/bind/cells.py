@@ -1,0 +1,182 @@
+"""List the cells of each module, each with the part of the source that it is built for."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from attnsim._compiler.bind.rams import site_of
+from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.regions import Arm, Block, If, Invoke, Loop, Node, effects
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.lower.interface import Interface
+from attnsim._compiler.netlist import (
+    Adapter,
+    Cell,
+    Controller,
+    Delay,
+    Fifos,
+    HostRegisters,
+    Logic,
+    Module,
+    Mux,
+    Netlist,
+    Operators,
+    Pool,
+    Registers,
+    Site,
+)
+from attnsim._compiler.schedule.costs import Unit
+from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler.schedule.widths import Widths
+
+_ADDRESS_BITS = 64
+#: A RAM's port has one multiplexer for the address and one for the word.
+_MUXES_A_PORT = 2
+
+
+def add_cells(
+    netlist: Netlist,
+    schedules: Mapping[Block, Schedule],
+    widths: Widths,
+    interface: Interface,
+    fifo_depth: int,
+) -> None:
+    """Fill in the `cells` of every module. Its memories and pools must be known."""
+    lister, top = _Lister(netlist, schedules, widths, fifo_depth), netlist.top
+    for module in top.tree():
+        module.cells += lister.own_logic(module)
+    for module in top.tree():
+        for pool in module.pools.values():
+            module.cells += lister.operators(pool)
+        for memory in module.memories:
+            module.cells += lister.storage(memory, module.site)
+    for memory in (memory for memory in lister.users if memory.is_external):
+        top.cells += lister.muxes(memory, site_of(memory)._replace(where=top.site.where))
+    top.cells += _ports(interface, top.site)
+
+
+class _Lister:
+    def __init__(
+        self, netlist: Netlist, schedules: Mapping[Block, Schedule], widths: Widths, fifo_depth: int
+    ) -> None:
+        self._rams, self._schedules, self._widths = netlist.rams, schedules, widths
+        self._fifo_depth = fifo_depth
+        self._sites: dict[Schedule, Site] = {}
+        #: For each memory: by port or kind of access, and bank, how many places drive it.
+        self.users: dict[Memory, Counter[tuple[int | str, int]]] = defaultdict(Counter)
+        #: The banks that any call uses, whichever module serves it.
+        self._used: dict[Memory, set[int]] = defaultdict(set)
+        for op in effects(netlist.top.body):
+            if op.kind in ("set", "push", "pop", "can_push", "can_pop", "level"):
+                self._used[op.memory].update(_banks(op))
+
+    def own_logic(self, module: Module) -> Iterator[Cell]:
+        yield Controller(module.site, handshakes=1)
+        if module.calls and isinstance(first := module.calls[0], Invoke):
+            yield Registers(module.site, sum(self._widths[op] for op in first.parameters))
+            yield Mux(module.site, "variable", len(module.calls), len(first.parameters))
+            for end in module.rewiring[0]:
+                inputs = len({rewiring[end] for rewiring in module.rewiring})
+                if not any(end[0] in inner.memories for inner in module.tree()):
+                    yield Mux(module.site, "ram", inputs, 1)
+        yield from self._body(module.body, module.site)
+
+    def _body(self, body: Sequence[Node], site: Site) -> Iterator[Cell]:
+        for node in body:
+            if isinstance(node, Block):
+                yield from self._block(self._schedules[node], site)
+            elif isinstance(node, Loop):
+                inner = Site(node.name, "loop", node.where)
+                yield Controller(inner, counters=tuple(self._widths[c] for c, *_ in node.levels))
+                yield from self._body(node.body, inner)
+            elif isinstance(node, If | Arm):
+                yield from self._body(node.body, site)
+
+    def _block(self, schedule: Schedule, site: Site) -> Iterator[Cell]:
+        self._sites[schedule] = site
+        logic: Counter[Unit] = Counter()
+        for op, unit in schedule.units.items():
+            if not unit.is_shared and (unit.lut or unit.dsp or op.kind == "core"):
+                logic[_on_a_dsp(op, unit, schedule)] += op.lanes
+            if op.target is not None and op.kind != "get" and op.target.bundle is None:
+                way = schedule.port.get(op, op.kind)
+                self.users[op.memory].update((way, bank) for bank in _banks(op))
+        yield from (Logic(site, unit, number) for unit, number in logic.items())
+        states = schedule.ii or schedule.length
+        yield Controller(site, states=states, overlapped_iterations=schedule.length // states)
+        delays: Counter[tuple[int, int]] = Counter()
+        for op, stages in _lifetimes(schedule):
+            delays[self._widths[op], -(-stages // (schedule.ii or stages))] += op.lanes
+        for (bits, length), number in delays.items():
+            yield Delay(site, bits, length, number, schedule.ii == 1)
+
+    def operators(self, pool: Pool) -> Iterator[Cell]:
+        """Each operator is put down to the widest of the blocks that use it."""
+        users = sum(op.lanes for s in pool.seats for op, u in s.units.items() if u == pool.unit)
+        unclaimed = set(range(pool.size))
+        turns = -(-users // len(unclaimed))
+        for schedule, seats in sorted(pool.seats.items(), key=lambda each: -len(each[1])):
+            if claimed := unclaimed.intersection(seats):
+                unclaimed -= claimed
+                yield Operators(self._sites[schedule], pool.unit, len(claimed), turns)
+
+    def storage(self, memory: Memory, holder: Site) -> Iterator[Cell]:
+        site = site_of(memory) if memory.shape or memory.kind == "stream" else holder
+        if memory.kind == "stream":
+            depth = memory.depth or self._fifo_depth
+            yield Fifos(site, memory, depth, tuple(sorted(self._used[memory])))
+        elif memory.is_registers:
+            yield Registers(site, memory.bits * len(self._used[memory]))
+        else:
+            yield self._rams[memory]
+        yield from self.muxes(memory, site)
+
+    def muxes(self, memory: Memory, site: Site) -> Iterator[Cell]:
+        for inputs, number in Counter(self.users[memory].values()).items():
+            if memory.kind == "stream":
+                yield Mux(site, "fifo", inputs, number)
+            elif memory.is_registers:
+                yield Mux(site, "variable", inputs, number)
+            else:
+                yield Mux(site, "ram", inputs, _MUXES_A_PORT * number)
+
+
+def _banks(op: Op) -> Iterator[int]:
+    step = op.bank_step or 1
+    for bank in op.banks or (0,):
+        yield from range(bank, bank + op.lanes * step, step)
+
+
+def _lifetimes(schedule: Schedule) -> Iterator[tuple[Op, int]]:
+    """Each value that outlives the stage that makes it, and by how many stages."""
+    last_use = dict.fromkeys(schedule.exports, -1)
+    for op in schedule.ops:
+        for source in schedule.operands[op]:
+            if source in schedule.start:
+                last_use[source] = max(last_use.get(source, 0), schedule.start[op])
+    for op, stage in last_use.items():
+        stages = max(stage - schedule.ready(op), op in schedule.exports)
+        if stages > 0:
+            yield op, stages
+
+
+def _on_a_dsp(op: Op, unit: Unit, schedule: Schedule) -> Unit:
+    """In a flattened nest, Vitis finds `row * length + column` with a DSP slice."""
+    if op.kind == "mul" and unit.name != "add" and isinstance(op.args[1], int):
+        levels = schedule.loop.levels if schedule.loop else []
+        if len(levels) > 1 and any(op.args[0] is level.counter for level in levels):
+            return unit._replace(dsp=1, lut=0, ff=0)
+    return unit
+
+
+def _ports(interface: Interface, top: Site) -> Iterator[Cell]:
+    for bundle in interface.bundles.values():
+        yield Adapter(Site(bundle.name, "port", top.where), bundle)
+    bits = sum(
+        _ADDRESS_BITS if port.mode == "m_axi" else 8 * port.variable.word_size
+        for port in interface.ports
+        if port.in_register
+    )
+    if bits or interface.controlled_by_register:
+        yield HostRegisters(Site(interface.lite_bundle, "port", top.where), bits)

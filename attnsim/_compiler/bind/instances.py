@@ -1,0 +1,102 @@
+"""Build the tree of modules: one for each process, and one for the calls that take turns."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+
+from attnsim._compiler.bind.likeness import Describer, Likeness
+from attnsim._compiler.bind.waves import Waves
+from attnsim._compiler.frontend.places import place_of
+from attnsim._compiler.ir.regions import Block, Dataflow, If, Invoke, Loop, Node, nodes, own_nodes
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.netlist import End, Module, Ram, Site
+from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler.schedule.widths import Widths
+from attnsim._core.diagnostics import Diagnostic
+
+
+def build_tree(
+    site: Site,
+    body: list[Node],
+    schedules: Mapping[Block, Schedule],
+    widths: Widths,
+    rams: Mapping[Memory, Ram],
+    waves: Waves,
+    notes: list[Diagnostic],
+) -> Module:
+    """The top module, with its children but nothing in them yet."""
+    top = Module(site, [], body)
+    _Instantiator(schedules, Describer(schedules, widths, rams), waves, notes).fill(top)
+    return top
+
+
+class _Instantiator:
+    def __init__(
+        self,
+        schedules: Mapping[Block, Schedule],
+        describer: Describer,
+        waves: Waves,
+        notes: list[Diagnostic],
+    ) -> None:
+        self._describer, self._waves, self._notes = describer, waves, notes
+        self._readers: dict[Block, set[Block]] = defaultdict(set)
+        for block, schedule in schedules.items():
+            for home in schedule.imports.values():
+                self._readers[home.block].add(block)
+
+    def fill(self, module: Module) -> None:
+        calls = Counter(n.call.symbol for n in own_nodes(module.body) if isinstance(n, Invoke))
+        instances: dict[Hashable, list[tuple[Module, list[End]]]] = defaultdict(list)
+        for wave in self._all_waves(module.body):
+            busy: Counter[Hashable] = Counter()
+            for node in wave:
+                if isinstance(node, Dataflow):
+                    for task in node.tasks:
+                        site = Site(task.name, "function", task.where)
+                        module.children.append(Module(site, [task], task.body, [{}]))
+                elif isinstance(node, Invoke):
+                    circuit, ends = self._likeness(node, is_repeated=calls[node.call.symbol] > 1)
+                    alike, taken = instances[circuit], busy[circuit]
+                    if taken == len(alike):
+                        site = Site(node.name, "function", node.where)
+                        alike.append((Module(site, [], node.body), ends))
+                        module.children.append(alike[-1][0])
+                    child, first_ends = alike[taken]
+                    child.calls.append(node)
+                    child.rewiring.append(dict(zip(first_ends, ends, strict=True)))
+                    busy[circuit] += 1
+        self._check_limits(module)
+        for child in module.children:
+            self.fill(child)
+
+    def _all_waves(self, body: Sequence[Node]) -> Iterator[list[Node]]:
+        for wave in self._waves(body):
+            yield wave
+            for node in wave:
+                inner = node.arms if isinstance(node, If) else [node] * isinstance(node, Loop)
+                for each in inner:
+                    assert not isinstance(each, Block)
+                    yield from self._all_waves(each.body)
+
+    def _likeness(self, call: Invoke, is_repeated: bool) -> Likeness:
+        """A call whose own registers are read after it has ended is like no other."""
+        if is_repeated:
+            blocks = {node for node in nodes(call.body) if isinstance(node, Block)}
+            if all(self._readers[block] <= blocks for block in blocks):
+                return self._describer.likeness(call)
+        return Likeness(call, [])
+
+    def _check_limits(self, module: Module) -> None:
+        calls = [child.calls[0].call for child in module.children if child.calls[0].call]
+        built = Counter(call.symbol for call in calls)
+        for call in {call.symbol: call for call in calls}.values():
+            if call.limit and built[call.symbol] > call.limit:
+                message = (
+                    f"`{call.function}` has {built[call.symbol]} instances, "
+                    f"past its ALLOCATION limit of {call.limit}"
+                )
+                hint = "Only calls in turn, on arrays of one size and partition, share an instance."
+                self._notes.append(
+                    Diagnostic("warning", "pragma", message, *place_of(call.where), hint)
+                )

@@ -1,0 +1,193 @@
+"""The hardware of a design: a tree of modules, each a list of typed cells.
+
+`bind` decides all of it. The Verilog prints these modules, with these operators and memories, and
+the area is a sum of prices over these cells, so the two cannot disagree on what is built.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from attnsim._compiler.frontend.places import Location
+from attnsim._compiler.ir.ops import Op, bits_for
+from attnsim._compiler.ir.regions import Invoke, Node, Task
+from attnsim._compiler.ir.storage import Bundle, Memory
+from attnsim._compiler.schedule.costs import Unit
+from attnsim._compiler.schedule.result import Schedule
+
+#: What a module is wired to: a RAM and a port, a stream and a bank, or anything else and 0.
+End = tuple[Memory | Bundle, int]
+
+
+class Site(NamedTuple):
+    """The part of the source that a cell is built for."""
+
+    name: str
+    kind: Literal["function", "loop", "array", "port"]
+    where: Location | None
+
+
+class Logic(NamedTuple):
+    """`number` units, each of which serves one operation."""
+
+    site: Site
+    unit: Unit
+    number: int
+
+
+class Operators(NamedTuple):
+    """`number` of a pool's units, each of which serves `turns` operations."""
+
+    site: Site
+    unit: Unit
+    number: int
+    turns: int
+
+
+class Mux(NamedTuple):
+    """`number` multiplexers in front of a RAM's port, a FIFO's end or a variable."""
+
+    site: Site
+    feeds: Literal["ram", "fifo", "variable"]
+    inputs: int
+    number: int
+
+
+class Delay(NamedTuple):
+    """`number` chains of `length` registers, which carry values down a pipeline."""
+
+    site: Site
+    bits: int
+    length: int
+    number: int
+    shifts_every_cycle: bool
+
+
+class Controller(NamedTuple):
+    """A module's start and done, a block's states and valid bits, or a loop's counters."""
+
+    site: Site
+    handshakes: int = 0
+    states: int = 0
+    overlapped_iterations: int = 0
+    counters: tuple[int, ...] = ()
+
+
+class Registers(NamedTuple):
+    """A variable, an array with a register for each cell, or a module's parameters."""
+
+    site: Site
+    bits: int
+
+
+@dataclass(eq=False)
+class Ram:
+    """The banks of one array. An argument's are outside the design, and have only pins here."""
+
+    site: Site
+    memory: Memory
+    impl: Literal["bram", "uram", "lutram"] = "bram"
+    #: How many addresses a port has: one for all the banks, or one for each.
+    addresses: int = 1
+    ports: int = 1
+    #: The first so many ports can write.
+    writers: int = 1
+    #: How many times its contents are held, to have ports enough.
+    copies: int = 1
+    #: By block and the schedule's number for a port, the port that is used.
+    port_for: dict[tuple[Schedule, int], int] = field(default_factory=dict)
+
+    @property
+    def address_bits(self) -> int:
+        return bits_for(0, self.memory.bank_words - 1)
+
+    def port_of(self, op: Op, schedule: Schedule) -> int:
+        return self.port_for[schedule, schedule.port[op]]
+
+
+class Fifos(NamedTuple):
+    """The banks of a stream that are used."""
+
+    site: Site
+    memory: Memory
+    depth: int
+    banks: tuple[int, ...]
+
+
+class Adapter(NamedTuple):
+    """The reader and the writer between an m_axi bundle and the kernel."""
+
+    site: Site
+    bundle: Bundle
+
+
+class HostRegisters(NamedTuple):
+    """The s_axilite registers, with so many bits of arguments."""
+
+    site: Site
+    bits: int
+
+
+Cell = (
+    Logic | Operators | Mux | Delay | Controller | Registers | Ram | Fifos | Adapter | HostRegisters
+)
+
+
+@dataclass(eq=False)
+class Pool:
+    """Like operators, on which the blocks of a module and of its functions take turns."""
+
+    unit: Unit
+    #: For each block, the operators that it may use.
+    seats: dict[Schedule, range] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return max(seats.stop for seats in self.seats.values())
+
+
+@dataclass(eq=False)
+class Module:
+    """One instance: of the top, of a function, or of a dataflow process. It has one controller."""
+
+    site: Site
+    #: What starts it. The top has none, and a process one. The calls of a function take turns.
+    calls: list[Invoke | Task]
+    #: That of the first call.
+    body: list[Node]
+    #: For each call, what it has in place of the first call's ends.
+    rewiring: list[dict[End, End]] = field(default_factory=list)
+    children: list[Module] = field(default_factory=list)
+    #: The memories and operators that lie here. A module reaches any others through its ports.
+    memories: list[Memory] = field(default_factory=list)
+    pools: dict[Unit, Pool] = field(default_factory=dict)
+    cells: list[Cell] = field(default_factory=list)
+
+    @property
+    def is_process(self) -> bool:
+        return bool(self.calls) and isinstance(self.calls[0], Task)
+
+    @property
+    def has_own_operators(self) -> bool:
+        """As in Vitis, any other function borrows those of its caller."""
+        first = self.calls[0] if self.calls else None
+        return not isinstance(first, Invoke) or first.call.inline is False
+
+    def tree(self) -> Iterator[Module]:
+        """This module and all under it, each before its children."""
+        yield self
+        for child in self.children:
+            yield from child.tree()
+
+
+@dataclass(frozen=True)
+class Netlist:
+    """The top module, and the plan of every RAM, whichever module holds it."""
+
+    top: Module
+    rams: Mapping[Memory, Ram]
+
+    def cells(self) -> Iterator[Cell]:
+        return (cell for module in self.top.tree() for cell in module.cells)

@@ -1,0 +1,340 @@
+"""A module's controller: a state for each block, and a valid bit for each of its stages.
+
+A call or a dataflow region is a state too, in which the controller waits for other modules.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from attnsim._compiler.ir.ops import Value, bits_for, bounds
+from attnsim._compiler.ir.regions import (
+    Block,
+    Dataflow,
+    Invoke,
+    Level,
+    Loop,
+    Node,
+    Task,
+    block_at,
+    own_nodes,
+)
+from attnsim._compiler.ir.regions import If as Branch
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.netlist import Fifos
+from attnsim._compiler.verilog.context import Context
+from attnsim._compiler.verilog.datapath import Datapath, Stage, is_move
+from attnsim._compiler.verilog.operators import Row
+from attnsim._compiler.verilog.rolling import LEAST_LANES
+from attnsim._compiler.verilog.scope import Scope
+from attnsim._compiler.verilog.syntax import (
+    Assign,
+    Case,
+    Comment,
+    If,
+    Signal,
+    Statement,
+    constant,
+    when,
+)
+
+_ByState = dict[str, list[Statement]]
+
+
+class Controller:
+    """Making one declares its registers, and those of the modules under it. `build` writes all."""
+
+    def __init__(self, context: Context, scope: Scope) -> None:
+        self._context, self._scope, self._body = context, scope, scope.module.body
+        text, schedules = scope.text, context.design.schedules
+        stops = dict(_stops(self._body, scope.module.site.name.partition("<")[0]))
+        names = ["idle", *stops.values(), *["done"] * (scope.parent is None)]
+        bits = bits_for(0, len(names) - 1)
+        self._idle, *labels = [text.state(name, code, bits) for code, name in enumerate(names)]
+        self._labels = dict(zip(stops, labels, strict=False))
+        self._final = self._idle if scope.parent else labels[-1]
+        self._state = text.register("state", bits)
+        self._schedules = [schedules[node] for node in stops if isinstance(node, Block)]
+        self._valid = {
+            s.block: text.register(f"{stops[s.block]}_valid", s.length)
+            for s in self._schedules
+            if s.length > 1
+        }
+        self._stall: tuple[Signal, Signal] | None = None
+        if any(is_move(op) for schedule in self._schedules for op in schedule.ops):
+            self._stall = (text.driven(text.net("run"), 1), text.driven(text.net("blocked")))
+        for loop in (node for node in own_nodes(self._body) if isinstance(node, Loop)):
+            for counter, *_ in loop.levels:
+                register = text.register(f"{loop.name}_count", bits_for(0, counter.hi))
+                context.held[counter] = scope, register
+        self._declare_operands()
+        self._declare_handshake()
+        self._children = [Controller(context, child) for child in scope.children]
+        self._serving = {
+            call: (child, number)
+            for child in self._children
+            for number, call in enumerate(child._scope.module.calls)
+        }
+        self._stalls: _ByState = {}
+        self._drives: _ByState = {}
+        self._updates: _ByState = {}
+
+    def _declare_operands(self) -> None:
+        sizes = defaultdict[Row, int](int)
+        for schedule in self._schedules:
+            for row, number, _ in self._context.seats.get(schedule, {}).values():
+                sizes[row] = max(sizes[row], number + 1)
+        scope, self._rest = self._scope, list[Statement]()
+        for row, size in sizes.items():
+            widths = {"busy": 32} | dict(
+                zip("ab", (size * n for n in row.operand_bits), strict=False)
+            )
+            names = {f"{row.unit.name}_{role}": bits for role, bits in widths.items()}
+            registers = {name: scope.text.register(name, bits) for name, bits in names.items()}
+            self._context.operands[scope, row] = [*registers.values()]
+            self._rest.append(Assign(self._context.operands[scope, row][0], "'0"))
+            scope.offer(row.request, registers)
+            if self._stall:
+                stalled = scope.text.net("stalled")
+                scope.text.wires.append(Assign(stalled, f"!{self._stall[0]}"))
+                scope.offer(row.stall, {f"{row.unit.name}_stall": stalled})
+
+    def _declare_handshake(self) -> None:
+        """A function says when it is done, and a process whether it is idle."""
+        scope, widths = self._scope, self._context.design.widths
+        #: The parent's signals: what starts this module, and with which parameters.
+        self._launch: list[Signal] = []
+        self._on_start: list[Statement] = []
+        if scope.parent is None:
+            self._start = self._context.pins.control.start
+            return
+        call, outer = scope.module.calls[0], scope.parent.text
+
+        def new_input(name: str, bits: int) -> Signal:
+            self._launch.append(outer.driven(outer.net(f"{scope.instance}_{name}", bits)))
+            return scope.input(name, bits, self._launch[-1])
+
+        self._start = new_input("start", 1)
+        self._end, self._has_ended = scope.output("idle" if isinstance(call, Task) else "done")
+        if isinstance(call, Task):
+            scope.text.wires.append(Assign(self._end, f"{self._state} == {self._idle}"))
+            return
+        scope.text.driven(self._end)
+        for parameter in call.parameters:
+            name, bits = parameter.name or "parameter", widths[parameter]
+            register = scope.text.register(name, bits)
+            self._on_start.append(Assign(register, new_input(name, bits)))
+            self._context.held[parameter] = scope, register
+
+    def build(self) -> None:
+        text, run = self._scope.text, self._stall and str(self._stall[0])
+        starting = [*self._on_start, *self._go_to(block_at(self._body, 0))]
+        self._updates[self._idle] = [If(str(self._start), starting)]
+        if self._scope.parent is None:
+            self._build_top()
+        self._set_by_bank = self._few_banks_set()
+        self._sequence(self._body, None, [Assign(self._state, self._final)])
+        if self._stalls:
+            text.combinational.append(Case(self._state, self._stalls))
+        if self._drives:
+            text.combinational += when(run, [Case(self._state, self._drives)])
+        # Listing readers before writers lets Verilator update most registers in place.
+        running = [*self._rest, Case(self._state, dict(reversed(self._updates.items())))]
+        resetting = [Assign(self._state, self._idle), *self._rest]
+        text.clocked.append(If("!ap_rst_n", resetting, when(run, running)))
+        for child in self._children:
+            child.build()
+
+    def _build_top(self) -> None:
+        text, pins = self._scope.text, self._context.pins
+        is_done = " && ".join([f"{self._state} == {self._final}", *pins.drained])
+        text.wires.append(Assign(pins.control.idle, f"{self._state} == {self._idle}"))
+        text.wires.append(Assign(pins.control.done, is_done))
+        self._updates[self._final] = [If(str(pins.control.done), [Assign(self._state, self._idle)])]
+        if any(isinstance(cell, Fifos) for cell in self._context.design.netlist.cells()):
+            text.wires.append(Assign(text.port("output", "ap_deadlock"), self._is_stuck()))
+
+    def _few_banks_set(self) -> set[Memory]:
+        banks: dict[Memory, set[Value]] = defaultdict(set)
+        for op in (op for schedule in self._schedules for op in schedule.ops if op.kind == "set"):
+            banks[op.memory].add(op.args[1])
+        return {
+            memory
+            for memory, found in banks.items()
+            if len(found) < LEAST_LANES and all(isinstance(bank, int) for bank in found)
+        }
+
+    def _is_stuck(self) -> str:
+        """Waiting on a FIFO, or on processes of which all are done or stuck and one is stuck."""
+        stuck = {}
+        for child in self._children:
+            port, stuck[child] = child._scope.output("stuck")
+            child._scope.text.wires.append(Assign(port, child._is_stuck()))
+        reasons = [str(self._stall[1])] if self._stall else []
+        reasons += [str(net) for child, net in stuck.items() if not child._scope.module.is_process]
+        for region in (node for node in self._labels if isinstance(node, Dataflow)):
+            tasks = [self._serving[task][0] for task in region.tasks]
+            still = " && ".join(f"({stuck[task]} || {task._has_ended})" for task in tasks)
+            reasons.append(f"({still} && ({' || '.join(str(stuck[task]) for task in tasks)}))")
+        return " || ".join(reasons) or "1'b0"
+
+    def _go_to(self, block: Block) -> list[Statement]:
+        valid = self._valid.get(block)
+        first = [Assign(valid, constant(1, valid.bits))] if valid else []
+        return [Assign(self._state, self._labels[block]), *first]
+
+    def _sequence(self, body: Sequence[Node], loop: Loop | None, after: list[Statement]) -> None:
+        for position in range(0, len(body) - 1, 2):
+            inner, onward = body[position + 1], self._go_to(block_at(body, position + 2))
+            self._block(block_at(body, position), None, inner, onward)
+            if isinstance(inner, Loop):
+                self._sequence(inner.body, inner, onward)
+            elif isinstance(inner, Branch):
+                for arm in inner.arms:
+                    self._sequence(arm.body, None, onward)
+            else:
+                assert isinstance(inner, Invoke | Dataflow)
+                ended = " && ".join(str(child._has_ended) for child, _ in self._started_by(inner))
+                self._updates[self._labels[inner]] = [Comment(_title(inner)), If(ended, onward)]
+        self._block(block_at(body, -1), loop, None, after)
+
+    def _started_by(self, node: Invoke | Dataflow) -> list[tuple[Controller, int]]:
+        return [
+            self._serving[call] for call in ([node] if isinstance(node, Invoke) else node.tasks)
+        ]
+
+    def _block(
+        self, block: Block, ends: Loop | None, enters: Node | None, after: list[Statement]
+    ) -> None:
+        schedule, valid = self._context.design.schedules[block], self._valid.get(block)
+        datapath = Datapath(self._context, schedule, self._set_by_bank)
+        stalls: list[Statement] = []
+        drives: list[Statement] = []
+        updates: list[Statement] = [Comment(_title(ends))] if ends else []
+        overlaps = schedule.ii is not None and schedule.ii < schedule.length
+        if valid:
+            updates.append(Assign(valid, f"{valid} << 1"))
+        if overlaps and valid:
+            updates.append(If(f"{valid} == {valid.bits}'(1) << {valid.bits - 1}", after))
+        for stage in reversed(range(schedule.length)):
+            waits = Stage(datapath, stage)
+            if self._stall:
+                datapath.stalls(waits, *self._stall)
+            ports = Stage(datapath, stage, after=waits)
+            datapath.drives(ports)
+            values = Stage(datapath, stage, after=ports, clocked=True)
+            if stage == schedule.start[schedule.exit]:
+                self._signal_exit(block, enters, ports)
+                if enters is not None:
+                    choice = self._enter(enters, values, after)
+                elif ends is None:
+                    choice = after
+                elif overlaps and valid:
+                    choice = self._repeat(ends, values, [Assign(valid.part(0, 1), "1'b1")], [])
+                else:
+                    choice = self._repeat(ends, values, self._go_to(block_at(ends.body, 0)), after)
+                values.in_order += choice
+            datapath.updates(values)
+            for statements, made in ((stalls, waits), (drives, ports), (updates, values)):
+                statements += when(valid and str(valid.part(stage, 1)), made.statements())
+        for states, statements in (
+            (self._stalls, stalls),
+            (self._drives, drives),
+            (self._updates, updates),
+        ):
+            if statements:
+                states[self._labels[block]] = statements
+
+    def _signal_exit(self, block: Block, enters: Node | None, values: Stage) -> None:
+        """Start the modules that run next, or tell the caller that this one is done."""
+        module = self._scope.module
+        if block is self._body[-1] and module.calls and not module.is_process:
+            values.in_order.append(Assign(self._end, "1'b1", "="))
+        if isinstance(enters, Invoke | Dataflow):
+            passed = enters.parameters if isinstance(enters, Invoke) else []
+            for child, _ in self._started_by(enters):
+                start, *inputs = child._launch
+                values.in_order.append(Assign(start, values.text(enters.guard, 1), "="))
+                for net, parameter in zip(inputs, passed, strict=True):
+                    values.in_order.append(
+                        Assign(net, values.text(parameter.args[0], net.bits), "=")
+                    )
+
+    def _enter(self, node: Node, values: Stage, skip: list[Statement]) -> list[Statement]:
+        if isinstance(node, Branch):
+            taken = (
+                when(values.flag(a.guard), self._go_to(block_at(a.body, 0))) for a in node.arms
+            )
+            return [*skip, *(statement for arm in taken for statement in arm)]
+        assert isinstance(node, Loop | Invoke | Dataflow)
+        tests = [values.flag(node.guard)]
+        start: list[Statement]
+        if isinstance(node, Loop):
+            tests += [_is_positive(level.trips, values) for level in node.levels]
+            start = [Assign(self._counter(level), "'0") for level in node.levels]
+            start += self._go_to(block_at(node.body, 0))
+        else:
+            start = [Assign(self._state, self._labels[node])]
+            for child, number in self._started_by(node):
+                if len(child._scope.module.calls) > 1:
+                    caller = child._scope.caller
+                    start.append(Assign(caller, constant(number, caller.bits)))
+        condition = " && ".join(filter(None, tests))
+        return [If(condition, start, skip)] if condition else start
+
+    def _counter(self, level: Level) -> Signal:
+        return self._context.held[level.counter][1]
+
+    def _repeat(
+        self, loop: Loop, values: Stage, again: list[Statement], leave: list[Statement]
+    ) -> list[Statement]:
+        """An odometer: the innermost unfinished level steps, and those inside it restart."""
+        choice = leave
+        for position, level in enumerate(loop.levels):
+            counter = self._counter(level)
+            step: list[Statement] = [Assign(counter, f"{counter} + 1'b1")]
+            step += [Assign(self._counter(inner), "'0") for inner in loop.levels[position + 1 :]]
+            has_more = _has_more(level, counter, values)
+            choice = [If(has_more, [*step, *again], choice)] if has_more else [*step, *again]
+        goes_on = values.flag(loop.again)
+        return [If(goes_on, choice, leave)] if goes_on else choice
+
+
+def _stops(body: Sequence[Node], owner: str) -> Iterator[tuple[Node, str]]:
+    """Each node that has a state, and the state's name."""
+    for position, node in enumerate(body):
+        if not isinstance(node, Block):
+            if isinstance(node, Invoke | Dataflow):
+                yield node, f"in_{node.name.partition('<')[0]}"
+            else:
+                yield from _stops(node.body, node.name)
+        elif position + 1 < len(body):
+            following = body[position + 1]
+            assert not isinstance(following, Block)
+            yield node, f"before_{following.name.partition('<')[0]}"
+        else:
+            yield node, f"end_of_{owner}" if position else owner
+
+
+def _is_positive(trips: Value | None, values: Stage) -> str | None:
+    if trips is None or bounds(trips)[0] > 0:
+        return None
+    text = values.text(trips, values.widths[trips])
+    return f"$signed({text}) > 0" if bounds(trips)[0] < 0 else f"{text} != '0"
+
+
+def _has_more(level: Level, counter: Signal, values: Stage) -> str | None:
+    if level.trips is None:
+        return None
+    if isinstance(level.trips, int):
+        return f"{counter} != {constant(level.trips - 1, counter.bits)}"
+    return f"{counter} + 1'b1 != {values.text(level.trips, counter.bits)}"
+
+
+def _title(node: Loop | Invoke | Dataflow) -> str:
+    where = node.call.where if isinstance(node, Invoke) else node.where
+    kind = (
+        "loop" if isinstance(node, Loop) else "call of" if isinstance(node, Invoke) else "dataflow"
+    )
+    return f"{kind} {node.name}" + (f", {where.file}:{where.line}" if where else "")
