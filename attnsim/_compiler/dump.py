@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from attnsim._compiler.design import Design
 from attnsim._compiler.frontend.places import Location
-from attnsim._compiler.ir.ops import Op, Value, is_pure, walk
+from attnsim._compiler.ir.ops import Op, Transfer, Value, is_pure, walk
 from attnsim._compiler.ir.regions import (
     Block,
     If,
@@ -19,7 +19,6 @@ from attnsim._compiler.ir.regions import (
 )
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.netlist import Cell, Module, Ram
-from attnsim._compiler.passes.bursts import Transfer
 from attnsim._compiler.schedule.costs import Unit
 from attnsim._compiler.schedule.result import Schedule
 
@@ -103,9 +102,8 @@ class _Printer:
     def _block(self, block: Block, indent: str) -> Iterator[str]:
         schedule = self._schedules.get(block)
         if schedule:
-            yield f"{indent}block of {schedule.length} stages" + f" at II {schedule.ii}" * bool(
-                schedule.ii
-            )
+            interval = f" at II {schedule.ii}" if schedule.ii else ""
+            yield f"{indent}block of length {schedule.length}{interval}"
         for op in schedule.ops[:-1] if schedule else block.effects:
             yield from self._define(op.args, indent, schedule)
             yield self._line(op, indent, schedule)
@@ -120,14 +118,14 @@ class _Printer:
         )
 
     def _line(self, op: Op, indent: str, schedule: Schedule | None) -> str:
-        words = [op.kind]
+        words: list[str] = [op.kind]
         if op.target is not None:
             words.append(self._memories[op.target])
         elif op.detail is not None:
-            words.append(str(op.detail))
+            words.append(str(tuple(op.detail) if isinstance(op.detail, tuple) else op.detail))
         words.append(", ".join(map(self._name, op.args[op.target is not None :])))
         if isinstance(op.detail, Transfer):
-            words.append(f"in words of {op.detail.word_bytes} bytes")
+            words.append(f"in words of {op.transfer.word_bytes} bytes")
         if op.target is not None and op.predicate != 1:
             words.append(f"if {self._name(op.predicate)}")
         words += [f"in {op.lanes} lanes"] * (op.lanes > 1)

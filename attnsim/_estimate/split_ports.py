@@ -12,7 +12,6 @@ from math import prod
 
 from attnsim._compiler.design import Design
 from attnsim._compiler.netlist import Site
-from attnsim._compiler.passes.bursts import Transfer
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._estimate.prices import Price, adapter_price, unit_price
 
@@ -43,10 +42,9 @@ def reported_ii(schedule: Schedule) -> int:
     ii, limit = schedule.ii or 1, schedule.limit
     if not limit or limit.kind != "channel" or not any(op.memory.port_splits for op in limit.ops):
         return ii
-    moves = {op.detail: op for op in schedule.ops if op.kind in ("read_data", "write_data")}
+    moves = {op.transfer: op for op in schedule.ops if op.kind in ("read_data", "write_data")}
     words: Counter[Hashable] = Counter()
     for transfer, op in moves.items():
-        assert isinstance(transfer, Transfer)
         for offset in range(0, transfer.run_bytes, transfer.word_bytes):
             at, port = transfer.first_byte + offset, 0
             for stride, parts in op.memory.port_splits.values():

@@ -60,7 +60,7 @@ def test_compile_dumps_each_stage(tmp_path, cli):
         "netlist",
     )
     assert "= load @a.0 %i0  // k.cpp:3" in lowered.read_text()
-    assert "block of 2 stages at II 1" in schedule.read_text()
+    assert "block of length 3 at II 1" in schedule.read_text()
     assert "Logic unit=add number=1 for loop copy  // k.cpp:3" in netlist.read_text()
 
     lowered.write_text("my notes")

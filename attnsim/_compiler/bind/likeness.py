@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
-from attnsim._compiler.ir.ops import Op, Value, is_wiring, walk
+from attnsim._compiler.ir.ops import Op, Transfer, Value, is_wiring, walk
 from attnsim._compiler.ir.regions import Block, Invoke, Loop, Node, control_values, nodes
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.netlist import End, Ram
-from attnsim._compiler.passes.bursts import Transfer
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.schedule.widths import Widths
 

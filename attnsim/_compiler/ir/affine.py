@@ -88,7 +88,7 @@ def _is_linear(op: Op, trust: Trust) -> bool:
     if op.kind in ("mul", "shl"):
         return isinstance(op.args[1], int)
     if op.kind == "wrap":
-        return trust >= (Trust.NO_OVERFLOW if op.detail[2] else Trust.ALL)
+        return trust >= (Trust.NO_OVERFLOW if op.wrap.promised else Trust.ALL)
     return op.kind in ("add", "sub") or (op.kind == "within" and trust >= Trust.PROMISES)
 
 

@@ -9,12 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.affine import Affine, Terms, affine
 from attnsim._compiler.ir.logic import excludes, implies, literals
-from attnsim._compiler.ir.ops import Op, Value, lanes_of, range_of
+from attnsim._compiler.ir.ops import Detail, Kind, Op, Value, lanes_of, range_of
 from attnsim._compiler.ir.regions import Arm, Block, Invoke, Node, Region, Task
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
@@ -55,7 +54,7 @@ class Builder:
         return self.values.all_of(literals(when) - assumed)
 
     def effect(
-        self, kind: str, target: Memory, *args: Value, bits: int = 0, detail: Any = None
+        self, kind: Kind, target: Memory, *args: Value, bits: int = 0, detail: Detail = None
     ) -> Value:
         """Append an effect whose first argument is its predicate."""
         if args[0] == 0:

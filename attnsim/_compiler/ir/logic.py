@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from attnsim._compiler.frontend.places import Location, place_of
-from attnsim._compiler.ir.ops import Op, Value, bounds, walk
+from attnsim._compiler.ir.ops import Detail, Kind, Op, Value, bounds, walk
 from attnsim._core.diagnostics import KernelError
 
 MAX_OPERATIONS = 1_500_000
@@ -83,10 +81,10 @@ class Logic:
     def __init__(self) -> None:
         #: Given to the operations made next.
         self.where: Location | None = None
-        self._made: dict[tuple[str, tuple[Value, ...], Any], Op] = {}
+        self._made: dict[tuple[str, tuple[Value, ...], Detail], Op] = {}
 
     def make(
-        self, kind: str, args: tuple[Value, ...], lo: int, hi: int, detail: Any = None
+        self, kind: Kind, args: tuple[Value, ...], lo: int, hi: int, detail: Detail = None
     ) -> Value:
         if lo == hi:
             return lo

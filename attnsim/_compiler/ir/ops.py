@@ -7,10 +7,11 @@ Pure operations float free of any block, and equal ones are one object. Nothing 
 |---|---|---|
 | add, sub, mul, div, rem, shl, shr, and, or, xor, eq, lt | two; div and rem round to zero | |
 | select | condition, then, else | |
-| wrap | one | bits, signed, whether C++ promises that it changes nothing |
+| wrap | one | a `Wrap` |
 | within | one, promised to lie in the range | the range |
 | concat | fields, lowest first | their widths |
 | core | bit patterns | the operator's name |
+| exit | what decides which block runs next; only a schedule has it | |
 | counter, lane, input | none | for an input, the argument's name |
 | parameter | what the call passes, which the function's body cannot see through | its marker |
 
@@ -30,9 +31,10 @@ Effects stand in a block, in program order. Each has a `target`, and first a pre
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from attnsim._compiler.frontend.places import Location
 
@@ -56,7 +58,42 @@ class Binding(NamedTuple):
     latency: int | None
 
 
+class Wrap(NamedTuple):
+    """A cut to so many bits. It is `promised` where C++ says that it changes nothing."""
+
+    bits: int
+    signed: bool
+    promised: bool
+
+
+@dataclass(eq=False)
+class Transfer:
+    """The `detail` that a request shares with its data and its response."""
+
+    word_bytes: int
+    #: The bytes that one pass through the block moves.
+    run_bytes: int
+    #: The loops that one request covers, outermost first.
+    spans: tuple[str, ...] = ()
+    #: Why the request stays inside the innermost loop, if there is one.
+    obstacle: str | None = None
+    #: The constant part of its address.
+    first_byte: int = 0
+
+
+Kind = Literal[
+    "add", "sub", "mul", "div", "rem", "shl", "shr", "and", "or", "xor", "eq", "lt", "select",
+    "wrap", "within", "concat", "core", "counter", "lane", "input", "parameter", "exit",
+    "load", "store", "get", "set", "read", "write", "pop", "push", "can_pop", "can_push", "level",
+    "read_request", "write_request", "read_data", "write_data", "write_response", "output",
+]  # fmt: skip
+#: What a kind needs besides its arguments. `Op` has a typed property for each form.
+Detail = Wrap | Transfer | tuple[int, ...] | str | int | None
+
+
 class Op:
+    """One operation, or one in each of several lanes. Its result lies from `lo` to `hi`."""
+
     __slots__ = (
         *("args", "bank_step", "banks", "binding", "born", "detail", "forms", "hi", "index"),
         *("kind", "lanes", "literals", "lo", "name", "rotation", "serial", "target", "where"),
@@ -64,12 +101,12 @@ class Op:
 
     def __init__(
         self,
-        kind: str,
+        kind: Kind,
         args: tuple[Value, ...] = (),
         lo: int = 0,
         hi: int = 0,
         *,
-        detail: Any = None,
+        detail: Detail = None,
         target: Memory | None = None,
         where: Location | None = None,
     ) -> None:
@@ -107,6 +144,28 @@ class Op:
     def memory(self) -> Memory:
         assert self.target is not None
         return self.target
+
+    @property
+    def wrap(self) -> Wrap:
+        assert isinstance(self.detail, Wrap)
+        return self.detail
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """Of a `concat`'s fields."""
+        assert isinstance(self.detail, tuple)
+        return self.detail
+
+    @property
+    def label(self) -> str:
+        """A core's operator, an input's argument or a parameter's marker."""
+        assert isinstance(self.detail, str)
+        return self.detail
+
+    @property
+    def transfer(self) -> Transfer:
+        assert isinstance(self.detail, Transfer)
+        return self.detail
 
     @property
     def predicate(self) -> Value:

@@ -33,7 +33,7 @@ def pieces(value: Value) -> Iterator[tuple[int, int, Value]]:
     """The start, width and contents of each part that may not be zero. None is negative."""
     source, start = with_constant(value, "shl") or (value, 0)
     joined = of_kind(source, "concat")
-    for part, width in zip(joined.args, joined.detail, strict=True) if joined else [(source, 0)]:
+    for part, width in zip(joined.args, joined.widths, strict=True) if joined else [(source, 0)]:
         if part != 0:
             yield start, bits_for(*bounds(part)), part
         start += width
@@ -42,12 +42,12 @@ def pieces(value: Value) -> Iterator[tuple[int, int, Value]]:
 def _slice(value: Value) -> tuple[Value, int, int | None]:
     """What a field was cut from, at which bit, and how many bits it kept if not all."""
     bits = None
-    if (cut := of_kind(value, "wrap")) and not cut.detail[1]:
-        value, bits = cut.args[0], cut.detail[0]
+    if (cut := of_kind(value, "wrap")) and not cut.wrap.signed:
+        value, bits = cut.args[0], cut.wrap.bits
     source, start = with_constant(value, "shr") or (value, 0)
     cut = of_kind(source, "wrap") if start else None
-    if cut and start + (bits or 1) <= cut.detail[0] and (bits or not cut.detail[1]):
-        return cut.args[0], start, bits or cut.detail[0] - start
+    if cut and start + (bits or 1) <= cut.wrap.bits and (bits or not cut.wrap.signed):
+        return cut.args[0], start, bits or cut.wrap.bits - start
     return source, start, bits
 
 
@@ -71,7 +71,7 @@ def _possible_ones(value: Value, depth: int = 4) -> int:
 
 
 def _is_cut(op: Op) -> bool:
-    return op.kind == "wrap" and not op.detail[1]
+    return op.kind == "wrap" and not op.wrap.signed
 
 
 def deciding(op: Op, wanted: int) -> Value:

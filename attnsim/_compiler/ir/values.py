@@ -8,7 +8,7 @@ from typing import Any
 
 from attnsim._compiler.ir.affine import Affine, Trust, affine
 from attnsim._compiler.ir.logic import Logic, is_flag, literals
-from attnsim._compiler.ir.ops import Op, Value, bounds, range_of
+from attnsim._compiler.ir.ops import Op, Value, Wrap, bounds, range_of
 from attnsim._compiler.ir.patterns import (
     commuted,
     constant_gap,
@@ -32,11 +32,12 @@ class Values(Logic):
         self.where = op.where
         made: Value
         if op.kind == "core":
-            made = self.core(op.detail, *args)
+            made = self.core(op.label, *args)
         elif op.kind in ("wrap", "within"):
+            assert isinstance(op.detail, tuple)
             made = getattr(self, op.kind)(args[0], *op.detail)
         elif op.kind == "concat":
-            made = self.concat(list(zip(args, op.detail, strict=True)))
+            made = self.concat(list(zip(args, op.widths, strict=True)))
         else:
             made = getattr(self, op.kind + "_" * (op.kind in ("and", "or")))(*args)
         if isinstance(made, Op) and made.kind == op.kind:
@@ -150,7 +151,7 @@ class Values(Logic):
             if (kept := deciding(a, -1 << b)) is not a:
                 return self.shr(kept, b)
             if a.kind == "concat":
-                return self.field(a, b, max(1, sum(a.detail) - b))
+                return self.field(a, b, max(1, sum(a.widths) - b))
             if is_index(a):
                 quotient, rest = affine(a, Trust.NONE).divide(1 << b)
                 if rest.bounds()[1] < 1 << b:
@@ -234,7 +235,7 @@ class Values(Logic):
             return a if b else self.not_(a)
         if isinstance(b, int) and a.kind == "wrap":
             # Where the wrap only renames values, test the original, as other tests of it do.
-            (lo, hi), period = bounds(a.args[0]), 1 << a.detail[0]
+            (lo, hi), period = bounds(a.args[0]), 1 << a.wrap.bits
             if hi - lo < period:
                 return self.eq(a.args[0], lo + (b - lo) % period)
         if isinstance(b, int) and a.kind == "select" and isinstance(a.args[1], int):
@@ -281,13 +282,13 @@ class Values(Logic):
         if lo == hi:
             return self.add(value, -((lo - least) >> bits << bits))
         assert isinstance(value, Op)
-        if value.kind == "wrap" and value.detail[0] >= bits:
-            return self.wrap(value.args[0], bits, signed, promised and value.detail[2])
+        if value.kind == "wrap" and value.wrap.bits >= bits:
+            return self.wrap(value.args[0], bits, signed, promised and value.wrap.promised)
         if (moved := with_constant(value, "shl")) and moved[1] >= bits:
             return 0
         if (kept := deciding(value, (1 << bits) - 1)) is not value:
             return self.wrap(kept, bits, signed)
-        if value.kind == "concat" and sum(value.detail) > bits:
+        if value.kind == "concat" and sum(value.widths) > bits:
             return self.wrap(self.field(value, 0, bits), bits, signed)
         if not promised and is_index(value):
             rest = affine(value, Trust.NONE).divide(1 << bits)[1]
@@ -296,7 +297,7 @@ class Values(Logic):
         return self._wrap(value, bits, signed, promised)
 
     def _wrap(self, value: Value, bits: int, signed: bool, promised: bool) -> Value:
-        return self.make("wrap", (value,), *range_of(bits, signed), (bits, signed, promised))
+        return self.make("wrap", (value,), *range_of(bits, signed), Wrap(bits, signed, promised))
 
     def within(self, value: Value, least: int, most: int) -> Value:
         lo, hi = bounds(value)
@@ -309,7 +310,7 @@ class Values(Logic):
         if not (joined := of_kind(value, "concat")):
             return self.wrap(self.shr(value, start), bits, False)
         pieces, position = [], 0
-        for part, width in zip(joined.args, joined.detail, strict=True):
+        for part, width in zip(joined.args, joined.widths, strict=True):
             first, last = max(start, position), min(start + bits, position + width)
             if first < last:
                 pieces.append((self.field(part, first - position, last - first), last - first))
@@ -321,9 +322,9 @@ class Values(Logic):
         widths: list[int] = []
         for value, width in fields:
             value = self.wrap(value, width, False) if width else 0
-            if (inner := of_kind(value, "concat")) and sum(inner.detail) == width:
+            if (inner := of_kind(value, "concat")) and sum(inner.widths) == width:
                 parts += inner.args
-                widths += inner.detail
+                widths += inner.widths
             elif parts and (source := continued(parts[-1], widths[-1], value, width)):
                 widths[-1] += width
                 parts[-1] = self.field(*source, widths[-1])

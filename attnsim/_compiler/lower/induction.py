@@ -119,7 +119,7 @@ class Analysis:
         value = number(self._ahead(following, {phi.name: current}))
         if isinstance(value, int) or value.kind != "wrap":
             raise _UnknownError
-        width, signed, promised = value.detail
+        width, signed, promised = value.wrap
         step = self._step(value.args[0], current, width)
         if isinstance(step, int):
             step = self._values.wrap(step, width, True)
@@ -137,7 +137,7 @@ class Analysis:
         def form(value: Value) -> Affine:
             total = Affine((), affine(value, Trust.NONE).constant)
             for atom, coefficient in affine(value, Trust.NONE).terms:
-                opens = atom.kind == "wrap" and atom.born == current.born and atom.detail[0] >= bits
+                opens = atom.kind == "wrap" and atom.born == current.born and atom.wrap.bits >= bits
                 total = total.plus(
                     form(atom.args[0]) if opens else Affine(((atom, 1),)), coefficient
                 )

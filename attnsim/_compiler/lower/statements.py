@@ -8,7 +8,7 @@ from attnsim._compiler.frontend.calls import RESULT
 from attnsim._compiler.frontend.link import is_printing
 from attnsim._compiler.frontend.llvm import Instruction
 from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
-from attnsim._compiler.ir.ops import Value
+from attnsim._compiler.ir.ops import Kind, Value
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.lower.arithmetic import PURE, Item, pointer
 from attnsim._compiler.lower.calls import Calls
@@ -20,6 +20,11 @@ from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
 from attnsim._core.diagnostics import KernelError
 
 _STREAM = "@__attnsim_stream_"
+_STREAM_QUESTIONS: dict[str, tuple[Kind, int]] = {
+    "empty": ("can_pop", 1),
+    "full": ("can_push", 1),
+    "size": ("level", 32),
+}
 _IGNORED = (
     *("@llvm.lifetime.end", "@llvm.assume", "@llvm.experimental.noalias"),
     *("@llvm.stacksave", "@llvm.stackrestore", "@llvm.prefetch", "@atexit", "@_ZNSt8ios_base"),
@@ -199,12 +204,7 @@ class Statements:
             if action == "write":
                 builder.effect("push", fifo, used, index, values.wrap(word, fifo.bits, False))
                 continue
-            kind, bits = {
-                "read": ("pop", fifo.bits),
-                "empty": ("can_pop", 1),
-                "full": ("can_push", 1),
-                "size": ("level", 32),
-            }[action]
+            kind, bits = _STREAM_QUESTIONS.get(action) or ("pop", fifo.bits)
             answer = builder.effect(kind, fifo, used, index, bits=bits)
             if kind == "pop":
                 answer = values.wrap(answer, fifo.bits, fifo.signed)

@@ -43,7 +43,7 @@ def balance(body: list[Node], values: Values, floats: bool) -> list[Node]:
 
 def _family(op: Op, floats: bool) -> str | None:
     if op.kind == "core":
-        return op.detail if floats and op.detail.endswith(("_add", "_mul")) else None
+        return op.label if floats and op.label.endswith(("_add", "_mul")) else None
     is_sum = op.kind == "wrap" and isinstance(op.args[0], Op) and op.args[0].kind == "add"
     return "add" if op.kind == "add" or is_sum else None
 
@@ -52,7 +52,7 @@ def _chain(
     root: Op, family: str, uses: Counter[Value], floats: bool
 ) -> tuple[list[Value], list[Op]]:
     """A wrap at the root makes every wrap at least as wide below it redundant."""
-    kept_bits = root.detail[0] if root.kind == "wrap" else None
+    kept_bits = root.wrap.bits if root.kind == "wrap" else None
     leaves: list[Value] = []
     inner: list[Op] = []
     pending = list(root.args)
@@ -62,7 +62,7 @@ def _chain(
             isinstance(value, Op)
             and uses[value] == 1
             and _family(value, floats) == family
-            and (value.kind != "wrap" or (kept_bits is not None and value.detail[0] >= kept_bits))
+            and (value.kind != "wrap" or (kept_bits is not None and value.wrap.bits >= kept_bits))
         ):
             inner.append(value)
             pending += value.args
@@ -95,7 +95,7 @@ class _Balancer(Replay):
         values.where = op.where
         join: Callable[[Value, Value], Value] = values.add
         if op.kind == "core":
-            join = partial(values.core, op.detail)
+            join = partial(values.core, op.label)
         while len(terms) > 1:
             pairs = [join(a, b) for a, b in zip(terms[::2], terms[1::2], strict=False)]
             terms = pairs + terms[2 * len(pairs) :]
@@ -103,7 +103,7 @@ class _Balancer(Replay):
                 if isinstance(made, Op):
                     made.binding = op.binding
         total = join(terms[0], self.value(carried[0])) if carried else terms[0]
-        return values.wrap(total, *op.detail) if op.kind == "wrap" else total
+        return values.wrap(total, *op.wrap) if op.kind == "wrap" else total
 
 
 def _unwrapped(value: Value) -> tuple[Value, ...]:

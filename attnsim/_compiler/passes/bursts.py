@@ -13,7 +13,7 @@ from itertools import groupby
 from math import gcd
 
 from attnsim._compiler.ir.affine import Affine, Terms, affine
-from attnsim._compiler.ir.ops import Op, Value
+from attnsim._compiler.ir.ops import Kind, Op, Transfer, Value
 from attnsim._compiler.ir.regions import Block, Invoke, Loop, Node, effects
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Bundle, Memory
@@ -21,21 +21,6 @@ from attnsim._compiler.ir.values import Values
 
 _WIDEST_BEAT_BYTES = 128
 _Nest = tuple[Loop, ...]
-
-
-@dataclass(eq=False)
-class Transfer:
-    """The `detail` that a request shares with its data and its response."""
-
-    word_bytes: int
-    #: The bytes that one pass through the block moves.
-    run_bytes: int
-    #: The loops that one request covers, outermost first.
-    spans: tuple[str, ...] = ()
-    #: Why the request stays inside the innermost loop, if there is one.
-    obstacle: str | None = None
-    #: The constant part of its address.
-    first_byte: int = 0
 
 
 @dataclass(eq=False)
@@ -202,7 +187,7 @@ class _Requester(Replay):
             words = values.mul(words, values.at_least(trips, 0))
         offset = self.value(values.linear(run.origin.times(run.memory.bits // 8)))
         values.where = run.ops[0].where
-        kind = "read_request" if run.is_read else "write_request"
+        kind: Kind = "read_request" if run.is_read else "write_request"
         self.builder.effect(kind, run.memory, when, offset, words, detail=transfer)
 
     def loop(self, loop: Loop, when: Value) -> None:

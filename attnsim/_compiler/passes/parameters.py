@@ -113,4 +113,4 @@ def needed_as_constants(first: Plan, second: Lowered) -> set[str]:
     }
     kept = (loop for loop in loops(second.body) if (loop.where, loop.name) in unrolled)
     atoms = walk(loop.levels[0].trips or 0 for loop in kept)
-    return {op.detail for op in atoms if op.kind == "parameter"}
+    return {op.label for op in atoms if op.kind == "parameter"}

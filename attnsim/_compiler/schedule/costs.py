@@ -120,7 +120,7 @@ class Costs:
 
     def _core(self, op: Op, haste: Haste) -> Unit:
         cores = self._table["cores"]
-        kinds: Mapping[str, Any] = cores.get(op.detail) or cores[OPERATORS[op.detail].priced_as]
+        kinds: Mapping[str, Any] = cores.get(op.label) or cores[OPERATORS[op.label].priced_as]
         impl, latency = op.binding or (None, None)
         chosen = (
             [str(impl)]
@@ -131,7 +131,7 @@ class Costs:
         )
         rows = [_variants(kinds[k]) for k in chosen]
         variants = sorted(
-            (Unit(op.detail, *row) for r in rows for row in r),
+            (Unit(op.label, *row) for r in rows for row in r),
             key=lambda u: u.latency,
         )
         if latency is not None:

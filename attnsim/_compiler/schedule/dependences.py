@@ -8,9 +8,8 @@ from itertools import combinations, pairwise, product
 
 from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.logic import excludes, pinned
-from attnsim._compiler.ir.ops import FENCE, Op
+from attnsim._compiler.ir.ops import FENCE, Op, Transfer
 from attnsim._compiler.ir.regions import Loop, Waiver
-from attnsim._compiler.passes.bursts import Transfer
 from attnsim._compiler.schedule.costs import READ_REQUEST_STATES, WRITE_RESPONSE_STATES
 from attnsim._compiler.schedule.distance import Span, distance, overlap
 from attnsim._compiler.schedule.ports import users_of_banks
@@ -80,7 +79,7 @@ class Dependences:
 
     def _span(self, op: Op) -> Span:
         if op not in self._spans:
-            start, length = op.index or affine(op.args[1]), 1 if op.index else op.detail.run_bytes
+            start, length = op.index or affine(op.args[1]), 1 if op.index else op.transfer.run_bytes
             self._spans[op] = Span(start, length, pinned(op.predicate))
         return self._spans[op]
 
@@ -145,7 +144,7 @@ class Dependences:
         parts: dict[Transfer, list[Op]] = defaultdict(list)
         for op in self._effects:
             if op.memory.bundle is not None:
-                parts[op.detail].append(op)
+                parts[op.transfer].append(op)
         for ops in parts.values():
             yield from self._in_transfer(ops)
         reads = [ops for ops in parts.values() if ops[0].kind.startswith("read")]
@@ -154,7 +153,7 @@ class Dependences:
             if pair[0][0].memory is not pair[1][0].memory:
                 continue
             a, b = sorted(pair, key=lambda ops: self._position[ops[0]])
-            first, second = a[0].detail, b[0].detail
+            first, second = a[0].transfer, b[0].transfer
             if not first.spans and not second.spans:
                 yield from self._between(
                     (a[0], a[-1]), (b[0], b[-1]), self._span(a[0]), self._span(b[0])

@@ -102,7 +102,7 @@ def _digit(atom: Op, counter: Op) -> tuple[int, bool] | None:
     if not atom.args or atom.target is not None or affine(atom.args[0]) != Affine(((counter, 1),)):
         return None
     if atom.kind == "wrap":
-        return 1 << atom.detail[0], True
+        return 1 << atom.wrap.bits, True
     if atom.kind in ("rem", "div", "shr") and isinstance(atom.args[1], int) and atom.args[1] > 0:
         return (1 << atom.args[1] if atom.kind == "shr" else atom.args[1]), atom.kind == "rem"
     return None

@@ -42,7 +42,7 @@ def _needs(op: Op, bits: int) -> Iterator[int]:
     if op.kind in _MODULAR:
         yield from (bits, bits)
     elif op.kind == "wrap":
-        yield min(bits, op.detail[0])
+        yield min(bits, op.wrap.bits)
     elif op.kind == "select":
         yield from (1, bits, bits)
     elif op.kind == "shl":
@@ -50,7 +50,7 @@ def _needs(op: Op, bits: int) -> Iterator[int]:
     elif op.kind == "shr":
         yield from (bits + bounds(last)[1], _ALL)
     elif op.kind == "concat":
-        yield from op.detail
+        yield from op.widths
     elif op.kind in ("set", "write"):
         yield from [_ALL] * (len(op.args) - 1) + [op.memory.bits]
     else:

@@ -77,4 +77,4 @@ def _net(text: ModuleText, attribute: str | None, name: str, bits: int) -> Signa
 
 
 def _name_of(op: Op) -> str:
-    return op.name or (op.target.name if op.target else op.detail if op.kind == "core" else op.kind)
+    return op.name or (op.target.name if op.target else op.label if op.kind == "core" else op.kind)

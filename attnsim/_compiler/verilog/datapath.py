@@ -67,7 +67,7 @@ class Datapath:
         """The register or pin that has a value in a stage; None if that stage must compute it."""
         context, schedule, scope = self.context, self.schedule, self.scope
         if op.kind == "input":
-            pin = context.pins.inputs.get(op.detail) or context.pins.outputs[op.detail]
+            pin = context.pins.inputs.get(op.label) or context.pins.outputs[op.label]
             return scope.reach(context.top, pin)
         if op.kind in HELD and (op not in self._counters or stage < (schedule.ii or 1)):
             return scope.reach(*context.held[op])
@@ -124,14 +124,14 @@ class Datapath:
         if op.kind == "push":
             return [values.text(op.args[2], op.memory.bits)]
         if op.kind == "write_data":
-            size = op.detail.word_bytes
+            size = op.transfer.word_bytes
             return [values.text(op.args[1], 8 * size), constant(-1, size)]
         if not op.kind.endswith("request"):
             return []
         return [
             f"{self.scope.read(Wire(op.memory, 0, 'base'))} + {values.text(op.args[1], 64)}",
             values.text(op.args[2], 32),
-            constant(op.detail.word_bytes.bit_length() - 1, 3),
+            constant(op.transfer.word_bytes.bit_length() - 1, 3),
         ]
 
     def updates(self, values: Stage) -> None:

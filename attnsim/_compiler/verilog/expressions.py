@@ -49,7 +49,7 @@ class Expressions(ABC):
         if op.kind in ("wrap", "within"):
             return self.text(source, bits, low)
         if op.kind == "concat":
-            return self._fields(list(zip(op.args, op.detail, strict=True)), bits, low)
+            return self._fields(list(zip(op.args, op.widths, strict=True)), bits, low)
         assert isinstance(amount, int)
         if op.kind == "shr":
             return self.text(source, bits, low + amount)
@@ -73,8 +73,8 @@ class Expressions(ABC):
         """The logic of a pure operation."""
         bits, (a, *others) = self.widths[op], op.args
         if op.kind == "core":
-            sized = zip(op.args, OPERATORS[op.detail].operand_bits, strict=True)
-            return f"attnsim_fp_pkg::{op.detail}({', '.join(self.text(x, n) for x, n in sized)})"
+            sized = zip(op.args, OPERATORS[op.label].operand_bits, strict=True)
+            return f"attnsim_fp_pkg::{op.label}({', '.join(self.text(x, n) for x, n in sized)})"
         b = others[0]
         if op.kind == "select":
             return f"{self.text(a, 1)} ? {self.text(b, bits)} : {self.text(others[1], bits)}"

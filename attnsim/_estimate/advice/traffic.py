@@ -39,7 +39,7 @@ def broken_bursts(profile: Profile) -> Iterator[Finding]:
             wait = op.memory.bundle.latency + READ_REQUEST_STATES
             if schedule.loop is None:
                 yield _unhidden(op, loop, wait, totals.trips * wait / len(requests))
-            elif op.detail.obstacle and not _is_told_with_ii(op, schedule):
+            elif op.transfer.obstacle and not _is_told_with_ii(op, schedule):
                 lost = totals.entries * wait + profile.stalled(loop, "axi")
                 yield _scattered(
                     op, loop, max(lost, _SCATTER_STAKE * totals.cycles) / len(requests)
@@ -55,19 +55,19 @@ def _verb(op: Op) -> str:
 
 
 def _scattered(op: Op, loop: Loop, stake: float) -> Finding:
-    name, obstacle = f"`{op.memory.name}`", op.detail.obstacle
+    name, obstacle = f"`{op.memory.name}`", op.transfer.obstacle or ""
     remedy = _REMEDIES.get(obstacle, f"Give {name} a bundle of its own.")
     if "consecutive" in obstacle or ("conditional" in obstacle and _verb(op) == "written"):
         remedy = f"Keep {name} in a local array, and copy that in the order of its addresses."
     message = (
-        f"{name} is {_verb(op)} {counted(op.detail.run_bytes, 'byte')} at a time in loop "
+        f"{name} is {_verb(op)} {counted(op.transfer.run_bytes, 'byte')} at a time in loop "
         f"`{loop.name}`, not in a burst: {obstacle}"
     )
     return Finding("warning", "burst", op.where, message, remedy, stake, loop, name + op.kind)
 
 
 def _unhidden(op: Op, loop: Loop, wait: int, stake: float) -> Finding:
-    if op.detail.obstacle:
+    if op.transfer.obstacle:
         return _scattered(op, loop, stake)
     name = f"`{op.memory.name}`"
     message = (
@@ -85,7 +85,10 @@ def memory_bound_loops(profile: Profile, memory: MemoryModel) -> Iterator[Findin
         moves = [op for op in schedule.ops if op.kind.endswith("_data")] if schedule else []
         if not schedule or not moves or not totals.cycles:
             continue
-        names, widest = quoted(op.memory for op in moves), max(op.detail.word_bytes for op in moves)
+        names, widest = (
+            quoted(op.memory for op in moves),
+            max(op.transfer.word_bytes for op in moves),
+        )
         if _only_copies(schedule, moves) and (lanes := useful_bytes // widest) > 1:
             message = (
                 f"loop `{loop.name}` moves {names} at {counted(widest, 'byte')} a cycle, and a "
@@ -103,7 +106,7 @@ def memory_bound_loops(profile: Profile, memory: MemoryModel) -> Iterator[Findin
 
 
 def _is_scattered(moves: list[Op]) -> bool:
-    return any(op.detail.obstacle for op in moves)
+    return any(op.transfer.obstacle for op in moves)
 
 
 def _why_it_waits(
@@ -128,5 +131,5 @@ def _only_copies(schedule: Schedule, moves: list[Op]) -> bool:
     computes = any(op.kind == "core" or schedule.units[op].dsp for op in schedule.ops)
     streams = any(op.kind in ("push", "pop") for op in schedule.ops)
     return (
-        schedule.ii == 1 and not computes and not streams and all(op.detail.spans for op in moves)
+        schedule.ii == 1 and not computes and not streams and all(op.transfer.spans for op in moves)
     )

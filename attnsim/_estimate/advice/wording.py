@@ -47,7 +47,7 @@ def with_article(phrase: str) -> str:
 
 def operator_name(op: Op) -> str:
     if op.kind == "core":
-        format_, _, action = op.detail.partition("_")
+        format_, _, action = op.label.partition("_")
         name = "conversion" if "_" in action else _ACTIONS.get(action, action)
         return f"{_FORMATS[format_]} {name}"
     if op.kind in _ACTIONS:

@@ -98,7 +98,7 @@ class Scope:
             return drifting
         type_, kind = type_of(width), op.kind
         if kind == "wrap":
-            bits, signed, _ = op.detail
+            bits, signed, _ = op.wrap
             text = self.text(op.args[0], 1 << bits if bits <= _RECURRING_WRAP_BITS else 0)
             return Code(wrapped(text, width, bits, signed))
         first, last = op.args[0], op.args[-1]
@@ -109,7 +109,7 @@ class Scope:
         if kind in _OPERATORS:
             return Code(f"{a} {_OPERATORS[kind]} {b}")
         if kind == "concat":
-            starts = [sum(op.detail[:position]) for position in range(len(operands))]
+            starts = [sum(op.widths[:position]) for position in range(len(operands))]
             parts = zip(operands, starts, op.args, strict=True)
             return Code(" | ".join(f"{text} << {start}" for text, start, part in parts if part))
         forms = {
@@ -140,8 +140,8 @@ class Scope:
             guard = self._state.guard(_sum(a.drift, b.drift, -1))
             test = "at_zero" if kind == "eq" else "below_zero"
             return Code(f"{test}({guard}, {a.text} - {b.text})")
-        if kind == "wrap" and op.detail[0] > _RECURRING_WRAP_BITS:
-            bits, signed, _ = op.detail
+        if kind == "wrap" and op.wrap.bits > _RECURRING_WRAP_BITS:
+            bits, signed, _ = op.wrap
             lo, hi = map(literal, range_of(bits, signed))
             self.lines.append(f"keep_within({self._state.guard(a.drift)}, {a.text}, {lo}, {hi});")
             return Code(wrapped(a.text, 64, bits, signed), a.drift)

@@ -28,9 +28,9 @@ class Operations:
     def look(self, op: Op, scope: Scope, process: int, polls: bool) -> None:
         """Fetch the operation's result, and return from the process if it must wait."""
         if op.kind == "core":
-            self.cores.add(op.detail)
+            self.cores.add(op.label)
             a, b = scope.text(op.args[0]), scope.text(op.args[-1])
-            _when(scope, 1, [f"{self.kept(op)} = {_core(op.detail, a, b)};"])
+            _when(scope, 1, [f"{self.kept(op)} = {_core(op.label, a, b)};"])
         elif op.target is None:
             _when(scope, 1, [f"{self.kept(op)} = {scope.formula(op)};"])
         elif op.kind in ("get", "read"):
@@ -65,7 +65,7 @@ class Operations:
         elif op.kind in REQUESTS:
             statements = [f"{op.kind}({self.state.channel(op)}, {self._request(op, scope)});"]
         elif op.kind == "write_data":
-            size, word = op.detail.word_bytes, "&word" if follows else "nullptr"
+            size, word = op.transfer.word_bytes, "&word" if follows else "nullptr"
             statements = [f"write_data({self.state.channel(op)}, {word}, {size});"]
         else:
             statements = [f"{op.kind}({self.state.channel(op)});"]
@@ -121,7 +121,7 @@ class Operations:
     def _request(self, op: Op, scope: Scope) -> str:
         assert op.memory.bundle is not None
         _, offset, words = self.slice.arguments(op)
-        beat, size = op.memory.bundle.data_bits // 8, op.detail.word_bytes
+        beat, size = op.memory.bundle.data_bits // 8, op.transfer.word_bytes
         if op.memory in self.slice.memories:
             place = f"(Word){scope.text(offset)}, {size}, {self.state.buffer(op.memory)}"
         else:

@@ -117,7 +117,7 @@ class Slice:
         """Where in its beat a request starts. It is worth one beat at most, so data is left out."""
         assert request.memory.bundle is not None
         beat = request.memory.bundle.data_bits // 8
-        if request.args[2] == 1 or request.detail.word_bytes == beat:
+        if request.args[2] == 1 or request.transfer.word_bytes == beat:
             return 0
         form = affine(request.args[1])
         followed = (term for term in form.terms if term[0].kind in HELD and self.is_known(term[0]))
@@ -243,5 +243,5 @@ def _is_monotonic(op: Op) -> bool:
     if op.kind in ("mul", "shl", "shr", "div"):
         return isinstance(op.args[1], int) and op.args[1] > 0
     if op.kind == "wrap":
-        return bool(op.detail[2])
+        return op.wrap.promised
     return op.kind in ("add", "sub", "lt", "select", "within", "parameter")

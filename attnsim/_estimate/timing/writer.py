@@ -41,7 +41,7 @@ def is_timed(stages: Stages) -> bool:
 
 
 def _work_of(op: Op) -> int:
-    if op.kind == "core" and op.detail.partition("_")[2] not in SPELT_OUT:
+    if op.kind == "core" and op.label.partition("_")[2] not in SPELT_OUT:
         return _CALL_WORK
     return _CHANNEL_WORK if is_channel(op) else _PLAIN_WORK
 
@@ -71,7 +71,7 @@ class Writer:
             return linear(self.counters[op])
         if op.kind == "input":
             assert self.state.call is not None
-            given = int.from_bytes(self.state.call.buffers[op.detail], "little")
+            given = int.from_bytes(self.state.call.buffers[op.label], "little")
             return Code(literal(given & op.hi))
         return Code(self.operations.kept(op))
 

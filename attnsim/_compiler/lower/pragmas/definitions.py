@@ -129,7 +129,7 @@ def vitis_names(op: Op) -> tuple[str, ...]:
     """What BIND_OP and ALLOCATION call an operation."""
     if op.kind != "core":
         return (f"s{op.kind}", f"u{op.kind}") if op.kind in ("div", "rem") else (op.kind,)
-    format_, _, name = op.detail.partition("_")
+    format_, _, name = op.label.partition("_")
     prefix = {"f16": "h", "f32": "f", "f64": "d"}[format_]
     return (f"{prefix}add", f"{prefix}sub") if name == "add" else (prefix + name,)
 
