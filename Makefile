@@ -12,7 +12,7 @@ help:
 	@echo "make install  put attnsim in $(VENV), and fetch its tools"
 	@echo "make demo     take the Qwen3-0.6B layer from C++ to RTL to a verdict"
 	@echo "make test     run the tests; ARGS=--slow adds the long ones"
-	@echo "make lint     run ruff, mypy and Verilator's lint"
+	@echo "make lint     run ruff, mypy, import-linter and Verilator's lint"
 
 install: $(VENV)/.installed
 	$(BIN)/attnsim doctor
@@ -28,6 +28,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/python .ci/lint_hw.py
 
 # Pins the newest versions that pyproject.toml allows. ARGS="-c FILE" holds some of them back.
@@ -37,7 +38,7 @@ constraints: | $(BIN)/pip
 	$(BIN)/python .ci/pin.py build/resolved.json constraints.txt
 
 clean:
-	rm -rf build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 
 # Debian's Python comes without ensurepip; the system's pip can then fill the environment.
 $(BIN)/pip:

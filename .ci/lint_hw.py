@@ -4,7 +4,7 @@ import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim._toolchain import run_tool, tool
 
 HW = data_dir("hw")

@@ -19,15 +19,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from attnsim._core.boundary import Call, Outcome
-from attnsim._simulate.cosim.bench.driver import Driver
-from attnsim._simulate.cosim.bench.pins import PinPorts
-from attnsim._simulate.cosim.plan import SETUP_VARIABLE
-from attnsim._workloads.golden import Case, compare
-from attnsim._workloads.marshal import Packer, read_outputs
-from attnsim._workloads.spec.codec import round_to
-from attnsim._workloads.spec.document import suggest
-from attnsim._workloads.trial import Trial
+from attnsim._core import Call, Outcome
+from attnsim._simulate import SETUP_VARIABLE, Driver, PinPorts
+from attnsim._workloads import Case, Packer, Trial, compare, read_outputs, round_to, suggest
 
 __all__ = ["Bench"]
 

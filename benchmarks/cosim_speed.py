@@ -20,19 +20,23 @@ from pathlib import Path
 
 from stopwatch import best_seconds
 
-from attnsim._compiler import synthesise, write_verilog
-from attnsim._compiler.frontend import parse
-from attnsim._core.boundary import AxiMaster, Call, Register, Rtl
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Sources, Target
-from attnsim._simulate import cosim
-from attnsim._simulate.cosim import build, pin_level, runtime
-from attnsim._simulate.cosim.launch import SimulationError, cocotb_environment
-from attnsim._simulate.cosim.source import read_source
-from attnsim._simulate.cosim.tools import run_compiler, verilate
+from attnsim._compiler import parse, synthesise, write_verilog
+from attnsim._core import AxiMaster, Call, Register, Rtl, Sources, Target, data_dir
+from attnsim._simulate import (
+    SimulationError,
+    build_verilator,
+    cocotb_environment,
+    compile_model,
+    cosimulate,
+    fast_model_libraries,
+    model_options,
+    read_source,
+    run_compiler,
+    runtime_folder,
+    verilate,
+)
 from attnsim._toolchain import tool
-from attnsim._workloads.spec import DEFAULT_WORKLOAD, load_device, load_workload
-from attnsim._workloads.trial import Trial
+from attnsim._workloads import DEFAULT_WORKLOAD, Trial, load_device, load_workload
 
 BASELINES = Path(__file__).resolve().with_name("cosim_baselines")
 MEMORY = load_device("u280").memory_model(4.0)
@@ -59,7 +63,7 @@ def speed(run: Callable[[int], object], cycles: int, tries: int = 3) -> float:
 
 
 def run_cosim(rtl: Rtl, call: Call, cycles: int, *, fast_models: bool = True) -> None:
-    run = partial(cosim.run, memory=MEMORY, max_cycles=cycles, fast_models=fast_models)
+    run = partial(cosimulate, memory=MEMORY, max_cycles=cycles, fast_models=fast_models)
     try:
         run(rtl, [call], rtl.folder.parent)
     except SimulationError as error:
@@ -85,14 +89,14 @@ def bare_loop(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
     """With cosim's own fast models, Verilator options and compiler flags."""
     source = read_source(rtl, folder)
     bundles, registers = lay_out(rtl, call, folder)
-    options = [*build.model_options(rtl, source), "--prefix", "Vtop", "--Mdir", "."]
+    options = [*model_options(rtl, source), "--prefix", "Vtop", "--Mdir", "."]
     verilate([*options, "--top-module", rtl.top, *source.files(rtl, fast_models=True)], folder)
     (folder / "design.h").write_text(
         f"#define BUNDLES(X) {' '.join(f'X({name})' for name in bundles)}\n"
         f"#define REGISTERS {', '.join(f'{{{offset}, {value}}}' for offset, value in registers)}\n"
     )
-    objects = build.compile_model(folder, "Vtop", [BASELINES / "bare_loop.cpp"], waves=False)
-    libraries = [runtime.runtime() / "verilated.o", *build.fast_model_libraries()]
+    objects = compile_model(folder, "Vtop", [BASELINES / "bare_loop.cpp"], waves=False)
+    libraries = [runtime_folder() / "verilated.o", *fast_model_libraries()]
     run_compiler([tool("clang++"), *objects, *libraries, "-pthread", "-o", "bare_loop"], folder)
     argv = ["./bare_loop", "image.bin", str(MEMORY.latency_cycles)]
     return lambda cycles: subprocess.run([*argv, str(cycles)], cwd=folder, check=True)
@@ -100,9 +104,7 @@ def bare_loop(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
 
 def stock_cocotb(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
     """Every signal is public, as cocotb's runner builds it. It has the fast models too."""
-    program = pin_level.build_verilator(
-        rtl, read_source(rtl, folder), folder, waves=False, internals=True
-    )
+    program = build_verilator(rtl, read_source(rtl, folder), folder, waves=False, internals=True)
     bundles, registers = lay_out(rtl, call, folder)
     (folder / "design.json").write_text(json.dumps({"bundles": bundles, "registers": registers}))
     environment = os.environ | cocotb_environment(rtl.top) | program.environment
@@ -132,7 +134,7 @@ def loops(folder: Path) -> None:
 
 def fast_models(folder: Path) -> None:
     rtl, call = compiled("qwen3_parallel", "qwen3_tiny", folder / "tiny")
-    run = partial(cosim.run, rtl, [call], folder / "tiny", memory=MEMORY, max_cycles=10**7)
+    run = partial(cosimulate, rtl, [call], folder / "tiny", memory=MEMORY, max_cycles=10**7)
     if run(fast_models=True) != run(fast_models=False):
         raise SystemExit("the fast models change the bits or the cycles")
     print("parallel kernel: the fast models give the same bits and cycles on qwen3_tiny")

@@ -14,14 +14,11 @@ from pathlib import Path
 import numpy as np
 from stopwatch import best_seconds
 
-from attnsim._compiler.frontend import Kernel, parse
-from attnsim._core.boundary import Call
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Sources
-from attnsim._simulate.csim import guards, program
+from attnsim._compiler import Kernel, parse
+from attnsim._core import Call, Sources, data_dir
+from attnsim._simulate import build_csim, execute_csim, guard
 from attnsim._toolchain import run_tool, tool
-from attnsim._workloads.spec import DEFAULT_WORKLOAD, load_workload
-from attnsim._workloads.trial import Trial
+from attnsim._workloads import DEFAULT_WORKLOAD, Trial, load_workload
 
 CALLS = 3
 REPEATS = 5
@@ -141,12 +138,12 @@ def measure(name: str, source: Path, kernel: Kernel, call: Call, folder: Path) -
         replace(call, buffers={name: bytes(bytearray(data)) for name, data in call.buffers.items()})
         for _ in range(CALLS)
     ]
-    module = guards.guard(kernel, calls, steps=1 << 32, concurrent=False).module(exact=False)
-    building = best_seconds(lambda: program.build(module, folder / "native"), REPEATS)
+    module = guard(kernel, calls, steps=1 << 32, concurrent=False).module(exact=False)
+    building = best_seconds(lambda: build_csim(module, folder / "native"), REPEATS)
 
     def run() -> None:
         built = folder / "native" / "kernel"
-        result = program.execute(lambda: built, kernel.arguments, calls, folder, 600)
+        result = execute_csim(lambda: built, kernel.arguments, calls, folder, 600)
         assert isinstance(result, list), result
 
     checked, plain = best_seconds(run, REPEATS), plain_seconds(source, kernel, call, folder)

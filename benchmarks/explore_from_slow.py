@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from attnsim import evaluate
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 
 KERNEL = data_dir("hls") / "kernels" / "qwen3_parallel.cpp"
 KNOBS = ("WAYS=1..16x2", "BEAT=1..16x2", "ROW_II=1..64x2")

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from stopwatch import children_seconds
 
-from attnsim._compiler.operators import fast_package, model_library, verilog_files
-from attnsim._core.paths import data_dir
+from attnsim._compiler import fast_package, model_library, verilog_files
+from attnsim._core import data_dir
 from attnsim._toolchain import run_tool, tool
 
 DESIGN = """

@@ -16,8 +16,7 @@ from pathlib import Path
 import psycopg
 import requests
 
-from attnsim._toolchain.folders import make_once, user_cache_dir
-from attnsim._toolchain.install import install
+from attnsim._toolchain import install_bundle, make_once, user_cache_dir
 
 POSTGRESQL = "postgresql==18.6"
 
@@ -112,7 +111,7 @@ class PostgreSQL:
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
             home = Path("/var/cache/attnsim")
         prefix = home / "test-tools" / POSTGRESQL.replace("==", "-")
-        make_once(prefix, lambda: install([POSTGRESQL], prefix))
+        make_once(prefix, lambda: install_bundle([POSTGRESQL], prefix))
         self._programs = prefix / "bin"
         self._run("initdb", "--no-sync", "--auth=trust", "--username=attnsim", "--encoding=UTF8")
 

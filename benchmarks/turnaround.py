@@ -20,12 +20,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from attnsim._compiler.frontend import parse
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Sources
+from attnsim._compiler import parse
+from attnsim._core import Sources, data_dir
 from attnsim._toolchain import tool
-from attnsim._workloads.spec import load_workload
-from attnsim._workloads.trial import Trial
+from attnsim._workloads import Trial, load_workload
 
 REPEATS = 3
 DRIVER = """
@@ -47,8 +45,7 @@ int main() {{
 }}
 """
 GOLDEN = """
-from attnsim._workloads.golden import make_cases
-from attnsim._workloads.spec import load_workload
+from attnsim._workloads import load_workload, make_cases
 for case in make_cases(load_workload()):
     case.expected
 """

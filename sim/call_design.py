@@ -4,9 +4,8 @@ from typing import Any
 
 import cocotb
 
-from attnsim._simulate.cosim.bench.native import NativePorts
-from attnsim._simulate.cosim.bench.session import Session
-from attnsim._simulate.cosim.plan import read_plan
+from attnsim import _simulate
+from attnsim._simulate import BenchSession, NativePorts, read_plan
 
 
 @cocotb.test()
@@ -14,10 +13,8 @@ async def call_design(dut: Any) -> None:
     """Make the plan's calls, on the design's own pins or through the shell."""
     plan = read_plan()
     if plan.pin_level:
-        from attnsim._simulate.cosim.bench.pins import PinPorts
-
-        await Session(plan, PinPorts(dut, plan, watchdog=True)).run()
+        await BenchSession(plan, _simulate.PinPorts(dut, plan, watchdog=True)).run()
     else:
         ports = NativePorts(dut, plan)
-        await Session(plan, ports).run()
+        await BenchSession(plan, ports).run()
         ports.close()

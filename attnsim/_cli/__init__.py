@@ -1,4 +1,7 @@
-"""The `attnsim` command: its subcommands, their flags, and what they print."""
+"""The `attnsim` command: its subcommands, their flags, and what they print.
+
+`--help` loads every subcommand, so each writes `room.name` for whatever is slow to import.
+"""
 
 from typing import TYPE_CHECKING
 

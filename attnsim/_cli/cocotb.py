@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from attnsim._cli import flags
+from attnsim import _evaluate
+from attnsim._cli import flags, show
 
 
 @click.command("cocotb")
@@ -36,18 +37,15 @@ def command(
     KERNEL is anything that `attnsim run` takes. Tests call it through attnsim.cocotb.Bench, or
     drive its pins themselves. The results go to results.xml.
     """
-    from attnsim._cli import show
-    from attnsim._evaluate import artifacts, own_tests, with_defaults
-    from attnsim._evaluate.run import run
 
     names = [name for module in modules for name in re.split(r",\s*", module) if name]
-    inputs = [*artifacts.named_inputs(options), *names]
+    inputs = [*_evaluate.named_inputs(options), *names]
     folder, built = Path(build_dir).resolve(), []
     with show.progress() as on_progress:
-        report = run(
-            with_defaults(on_progress=on_progress, stages="cosim", **options),
+        report = _evaluate.run_session(
+            _evaluate.with_defaults(on_progress=on_progress, stages="cosim", **options),
             lambda session: built.append(
-                own_tests.build(session, folder, inputs, waves=waves, internals=internals)
+                _evaluate.build_own_tests(session, folder, inputs, waves=waves, internals=internals)
             ),
         )
     for diagnostic in report.diagnostics:
@@ -55,4 +53,4 @@ def command(
             click.echo(f"error: {diagnostic}", err=True)
     if not built:
         sys.exit(report.exit_status)
-    sys.exit(0 if own_tests.run_tests(built[0], names, waves=waves) else 1)
+    sys.exit(0 if _evaluate.run_own_tests(built[0], names, waves=waves) else 1)

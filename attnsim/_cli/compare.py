@@ -7,9 +7,8 @@ from pathlib import Path
 
 import click
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.outputs import OutputFiles
-from attnsim._core.project import Policy
+from attnsim import _studies
+from attnsim._core import OutputFiles, Policy, UsageError
 
 
 @click.command("compare")
@@ -67,12 +66,6 @@ def command(
     Takes Vitis project folders that have been synthesised, or YAML manifests of designs.
     Exit status 1 means that some design got no estimate.
     """
-    from attnsim._studies.compare.as_json import to_json
-    from attnsim._studies.compare.as_svg import to_svg
-    from attnsim._studies.compare.as_text import to_text
-    from attnsim._studies.compare.fit import costs_files, fitted_costs
-    from attnsim._studies.compare.inputs import read_designs
-    from attnsim._studies.compare.measure import measure
 
     if plot and (plot.suffix.lower() != ".svg" or not plot.parent.is_dir()):
         raise UsageError("usage", f"--plot {plot} must be an .svg file in a folder that exists.")
@@ -81,12 +74,14 @@ def command(
     patterns = [pattern.strip() for each in only for pattern in each.split(",") if pattern.strip()]
     designs = [
         replace(design, target=replace(design.target, policy=policy))
-        for design in read_designs(paths, patterns)
+        for design in _studies.read_designs(paths, patterns)
     ]
     sources = [file for design in designs for file in design.sources.files]
-    outputs = OutputFiles(plot, fit, inputs=[*paths, *sources, *costs_files(designs)])
+    outputs = OutputFiles(plot, fit, inputs=[*paths, *sources, *_studies.costs_files(designs)])
     detailed, jobs = verbose or len(designs) == 1, jobs or len(os.sched_getaffinity(0))
-    finishing = measure(designs, jobs=jobs, time_limit_s=time_limit, counts_cycles=detailed)
+    finishing = _studies.estimate_designs(
+        designs, jobs=jobs, time_limit_s=time_limit, counts_cycles=detailed
+    )
     with click.progressbar(
         finishing,
         len(designs),
@@ -98,11 +93,15 @@ def command(
         by_id = {result.design.id: result for result in shown}
     results = [by_id[design.id] for design in designs]
 
-    click.echo(to_json(results) if as_json else to_text(results, detailed=detailed))
+    click.echo(
+        _studies.comparison_json(results)
+        if as_json
+        else _studies.comparison_text(results, detailed=detailed)
+    )
     if plot:
-        outputs.write({plot: to_svg(results).encode()})
+        outputs.write({plot: _studies.comparison_svg(results).encode()})
     if fit:
-        costs, summary = fitted_costs(results)
+        costs, summary = _studies.fitted_costs(results)
         outputs.write({fit: costs.encode()})
         click.echo(f"{summary}\nWrote {fit}. Name it as `costs` in a device's file.", err=as_json)
     sys.exit(int(any(result.estimate is None for result in results)))

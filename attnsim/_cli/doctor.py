@@ -10,15 +10,8 @@ from pathlib import Path
 
 import click
 
-from attnsim._core.diagnostics import AttnsimError, UsageError
-from attnsim._core.version import VERSION
-from attnsim._evaluate.results import drop_damaged_results
-from attnsim._toolchain import cache_dir, run_tool, tool
-from attnsim._toolchain.cache import drop_damaged_builds
-from attnsim._toolchain.folders import is_complete
-from attnsim._toolchain.repair import repair
-from attnsim._toolchain.sandbox import sandbox_problem
-from attnsim._toolchain.tools import BUNDLES, CORE, TOOLS, own_copy, version_of
+from attnsim import _evaluate, _simulate, _toolchain
+from attnsim._core import VERSION, AttnsimError, UsageError
 
 _SHOWN = ("clang++", "verilator", "g++", "make", "bwrap", "tclsh", "iverilog", "yosys")
 _MOST_NAMED = 8
@@ -34,20 +27,25 @@ def command(everything: bool) -> None:
     """
     click.echo(f"attnsim {VERSION} on Python {platform.python_version()}")
     healthy = _check("cache", _cache)
-    for bundle in BUNDLES:
-        healthy &= _mend(bundle.name, "restored", partial(repair, bundle))
-    healthy &= _mend("builds", "dropped, to be made again:", drop_damaged_builds)
-    healthy &= _mend("results", "dropped, to be made again:", drop_damaged_results)
+    for bundle in _toolchain.BUNDLES:
+        healthy &= _mend(bundle.name, "restored", partial(_toolchain.repair_bundle, bundle))
+    healthy &= _mend("builds", "dropped, to be made again:", _toolchain.drop_damaged_builds)
+    healthy &= _mend("results", "dropped, to be made again:", _evaluate.drop_damaged_results)
     for name in _SHOWN:
-        bundle = TOOLS[name].bundle
-        if everything or bundle is CORE or is_complete(bundle.prefix) or own_copy(name):
+        bundle = _toolchain.TOOLS[name].bundle
+        if (
+            everything
+            or bundle is _toolchain.CORE
+            or _toolchain.is_complete(bundle.prefix)
+            or _toolchain.own_copy(name)
+        ):
             if not _check(name, partial(_tool, name)):
                 sys.exit(2)
         else:
             _line("later", None, name, "installed on first use, or by `attnsim doctor --all`")
     healthy &= _check("C++", _compile_and_run)
     healthy &= _check("cosim", _simulator)
-    if problem := sandbox_problem():
+    if problem := _toolchain.sandbox_problem():
         _line("warn", "yellow", "sandbox", str(problem))
     else:
         _line("ok", "green", "sandbox", "the compiler runs in it")
@@ -80,15 +78,15 @@ def _line(verdict: str, colour: str | None, name: str, text: str) -> None:
 
 
 def _cache() -> str:
-    folder = cache_dir()
+    folder = _toolchain.cache_dir()
     return f"{folder} ({shutil.disk_usage(folder).free / 1e9:.0f} GB free)"
 
 
 def _tool(name: str) -> str:
-    program = tool(name)
-    found = version_of(name, program)
+    program = _toolchain.tool(name)
+    found = _toolchain.version_of(name, program)
     if found is None:
-        hint = f"Delete {TOOLS[name].bundle.prefix}, and attnsim installs it again."
+        hint = f"Delete {_toolchain.TOOLS[name].bundle.prefix}, and attnsim installs it again."
         raise UsageError("setup", f"{program} does not run", hint=hint)
     return f"{found:8}{program}"
 
@@ -97,16 +95,17 @@ def _compile_and_run() -> str:
     with tempfile.TemporaryDirectory(prefix="attnsim-") as name:
         folder = Path(name)
         (folder / "main.cpp").write_text(_PROGRAM)
-        result = run_tool([tool("clang++"), "main.cpp", "-o", "main"], cwd=folder, timeout_s=300)
+        result = _toolchain.run_tool(
+            [_toolchain.tool("clang++"), "main.cpp", "-o", "main"], cwd=folder, timeout_s=300
+        )
         if result.returncode == 0:
-            result = run_tool([folder / "main"], cwd=folder, timeout_s=60)
+            result = _toolchain.run_tool([folder / "main"], cwd=folder, timeout_s=60)
     if result.stdout != "42":
         raise UsageError("setup", f"a test program fails: {result.stderr.strip()}")
     return "a test program builds and runs"
 
 
 def _simulator() -> str:
-    from attnsim._simulate.cosim import runtime
 
-    runtime.prepare()
+    _simulate.prepare_runtime()
     return "the cocotb bench and Verilator's runtime are built"

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from attnsim import _studies, _toolchain
 from attnsim._cli import flags
-from attnsim._evaluate.report.text import duration, printable, table
+from attnsim._evaluate import duration, printable, table
 
 if TYPE_CHECKING:
-    from attnsim._studies.explore.search import Candidate, Search
-    from attnsim._studies.explore.space import Space
+    from attnsim._studies import Candidate, Search, Space
 
 
 @click.command("explore", context_settings={"show_default": True})
@@ -60,24 +60,18 @@ def command(
     Designs are ranked by estimate, and the best are then simulated. Results are kept in --out, so
     the same command resumes.
     """
-    from attnsim._studies.explore.driver import Driver, Plan
-    from attnsim._studies.explore.journal import Journal
-    from attnsim._studies.explore.search import Search
-    from attnsim._studies.explore.space import parse_budget
-    from attnsim._studies.explore.subject import Subject
-    from attnsim._toolchain import tool
 
-    subject = Subject(kernel, options, directives, out, url)
+    subject = _studies.Subject(kernel, options, directives, out, url)
     space = subject.space(knobs)
-    search = Search(space, parse_budget(budget), space.start(subject.start), seed)
-    plan = Plan(minutes * 60, trials, jobs, verify, front)
-    journal = Journal(out, subject.digest, subject.inputs)
-    driver = Driver(search, subject.evaluate, journal, plan, partial(_show, search))
+    search = _studies.Search(space, _studies.parse_budget(budget), space.start(subject.start), seed)
+    plan = _studies.Plan(minutes * 60, trials, jobs, verify, front)
+    journal = _studies.Journal(out, subject.digest, subject.inputs)
+    driver = _studies.Driver(search, subject.evaluate, journal, plan, partial(_show, search))
     for name, values in space.knobs.items():
         click.echo(printable(f"{name}: {', '.join(values)}"), err=True)
     click.echo(f"{space.size:,} settings, {len(search.designs):,} tried before", err=True)
     if url is None:
-        tool("clang++")  # here, where an install can be seen
+        _toolchain.tool("clang++")  # here, where an install can be seen
 
     best = driver.run()
     if as_json:

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from attnsim._cli import flags
+from attnsim import _evaluate
+from attnsim._cli import flags, show
 from attnsim._cli.group import supplied_command
 
 
@@ -19,11 +20,9 @@ def _vitis(out: str, **options: Any) -> None:
 
     The testbench is then built and run natively. The script is not run.
     """
-    from attnsim._cli import show
-    from attnsim._evaluate.exporting import export_project
 
     with show.progress() as on_progress:
-        exported = export_project(out, on_progress=on_progress, **options)
+        exported = _evaluate.export_project(out, on_progress=on_progress, **options)
     for diagnostic in exported.report.diagnostics:
         click.echo(f"{diagnostic.severity}: {diagnostic}", err=True)
     if exported.verdicts:

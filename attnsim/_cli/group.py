@@ -12,9 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from attnsim._core.diagnostics import AttnsimError
-from attnsim._core.faults import internal_error
-from attnsim._core.version import VERSION
+from attnsim._core import VERSION, AttnsimError, internal_error
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from attnsim import _studies, _toolchain
 from attnsim._cli import flags
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.outputs import OutputFiles
-from attnsim._evaluate.report.text import printable
+from attnsim._core import OutputFiles, UsageError
+from attnsim._evaluate import printable
 
 if TYPE_CHECKING:
-    from attnsim._studies.regress.runner import Result
+    from attnsim._studies import RegressionResult as Result
 
 
 @click.command("regress")
@@ -45,13 +45,9 @@ def command(
 
     With no list, it runs the shipped kernels on tiny workloads.
     """
-    from attnsim._studies.regress.junit import junit
-    from attnsim._studies.regress.matrix import default_list, read_list
-    from attnsim._studies.regress.runner import claim_folders, run_all
-    from attnsim._toolchain import tool
 
-    file = file or default_list()
-    runs = [run for run in read_list(file) if word in f"{run.group} {run.name}"]
+    file = file or _studies.default_regression_list()
+    runs = [run for run in _studies.read_regression_list(file) if word in f"{run.group} {run.name}"]
     if not runs:
         raise UsageError("usage", f"no run has `{word}` in its name", hint="--list names them.")
     if list_only:
@@ -59,13 +55,17 @@ def command(
         return
     inputs = {file, *(path for run in runs for path in run.inputs)}
     outputs = OutputFiles(junit_file, inputs=inputs)
-    folders = claim_folders(runs, out, inputs)
+    folders = _studies.claim_folders(runs, out, inputs)
 
-    tool("iverilog" if sim == "icarus" else "verilator")  # here, where an install can be seen
+    _toolchain.tool(
+        "iverilog" if sim == "icarus" else "verilator"
+    )  # here, where an install can be seen
     click.echo(f"{len(runs)} {'run' if len(runs) == 1 else 'runs'}, {jobs} at a time")
-    results = run_all(runs, folders, {"simulator": sim, "cache": cache}, jobs=jobs, on_result=_show)
+    results = _studies.run_regression(
+        runs, folders, {"simulator": sim, "cache": cache}, jobs=jobs, on_result=_show
+    )
     if junit_file:
-        outputs.write({junit_file: junit(file.stem, results)})
+        outputs.write({junit_file: _studies.junit(file.stem, results)})
     failures = [result for result in results if not result.passed]
     for result in failures:
         click.secho(printable(f"\n{result.run.group} {result.run.name}"), bold=True)

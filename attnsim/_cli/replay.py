@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from attnsim._core.diagnostics import KernelError
-from attnsim._core.outputs import OutputFiles
+from attnsim import _evaluate, _simulate, _vitis, _workloads
+from attnsim._cli import show
+from attnsim._core import KernelError, OutputFiles
 
 if TYPE_CHECKING:
-    from attnsim._vitis.solution.replay import Comparison
+    from attnsim._vitis import Comparison
 
 
 @click.command("replay")
@@ -50,21 +51,15 @@ def command(
     SOLUTION is the folder that holds syn/ and sim/, or a zip of it. The replay passes if every
     output word equals Vitis's. Without m_axi ports and stalls, the cycles must be equal too.
     """
-    from attnsim._cli import show
-    from attnsim._evaluate.rtl_design import read_design
-    from attnsim._simulate import cosim
-    from attnsim._simulate.rtl.files import unpack
-    from attnsim._vitis.solution.replay import Replay
-    from attnsim._workloads.spec import Binding, load_device
 
     files = OutputFiles(waves, inputs=[solution, device])
-    memory = load_device(device).memory_model(4.0)
+    memory = _workloads.load_device(device).memory_model(4.0)
     with tempfile.TemporaryDirectory(prefix="attnsim-") as name, show.progress() as on_progress:
         work_dir = Path(name)
         if solution.is_file():
-            solution = unpack(solution, work_dir / "unpacked")
-        design = read_design([solution], Binding(), None, work_dir, top=top)
-        replay = Replay(design.rtl, design.source, design.solution)
+            solution = _simulate.unpack(solution, work_dir / "unpacked")
+        design = _evaluate.read_design([solution], _workloads.Binding(), None, work_dir, top=top)
+        replay = _vitis.Replay(design.rtl, design.source, design.solution)
         recorded = work_dir / "waves.fst"
 
         def keep_waves() -> None:
@@ -73,7 +68,7 @@ def command(
 
         options |= {"memory": memory, "on_progress": on_progress, "waves": waves and recorded}
         try:
-            outcomes = cosim.run(replay.rtl, replay.calls, work_dir, **options)
+            outcomes = _simulate.cosimulate(replay.rtl, replay.calls, work_dir, **options)
         except KernelError:
             keep_waves()  # they show what went wrong
             raise

@@ -1,5 +1,7 @@
 """`attnsim roofline`."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterator
@@ -7,16 +9,9 @@ from pathlib import Path
 
 import click
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.outputs import OutputFiles
-from attnsim._evaluate.options import parse_clock
-from attnsim._evaluate.report.model import Report
-from attnsim._evaluate.report.text import printable, table
-from attnsim._studies.rooflines.gpu import MAX_BYTES
-from attnsim._studies.rooflines.points import Point
-from attnsim._studies.rooflines.study import Roofline, roofline
-from attnsim._studies.rooflines.svg import seconds
-from attnsim._workloads.roofline import Roof
+from attnsim import _evaluate, _studies, _workloads
+from attnsim._core import OutputFiles, UsageError
+from attnsim._evaluate import printable, table
 
 
 def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
@@ -59,15 +54,15 @@ def command(
     if out is None and not as_json:
         out = Path("roofline.svg")
     outputs = OutputFiles(out, inputs=[*reports, *gpu, device, workload])
-    designs = [(name, Report.load(name)) for name in reports]
+    designs = [(name, _evaluate.Report.load(name)) for name in reports]
     for name, report in designs:
         if not (report.flop and report.objective_us):
             click.echo(f"warning: {name} has no latency on a workload, so it is left out", err=True)
-    study = roofline(
+    study = _studies.roofline(
         designs,
         device=device,
         format=format,
-        clock=None if clock is None else parse_clock(clock),
+        clock=None if clock is None else _evaluate.parse_clock(clock),
         workload=workload,
         batches=batch,
         lengths=seq_len,
@@ -84,13 +79,13 @@ def command(
 def _read(name: str) -> bytes:
     try:
         with Path(name).open("rb") as stream:
-            return stream.read(MAX_BYTES + 1)
+            return stream.read(_studies.MAX_GPU_FILE_BYTES + 1)
     except OSError as error:
         raise UsageError("usage", f"cannot read: {error.strerror}.", file=name) from None
 
 
-def _summary(study: Roofline, *, every: bool) -> Iterator[str]:
-    roof = Roof(study.peak_gflops, study.peak_gbps)
+def _summary(study: _studies.Roofline, *, every: bool) -> Iterator[str]:
+    roof = _workloads.Roof(study.peak_gflops, study.peak_gbps)
     yield (
         f"{study.device} in {study.format} at {study.clock_ns:g} ns: "
         f"{roof.peak_gflops:,.0f} GFLOP/s and {roof.peak_gbps:,.0f} GB/s, "
@@ -120,12 +115,12 @@ def _summary(study: Roofline, *, every: bool) -> Iterator[str]:
             yield from [title, *table([header, *rows], "<>>>>>>><"), ""]
 
 
-def _is_end(point: Point, points: list[Point]) -> bool:
+def _is_end(point: _studies.Point, points: list[_studies.Point]) -> bool:
     batches = [p.batch or 1 for p in points if (p.series, p.shape) == (point.series, point.shape)]
     return point.batch in (min(batches), max(batches))
 
 
-def _figures(point: Point) -> list[str]:
+def _figures(point: _studies.Point) -> list[str]:
     rates = (point.intensity, point.gflops, point.gbps)
     intensity, gflops, gbps = (f"{rate:,.0f}" if rate >= 100 else f"{rate:.3g}" for rate in rates)
-    return [intensity, seconds(point.seconds), gflops, gbps]
+    return [intensity, _studies.seconds(point.seconds), gflops, gbps]

@@ -10,7 +10,8 @@ from typing import Any
 
 import click
 
-from attnsim._cli import flags
+from attnsim import _evaluate
+from attnsim._cli import flags, show
 
 
 @click.command("run")
@@ -29,7 +30,7 @@ def command(**options: Any) -> None:
     """
     if options["waves"] and options["out"] is None:
         options["out"] = "attnsim-out"
-    _evaluate(**options)
+    _run_and_show(**options)
 
 
 @click.command("estimate")
@@ -42,7 +43,7 @@ def estimate(**options: Any) -> None:
 
     It needs no workload; one only sets the ATTN_* macros.
     """
-    _evaluate(stages="estimate", **options)
+    _run_and_show(stages="estimate", **options)
 
 
 @click.command("compile")
@@ -53,26 +54,20 @@ def estimate(**options: Any) -> None:
 def compile_(*, dump: Path | None, as_json: bool, verbose: bool, **options: Any) -> None:
     """Write a kernel's synthesisable Verilog, in a folder that `run` takes."""
     _tune_interpreter()
-    from attnsim._cli import show
-    from attnsim._evaluate import with_defaults
-    from attnsim._evaluate.compiling import write_folder
-    from attnsim._evaluate.run import run
 
     with show.progress() as on_progress:
-        given = with_defaults(stages="estimate", on_progress=on_progress, **options)
-        report = run(given, partial(write_folder, dump_dir=dump))
+        given = _evaluate.with_defaults(stages="estimate", on_progress=on_progress, **options)
+        report = _evaluate.run_session(given, partial(_evaluate.write_folder, dump_dir=dump))
     files = sum(name.endswith((".v", ".sv")) for name in report.artifacts)
     closing = f"Wrote {files} Verilog files in {options['out']}" if files else ""
     show.finish(report, as_json=as_json, verbose=verbose, closing=closing)
 
 
-def _evaluate(*, as_json: bool, verbose: bool, **options: Any) -> None:
+def _run_and_show(*, as_json: bool, verbose: bool, **options: Any) -> None:
     _tune_interpreter()
-    from attnsim import evaluate
-    from attnsim._cli import show
 
     with show.progress() as on_progress:
-        report = evaluate(on_progress=on_progress, **options)
+        report = _evaluate.evaluate(on_progress=on_progress, **options)
     written = sorted({"".join(name.partition("/")[:2]) for name in report.artifacts})
     closing = f"Wrote {', '.join(written)} in {options['out']}" if written else ""
     show.finish(report, as_json=as_json, verbose=verbose, closing=closing)

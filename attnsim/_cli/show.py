@@ -1,5 +1,7 @@
 """Progress on standard error, and the report on standard output."""
 
+from __future__ import annotations
+
 import sys
 import threading
 import time
@@ -9,11 +11,13 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from attnsim._core.progress import Progress
-from attnsim._evaluate.report.model import Report
+from attnsim import _evaluate
 
 if TYPE_CHECKING:
     import rich.progress
+
+    from attnsim._core import Progress
+    from attnsim._evaluate import Report
 
 _QUIET_S = 0.7
 _LOG_LINE_EVERY_S = 15
@@ -24,9 +28,7 @@ def finish(report: Report, *, as_json: bool, verbose: bool, closing: str = "") -
     if as_json:
         click.echo(report.to_json().encode())
     else:
-        from attnsim._evaluate.report.terminal import render
-
-        click.echo("\n".join(filter(None, [render(report, everything=verbose), closing])))
+        click.echo("\n".join(filter(None, [_evaluate.render(report, everything=verbose), closing])))
     if report.exit_status >= 2 and (as_json or not sys.stdout.isatty()):
         click.echo(f"attnsim: {report.error}", err=True)
     sys.exit(report.exit_status)
@@ -67,7 +69,7 @@ class _Display:
                 with _bar() as bar:
                     self._follow(bar)
 
-    def _follow(self, bar: "rich.progress.Progress") -> None:
+    def _follow(self, bar: rich.progress.Progress) -> None:
         while self._latest and not self.finished.is_set():
             latest = self._latest
             total, done = (None, 0) if latest.fraction is None else (1000, latest.fraction * 1000)
@@ -85,8 +87,8 @@ class _Display:
         return "; ".join(filter(None, parts))
 
 
-def _bar() -> "rich.progress.Progress":
-    from rich import console, progress
+def _bar() -> rich.progress.Progress:
+    from rich import console, progress  # 40 ms, which a quick run is spared
 
     return progress.Progress(
         progress.TextColumn("{task.description:8}", style="bold"),

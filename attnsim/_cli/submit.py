@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from attnsim import _evaluate
-from attnsim._cli import flags
-from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim import _core, _evaluate
+from attnsim._cli import flags, show
+from attnsim._core import KernelError, UsageError
 
 if TYPE_CHECKING:
     from attnsim._evaluate import Client, Job
@@ -43,14 +43,12 @@ def command(
 
     Headers and settings files that KERNEL names are sent with it. Ctrl-C leaves the job running.
     """
-    from attnsim._cli import show
-    from attnsim._evaluate import artifacts
 
     if out is not None and wait:
-        inputs = artifacts.named_inputs({**options, "kernel": kernel})
-        folder = artifacts.claim(Path(out), inputs, waves=options["waves"])
+        inputs = _evaluate.named_inputs({**options, "kernel": kernel})
+        folder = _evaluate.claim_run_folder(Path(out), inputs, waves=options["waves"])
         if not any(Path(path).is_dir() or path.endswith((".v", ".sv")) for path in kernel):
-            artifacts.claim_verilog(folder, "rtl")
+            _evaluate.claim_verilog(folder, "rtl")
     try:
         with _evaluate.Client(url, token=token) as client:
             job = client.submit(kernel, **options)
@@ -71,17 +69,17 @@ def command(
 
 
 def _follow(client: "Client", job: "Job") -> "Job":
-    from attnsim._cli import show
-    from attnsim._core.progress import Progress
 
     with show.progress() as on_progress:
 
         def on_update(latest: "Job") -> None:
             if latest.queue_position is not None:
-                on_progress(Progress("queued", detail=f"position {latest.queue_position}"))
+                on_progress(_core.Progress("queued", detail=f"position {latest.queue_position}"))
             elif now := latest.progress:
                 on_progress(
-                    Progress(now["stage"], now["fraction"], now["seconds_left"], now["detail"])
+                    _core.Progress(
+                        now["stage"], now["fraction"], now["seconds_left"], now["detail"]
+                    )
                 )
 
         return client.wait(job.id, on_update=on_update)

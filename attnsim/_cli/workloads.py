@@ -1,5 +1,7 @@
 """`attnsim workloads`."""
 
+from __future__ import annotations
+
 import json
 import os
 import shlex
@@ -10,9 +12,9 @@ from typing import Any
 import click
 import yaml
 
-from attnsim._core.outputs import OutputFiles
-from attnsim._evaluate.report.text import printable, table
-from attnsim._workloads.spec import DEFAULT_WORKLOAD, Workload, load_workload, workload_names
+from attnsim import _workloads
+from attnsim._core import OutputFiles
+from attnsim._evaluate import printable, table
 
 _PATH = click.Path(dir_okay=False, path_type=Path, allow_dash=True)
 
@@ -48,8 +50,8 @@ def command(
     outputs = OutputFiles(None if str(starter) == "-" else starter, inputs=[name])
     if checkpoint is not None:
         _record(name, checkpoint, layer or 0, prompt)
-    name = name or DEFAULT_WORKLOAD
-    workload = load_workload(name)
+    name = name or _workloads.DEFAULT_WORKLOAD
+    workload = _workloads.load_workload(name)
     if starter is not None:
         _write_starter(workload, name, starter, outputs)
     else:
@@ -57,16 +59,17 @@ def command(
 
 
 def _list(as_json: bool) -> None:
-    workloads = [load_workload(name) for name in workload_names()]
+    workloads = [_workloads.load_workload(name) for name in _workloads.workload_names()]
     if as_json:
         click.echo(json.dumps([_facts(workload) for workload in workloads], indent=2))
         return
     rows = [(w.name, f"{w.work().flop / 1e6:,.2f}", w.description) for w in workloads]
     click.echo("\n".join(table([("workload", "MFLOP", ""), *rows], "<><")))
-    click.echo(f"\nThe default is {DEFAULT_WORKLOAD}. `attnsim workloads NAME` shows one.")
+    default = _workloads.DEFAULT_WORKLOAD
+    click.echo(f"\nThe default is {default}. `attnsim workloads NAME` shows one.")
 
 
-def _facts(workload: Workload) -> dict[str, Any]:
+def _facts(workload: _workloads.Workload) -> dict[str, Any]:
     return {
         **workload.model_dump(mode="json"),
         "tolerance": workload.tolerance_for().model_dump(),
@@ -87,8 +90,7 @@ def _facts(workload: Workload) -> dict[str, Any]:
     }
 
 
-def _signature(workload: Workload) -> str:
-    from attnsim._workloads.starter import c_type
+def _signature(workload: _workloads.Workload) -> str:
 
     facts, tensors = _facts(workload), workload.tensors()
     rows = []
@@ -98,7 +100,9 @@ def _signature(workload: Workload) -> str:
         end = ");" if tensor is tensors[-1] else ","
         role = "may be left out" if tensor.holds == "table" else tensor.role
         note = "; ".join(filter(None, [role, ", ".join(tensor.axes)]))
-        rows.append((f"  {const}{c_type(tensor.format)} {pointer}{tensor}{end}", f"// {note}"))
+        rows.append(
+            (f"  {const}{_workloads.c_type(tensor.format)} {pointer}{tensor}{end}", f"// {note}")
+        )
     shown_elsewhere = {"version", "name", "description", "tolerance", "tolerances", "signature"}
     keys = workload.model_dump(mode="json", exclude=shown_elsewhere, exclude_none=True)
     keys["tolerance"] = facts["tolerance"]
@@ -123,18 +127,18 @@ def _record(name: str | None, checkpoint: str, layer: int, prompt: str | None) -
         raise click.UsageError("--checkpoint needs the name of a .yaml file to write.")
     if not prompt:
         raise click.UsageError("--checkpoint needs a --prompt.")
-    from attnsim._workloads.checkpoint import record_layer
 
-    record_layer(checkpoint, layer, prompt, Path(name))
+    _workloads.record_layer(checkpoint, layer, prompt, Path(name))
     click.echo(f"Wrote {name} and {Path(name).with_suffix('.npz')}.", err=True)
 
 
-def _write_starter(workload: Workload, name: str, kernel: Path, outputs: OutputFiles) -> None:
-    from attnsim._workloads.starter import starter_kernel
+def _write_starter(
+    workload: _workloads.Workload, name: str, kernel: Path, outputs: OutputFiles
+) -> None:
 
     printed = str(kernel) == "-"
     run = shlex.join(["attnsim", "run", "kernel.cpp" if printed else str(kernel), "-w", name])
-    source = starter_kernel(workload, run)
+    source = _workloads.starter_kernel(workload, run)
     if printed:
         click.echo(source, nl=False)
         return
@@ -143,7 +147,7 @@ def _write_starter(workload: Workload, name: str, kernel: Path, outputs: OutputF
     contents = {kernel: source.encode(errors="replace")}
     binding = kernel.with_suffix(".yaml")
     if not outputs.objection(binding):  # the user's own binding file stays in force
-        shipped = name.lower() in workload_names()
+        shipped = name.lower() in _workloads.workload_names()
         named = workload.name if shipped else os.path.relpath(name, kernel.parent)
         text = yaml.safe_dump({"workload": named})
         contents[binding] = f"# Written by `attnsim workloads --starter`.\n{text}".encode()

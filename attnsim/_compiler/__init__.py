@@ -1,15 +1,79 @@
-"""The HLS compiler: LLVM IR, our IR, Vitis's transformations, a schedule, and Verilog."""
+"""The HLS compiler: from C++ through LLVM's IR and ours to a schedule, a netlist and Verilog."""
 
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from attnsim._compiler.design import Design, synthesise
-from attnsim._core.boundary import Rtl
+from attnsim._core import lazy_face
 
-__all__ = ["Design", "synthesise", "write_verilog"]
-
-
-def write_verilog(design: Design, folder: Path) -> Rtl:
-    # An estimate should not pay for loading the writer.
-    from attnsim._compiler import verilog
-
-    return verilog.write_verilog(design, folder)
+if TYPE_CHECKING:
+    from attnsim._compiler.bind.rams import MOST_LUTRAM_WORDS, URAM_WORDS
+    from attnsim._compiler.design import Design, synthesise
+    from attnsim._compiler.dump import Dump
+    from attnsim._compiler.frontend.clang import is_c, preprocess
+    from attnsim._compiler.frontend.debug import CType, DebugInfo
+    from attnsim._compiler.frontend.declarations import Declaration, declarations
+    from attnsim._compiler.frontend.kernel import Kernel, parse
+    from attnsim._compiler.frontend.link import (
+        DEFINITION,
+        ENTRY,
+        MATHS_CALL,
+        bodies_of,
+        find_top,
+        is_printing,
+        run_passes,
+    )
+    from attnsim._compiler.frontend.llvm import POINTER, Instruction, Module, Operand
+    from attnsim._compiler.frontend.markers import ENTER, EXTENT, LEAVE, PRAGMA, TOP
+    from attnsim._compiler.frontend.outline import definitions
+    from attnsim._compiler.frontend.places import Location, Places, place_of
+    from attnsim._compiler.frontend.pragmas import Pragma, positional_option, switches
+    from attnsim._compiler.frontend.signature import RETURN, Parameter
+    from attnsim._compiler.frontend.tokens import Unit as TranslationUnit
+    from attnsim._compiler.frontend.tokens import tokenise
+    from attnsim._compiler.ir.affine import Affine, affine
+    from attnsim._compiler.ir.logic import is_flag
+    from attnsim._compiler.ir.ops import HELD, Op, Value, bits_for, bounds, is_pure, range_of, walk
+    from attnsim._compiler.ir.regions import (
+        Arm,
+        Block,
+        Dataflow,
+        If,
+        Invoke,
+        Level,
+        Loop,
+        Node,
+        Task,
+        block_at,
+        decisions,
+        effects,
+        loops,
+        nodes,
+        own_nodes,
+    )
+    from attnsim._compiler.ir.storage import AXIS_DEPTH, OUTSTANDING, Bundle, Memory, Partition
+    from attnsim._compiler.ir.values import Values
+    from attnsim._compiler.netlist import (
+        Adapter,
+        Cell,
+        Controller,
+        Delay,
+        Fifos,
+        HostRegisters,
+        Logic,
+        Mux,
+        Operators,
+        Ram,
+        Registers,
+        Site,
+    )
+    from attnsim._compiler.operators.catalogue import CMATH, FUNCTIONS, OPERATORS
+    from attnsim._compiler.operators.catalogue import Function as MathsFunction
+    from attnsim._compiler.operators.dispatch import verilog_files
+    from attnsim._compiler.operators.library import MODELS, fast_package, model_library
+    from attnsim._compiler.passes import Watcher
+    from attnsim._compiler.passes.banks import indices_of, locate
+    from attnsim._compiler.schedule.costs import READ_REQUEST_STATES, Unit
+    from attnsim._compiler.schedule.ports import port_demand, ports_for
+    from attnsim._compiler.schedule.result import Limit, Schedule
+    from attnsim._compiler.verilog.folder import write_verilog
+else:
+    __getattr__, __dir__, __all__ = lazy_face(__name__)

@@ -29,8 +29,7 @@ from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.schedule.sharing import lanes_to_merge
 from attnsim._compiler.schedule.spread import spread
 from attnsim._compiler.schedule.widths import Widths
-from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.project import Target
+from attnsim._core import Diagnostic, Target
 
 _TRIES_WITH_LANES = 3
 

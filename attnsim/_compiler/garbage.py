@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def without_collection() -> Iterator[None]:
+    """Turn Python's garbage collector off for a while."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -5,7 +5,47 @@ from typing import TYPE_CHECKING
 from attnsim._core.faces import lazy_face
 
 if TYPE_CHECKING:
-    from attnsim._core.outputs import OutputFiles, OutputFolder
-    from attnsim._core.text import decode_text
+    from attnsim._core.boundary import (
+        Argument,
+        AxiMaster,
+        Call,
+        Field,
+        MemoryModel,
+        MemoryPort,
+        Outcome,
+        Pin,
+        Port,
+        Register,
+        Rtl,
+        Split,
+        StreamPort,
+    )
+    from attnsim._core.diagnostics import (
+        AttnsimError,
+        Diagnostic,
+        InternalError,
+        KernelError,
+        Severity,
+        UsageError,
+        is_repeatable,
+    )
+    from attnsim._core.faults import SHORTAGES, internal_error, shortage
+    from attnsim._core.figures import RESOURCES, Area, Band, Estimate, Fifo, Loop, Resources
+    from attnsim._core.outputs import (
+        Content,
+        Digests,
+        OutputFiles,
+        OutputFolder,
+        Refused,
+        digest_of,
+        files_in,
+        lies_in,
+        staged,
+    )
+    from attnsim._core.paths import data_dir, valid_utf8
+    from attnsim._core.progress import Progress
+    from attnsim._core.project import Directive, Flags, Flow, Policy, Sources, Target
+    from attnsim._core.text import decode_text, read_text
+    from attnsim._core.version import VERSION
 else:
     __getattr__, __dir__, __all__ = lazy_face(__name__)

@@ -11,6 +11,8 @@ RESOURCES = ("dsp", "bram_18k", "lut", "ff", "uram")
 
 @dataclass(frozen=True)
 class Resources:
+    """The area of a design or of a part of it, in the units of Vitis's reports."""
+
     dsp: int = 0
     bram_18k: int = 0
     lut: int = 0
@@ -58,6 +60,8 @@ class Loop:
 
 @dataclass(frozen=True)
 class Fifo:
+    """One row of the report's table of FIFOs."""
+
     name: str
     depth: int
     bits: int | None = None
@@ -77,6 +81,8 @@ class Band:
 
 @dataclass(frozen=True)
 class Estimate:
+    """All of the figures and findings of one design."""
+
     #: With real trip counts and the harness's memory model; None where they are unknown.
     cycles: int | None
     #: The bounds as csynth would state them.

@@ -1,30 +1,13 @@
-"""Cycles, clock and resources, from the schedule that also becomes the Verilog."""
+"""A compiled design's cycles, clock and area, advice on them, and Yosys's own count."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attnsim._core.boundary import Call, MemoryModel
-from attnsim._core.figures import Estimate
+from attnsim._core import lazy_face
 
 if TYPE_CHECKING:
-    from attnsim._compiler import Design
-
-
-def estimate(
-    design: Design,
-    memory: MemoryModel,
-    work_dir: Path,
-    call: Call | None = None,
-    earlier: Sequence[Call] = (),
-) -> Estimate:
-    """With a call, whatever depends on data takes its real course; without, its worst.
-
-    `earlier` are the calls before it, whose statics and carried arguments it inherits.
-    """
-    # Reports import `figures`, and should not pay for loading the compiler.
-    from attnsim._estimate.assemble import assemble
-
-    return assemble(design, memory, work_dir, call, earlier)
+    from attnsim._estimate.area import itemise
+    from attnsim._estimate.assemble import estimate, without_counting
+    from attnsim._estimate.synth.stage import Synthesis
+    from attnsim._estimate.synth.stage import run as run_yosys
+else:
+    __getattr__, __dir__, __all__ = lazy_face(__name__)

@@ -6,10 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.frontend.places import place_of
-from attnsim._compiler.netlist import Fifos, Site
-from attnsim._core.figures import RESOURCES, Area, Resources
+from attnsim._compiler import Design, Fifos, Site, place_of
+from attnsim._core import RESOURCES, Area, Resources
 from attnsim._estimate.prices import Price, prices, uncounted_blocks
 from attnsim._estimate.split_ports import split_port_extras
 

@@ -7,8 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from attnsim._compiler import Design
-from attnsim._core.boundary import Call, MemoryModel
-from attnsim._core.figures import Estimate
+from attnsim._core import Call, Estimate, MemoryModel
 from attnsim._estimate.advice import advise
 from attnsim._estimate.area import count_area
 from attnsim._estimate.bands import error_bands
@@ -19,9 +18,17 @@ from attnsim._estimate.profile import profile_of
 from attnsim._estimate.tables import fifo_rows, loop_rows
 
 
-def assemble(
-    design: Design, memory: MemoryModel, work_dir: Path, call: Call | None, earlier: Sequence[Call]
+def estimate(
+    design: Design,
+    memory: MemoryModel,
+    work_dir: Path,
+    call: Call | None = None,
+    earlier: Sequence[Call] = (),
 ) -> Estimate:
+    """With a call, whatever depends on data takes its real course; without, its worst.
+
+    `earlier` are the calls before it, whose statics and carried arguments it inherits.
+    """
     count = count_cycles(design, memory, work_dir, call, earlier)
     profile = profile_of(design, count.finished)
     return replace(

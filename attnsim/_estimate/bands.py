@@ -5,8 +5,7 @@ from functools import cache
 
 import yaml
 
-from attnsim._core.figures import Band
-from attnsim._core.paths import data_dir
+from attnsim._core import Band, data_dir
 
 
 @cache

@@ -1,6 +1,6 @@
 """The clock period that csynth would estimate."""
 
-from attnsim._compiler.design import Design
+from attnsim._compiler import Design
 
 
 def estimate_clock(design: Design) -> float:

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from math import inf, prod
 from typing import NamedTuple
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.ir.ops import bounds
-from attnsim._compiler.ir.regions import (
+from attnsim._compiler import (
     Block,
     Dataflow,
+    Design,
     If,
     Invoke,
     Level,
     Loop,
+    Memory,
     Node,
+    bounds,
     decisions,
     effects,
 )
-from attnsim._compiler.ir.storage import Memory
 from attnsim._estimate.split_ports import reported_ii
 
 #: Past this, a trip count is bounded only by its type, and csynth prints `?`.

@@ -6,12 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.frontend.places import place_of
-from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.regions import Arm, Block, Loop, Node, effects, loops
-from attnsim._core.boundary import Call, MemoryModel
-from attnsim._core.diagnostics import Diagnostic, Severity
+from attnsim._compiler import Arm, Block, Design, Loop, Node, Op, effects, loops, place_of
+from attnsim._core import Call, Diagnostic, MemoryModel, Severity
 from attnsim._estimate.deadlock import explain_deadlock
 from attnsim._estimate.timing import Model, Trace
 from attnsim._estimate.timing.model import WORK_LIMIT
@@ -21,6 +17,8 @@ _NEEDS_DATA = "`attnsim run` counts the cycles that a workload really takes."
 
 @dataclass(frozen=True)
 class Count:
+    """What counting cycles found, and the model that can be run again."""
+
     model: Model
     #: A run that finished, or that really deadlocks.
     trace: Trace | None
@@ -38,6 +36,7 @@ def count_cycles(
     call: Call | None,
     earlier: Sequence[Call] = (),
 ) -> Count:
+    """Build the design's timing program in `folder`, and run it."""
     model = Model(design, memory, folder, call, earlier)
     if loop := next(model.slice.unbounded_loops(), None):
         message = f"the latency is unknown: only the data bounds loop `{loop.name}`"

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.frontend.places import place_of
-from attnsim._compiler.ir.storage import OUTSTANDING, Memory
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._compiler import OUTSTANDING, Design, Memory, place_of
+from attnsim._core import Diagnostic
 from attnsim._estimate.advice.wording import counted, fifo_name, listed, stream_pragma
 from attnsim._estimate.timing import Model, Stall, Trace
 from attnsim._estimate.timing.model import WORK_LIMIT
@@ -18,6 +16,7 @@ _MOST_RERUNS = 8
 
 
 def explain_deadlock(design: Design, model: Model, trace: Trace) -> Diagnostic:
+    """The error for a run that deadlocked."""
     grown = model.run(mode="grow")
     depths: dict[Memory, int] = {}
     for bank, fill in grown.fills.items():

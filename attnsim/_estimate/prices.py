@@ -9,10 +9,11 @@ from typing import assert_never
 
 import yaml
 
-from attnsim._compiler.bind.rams import MOST_LUTRAM_WORDS, URAM_WORDS
-from attnsim._compiler.ir.storage import Bundle
-from attnsim._compiler.netlist import (
+from attnsim._compiler import (
+    MOST_LUTRAM_WORDS,
+    URAM_WORDS,
     Adapter,
+    Bundle,
     Cell,
     Controller,
     Delay,
@@ -23,9 +24,9 @@ from attnsim._compiler.netlist import (
     Operators,
     Ram,
     Registers,
+    Unit,
 )
-from attnsim._compiler.schedule.costs import Unit
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 
 #: Resources by name. One that is absent is zero.
 Price = Mapping[str, int]

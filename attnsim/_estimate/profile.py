@@ -6,9 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import prod
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.ir.ops import Op, bounds
-from attnsim._compiler.ir.regions import Block, Dataflow, If, Level, Loop, Node, effects
+from attnsim._compiler import Block, Dataflow, Design, If, Level, Loop, Node, Op, bounds, effects
 from attnsim._estimate.timing import Totals, Trace
 
 #: Only to rank advice, for a loop of which nothing is known.
@@ -17,6 +15,8 @@ _ASSUMED_TRIPS = 64
 
 @dataclass
 class Profile:
+    """The cycles, trips and stalls of each part of a design."""
+
     design: Design
     #: Otherwise the figures are assumptions, which order the advice and are never shown.
     is_counted: bool
@@ -36,6 +36,7 @@ class Profile:
 
 
 def profile_of(design: Design, trace: Trace | None) -> Profile:
+    """The profile that a trace gives, or without one, an assumed profile."""
     profile = Profile(design, is_counted=trace is not None)
     profile.cycles = _assume(profile, design.body, (), 1)
     if trace is not None:

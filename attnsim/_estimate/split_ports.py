@@ -10,9 +10,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from math import prod
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.netlist import Site
-from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler import Design, Schedule, Site
 from attnsim._estimate.prices import Price, adapter_price, unit_price
 
 

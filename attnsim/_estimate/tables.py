@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.frontend.places import place_of
-from attnsim._compiler.ir import regions
-from attnsim._core.figures import Fifo, Loop
+from attnsim._compiler import Design, effects, loops, place_of
+from attnsim._core import Fifo, Loop
 from attnsim._estimate.advice.intervals import limit_of
 from attnsim._estimate.advice.wording import fifo_name
 from attnsim._estimate.profile import Profile
@@ -15,8 +13,9 @@ from attnsim._estimate.timing import Trace
 
 
 def loop_rows(profile: Profile) -> Iterator[Loop]:
+    """A row for each loop."""
     design = profile.design
-    for loop in regions.loops(design.body):
+    for loop in loops(design.body):
         schedule, totals = design.pipeline(loop), profile.totals[loop]
         trips = loop.constant_trips if loop.again == 1 else None
         depth = schedule.length if schedule else None
@@ -40,9 +39,10 @@ def loop_rows(profile: Profile) -> Iterator[Loop]:
 
 
 def fifo_rows(design: Design, trace: Trace | None) -> Iterator[Fifo]:
+    """A row for each FIFO inside the design."""
     banks = {
         (op.memory, bank): None
-        for op in regions.effects(design.body)
+        for op in effects(design.body)
         if op.memory.kind == "stream" and not op.memory.is_external and not op.memory.is_token
         for bank in op.banks
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
-from attnsim._core.progress import Progress
+from attnsim._core import Progress
 from attnsim._evaluate.inputs import open_inputs
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.run import run

@@ -7,10 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.outputs import Content, Digests, OutputFolder, digest_of, staged
+from attnsim._core import Content, Digests, OutputFolder, UsageError, digest_of, staged
 from attnsim._evaluate.report.model import Report
-from attnsim._toolchain.cache import digest
+from attnsim._toolchain import digest
 
 REPORT_FILE, LOG_FILE, WAVES_FILE = "report.json", "tools.log", "waves.fst"
 _MANIFEST_FILE = "attnsim.json"

@@ -9,16 +9,14 @@ from typing import Literal
 
 import numpy as np
 
-from attnsim._core.boundary import Argument, Call, MemoryModel, Outcome, Rtl
-from attnsim._core.diagnostics import Diagnostic, UsageError
+from attnsim import _simulate
+from attnsim._core import Argument, Call, Diagnostic, MemoryModel, Outcome, Rtl, UsageError
 from attnsim._evaluate import figures
 from attnsim._evaluate.heat_map import heat_map
 from attnsim._evaluate.options import DEFAULT_MAX_CYCLES
 from attnsim._evaluate.report.model import CaseResult
 from attnsim._evaluate.session import Session
-from attnsim._workloads.spec import Binding, Workload
-from attnsim._workloads.spec.document import suggest
-from attnsim._workloads.trial import Trial, Verdict, seed_from
+from attnsim._workloads import Binding, Trial, Verdict, Workload, seed_from, suggest
 
 Stage = Literal["csim", "cosim"]
 
@@ -110,13 +108,11 @@ class Checker:
 
     def cosimulate(self, rtl: Rtl, memory: MemoryModel, expected: int | None) -> list[Outcome]:
         """Run the RTL and judge it. `expected` is the predicted cycles of a call."""
-        from attnsim._simulate import cosim
-        from attnsim._simulate.cosim.launch import SimulationError
 
         session, options, report = self._session, self._session.options, self._session.report
         report.simulator, report.stalls = options.simulator, options.stalls
         simulate = partial(
-            cosim.run,
+            _simulate.cosimulate,
             rtl,
             memory=memory,
             stalls=options.stalls,
@@ -132,7 +128,7 @@ class Checker:
             """Waves cover a run's start, so a later failure takes a second run, up to its call."""
             if options.waves and cycle > _WAVE_CYCLES and options.simulator == "verilator":
                 window = range(cycle + _WAVE_MARGIN - _WAVE_CYCLES, cycle + _WAVE_MARGIN)
-                with session.stage("waves") as folder, suppress(SimulationError):
+                with session.stage("waves") as folder, suppress(_simulate.SimulationError):
                     simulate(self._calls[: call + 1], folder, wave_cycles=window)
                 message = f"waves.fst starts at cycle {window.start:,}, to show the failure"
                 session.note([Diagnostic("note", "waves", message)])
@@ -140,7 +136,7 @@ class Checker:
         try:
             with session.stage("cosim") as folder:
                 outcomes = simulate(self._calls, folder, wave_cycles=range(_WAVE_CYCLES))
-        except SimulationError as error:
+        except _simulate.SimulationError as error:
             message = f"cosim stopped in {self._calls[error.call].label}"
             session.note([Diagnostic("note", "cosim", message)])
             record_waves_up_to(error.call, error.cycle)

@@ -9,11 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._core import Diagnostic
 from attnsim._evaluate.report.model import Report
-from attnsim._toolchain import current_job
-from attnsim._toolchain.limits import GIB
-from attnsim._toolchain.process import supervise
+from attnsim._toolchain import GIB, current_job, supervise
 
 _FLAGS = {"include_dirs": "-I", "defines": "-D", "simulator": "--sim"}
 

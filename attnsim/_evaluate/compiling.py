@@ -5,11 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._compiler import Design
-from attnsim._compiler.dump import Dump
-from attnsim._compiler.frontend import Kernel
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.outputs import OutputFolder
+from attnsim._compiler import Design, Dump, Kernel
+from attnsim._core import OutputFolder, UsageError
 from attnsim._evaluate import artifacts, figures, hls
 from attnsim._evaluate.inputs import open_inputs
 from attnsim._evaluate.session import Session

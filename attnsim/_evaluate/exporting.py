@@ -7,13 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._compiler.frontend import Kernel, clang, link
-from attnsim._compiler.frontend.outline import definitions
-from attnsim._compiler.frontend.tokens import Unit, tokenise
-from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.outputs import OutputFolder, Refused, staged
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Flags, Sources
+from attnsim._compiler import (
+    Kernel,
+    TranslationUnit,
+    bodies_of,
+    definitions,
+    find_top,
+    is_c,
+    preprocess,
+    tokenise,
+)
+from attnsim._core import Diagnostic, Flags, OutputFolder, Refused, Sources, data_dir, staged
 from attnsim._evaluate import artifacts, hls
 from attnsim._evaluate.api import with_defaults
 from attnsim._evaluate.options import check_path
@@ -21,9 +25,17 @@ from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.run import run
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings
-from attnsim._vitis.export import native, tcl, testbench
-from attnsim._vitis.export.prototype import Prototype, prototype
-from attnsim._workloads.trial import Trial, seed_from
+from attnsim._vitis import (
+    Prototype,
+    case_name,
+    included_files,
+    prototype,
+    run_testbench,
+    tcl_script,
+    testbench_source,
+    write_vectors,
+)
+from attnsim._workloads import Trial, seed_from
 
 
 @dataclass(frozen=True)
@@ -54,7 +66,7 @@ def export_project(out: str | Path, **options: Any) -> Exported:
         written = True
         with session.stage("testbench", "running the testbench natively") as scratch:
             placed = sources.moved(folder.absolute().joinpath)
-            verdicts.extend(native.run_testbench(placed, folder.absolute() / "tb", scratch))
+            verdicts.extend(run_testbench(placed, folder.absolute() / "tb", scratch))
 
     report = run(with_defaults(**options), work)
     return Exported(report, written, tuple(verdicts))
@@ -79,27 +91,27 @@ def _write(
     session.report.seed = seed
     trial = Trial(settings.workload, kernel.arguments, settings.binding, seed=seed)
     units = [
-        tokenise(clang.preprocess(file, sources, scratch, kernel.places), clang.is_c(file))
+        tokenise(preprocess(file, sources, scratch, kernel.places), is_c(file))
         for file in sources.files
     ]
     used = {Path(name) for unit in units for name in unit.user_files}
-    copied = _copy_sources(sources, used | native.included_files(sources, scratch), folder)
+    copied = _copy_sources(sources, used | included_files(sources, scratch), folder)
 
     declared, bench = _prototype(kernel, units, scratch), folder / "tb"
     copied = replace(copied, top=declared.name)
     bench.mkdir()
     shutil.copyfile(data_dir("hls") / "export" / "attnsim_bench.h", bench / "attnsim_bench.h")
-    first_case = testbench.case_name(trial.cases[0])
+    first_case = case_name(trial.cases[0])
     texts = {
         bench / "top.h": declared.header,
-        bench / "testbench.cpp": testbench.main_source(
+        bench / "testbench.cpp": testbench_source(
             declared.name, kernel.arguments, settings.workload.name
         ),
-        folder / "run_hls.tcl": tcl.script(copied, settings.target, settings.part, first_case),
+        folder / "run_hls.tcl": tcl_script(copied, settings.target, settings.part, first_case),
     }
     for file, text in texts.items():
         file.write_text(text, encoding="utf-8", errors="surrogateescape")
-    testbench.write_vectors(trial, bench / "vectors")
+    write_vectors(trial, bench / "vectors")
     session.note(_missing_depths(kernel, trial))
     return copied
 
@@ -129,9 +141,9 @@ def _copy_sources(sources: Sources, used: set[Path], folder: Path) -> Sources:
     return replace(sources, include_dirs=(), cflags=cflags).moved(place)
 
 
-def _prototype(kernel: Kernel, units: Sequence[Unit], scratch: Path) -> Prototype:
+def _prototype(kernel: Kernel, units: Sequence[TranslationUnit], scratch: Path) -> Prototype:
     homes = [unit for unit in units if any(f.name == kernel.top for f in definitions(unit))]
-    symbol = link.find_top(link.bodies_of(kernel.linked_text))
+    symbol = find_top(bodies_of(kernel.linked_text))
     c_linkage = not symbol.startswith("@_Z")
     return prototype(homes[-1], kernel.top, scratch, kernel.places, c_linkage=c_linkage)
 

@@ -5,15 +5,13 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.figures import RESOURCES, Area, Estimate
-from attnsim._core.project import Target
+from attnsim._core import RESOURCES, Area, Diagnostic, Estimate, Target
 from attnsim._evaluate.report.model import Report, Source
 from attnsim._evaluate.session import Session
-from attnsim._workloads.spec import Device
+from attnsim._workloads import Device
 
 if TYPE_CHECKING:
-    from attnsim._workloads.trial import Trial
+    from attnsim._workloads import Trial
 
 
 def record_target(report: Report, device: Device, target: Target) -> None:

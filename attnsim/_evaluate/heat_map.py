@@ -6,12 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from attnsim._core.boundary import Outcome
+from attnsim._core import Outcome
 from attnsim._evaluate.report.model import HeatMap
-from attnsim._workloads.golden import Case
-from attnsim._workloads.golden.judge import error_scales
-from attnsim._workloads.marshal import read_outputs
-from attnsim._workloads.trial import Trial
+from attnsim._workloads import Case, Trial, error_scales, read_outputs
 
 _MOST_ROWS, _MOST_COLUMNS = 64, 32
 _AXIS_WORDS = {"seq": "token", "dim": "element", "hidden": "element"}

@@ -11,22 +11,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attnsim._compiler.frontend import Kernel, parse
-from attnsim._core.boundary import Call, Outcome, Rtl
-from attnsim._core.diagnostics import KernelError, Severity
-from attnsim._core.outputs import staged
-from attnsim._core.progress import Progress
+from attnsim import _compiler, _estimate, _simulate, _workloads
+from attnsim._compiler import Kernel, parse
+from attnsim._core import Call, KernelError, Outcome, Progress, Rtl, Severity, staged
 from attnsim._evaluate import artifacts, figures, results
 from attnsim._evaluate.preload import preload
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings, binding_text, hls_settings
 from attnsim._evaluate.synthesis import synthesising
-from attnsim._toolchain import Cancelled, check_cancelled, current_job, running, tool
-from attnsim._toolchain.job import Flag
+from attnsim._toolchain import Cancelled, Flag, check_cancelled, current_job, running, tool
 
 if TYPE_CHECKING:
-    from attnsim._compiler import Design
-    from attnsim._compiler.passes import Watcher
+    from attnsim._compiler import Design, Watcher
     from attnsim._evaluate.checking import Checker
 
 
@@ -47,16 +43,14 @@ def run(session: Session) -> None:
         return
     checker = None
     if session.options.simulates:
-        from attnsim._evaluate.checking import Checker
+        from attnsim._evaluate.checking import Checker  # numpy takes 0.1 s to import
 
         workload, binding = settings.workload, settings.binding
         checker = Checker(session, workload, binding, kernel.arguments, kernel.digest)
     trial = checker.trial if checker else None
     if trial is None and session.report.benchmark:
-        from attnsim._workloads.trial import Trial
-
         with suppress(KernelError):  # costing needs no binding; only the roofline does
-            trial = Trial(settings.workload, kernel.arguments, settings.binding)
+            trial = _workloads.Trial(settings.workload, kernel.arguments, settings.binding)
             session.report.format = trial.format
     with figures.deriving(session, settings.device, trial):
         _Stages(session, settings, kernel).run(checker)
@@ -90,10 +84,9 @@ def schedule(
     session: Session, settings: Settings, kernel: Kernel, watch: Watcher | None = None
 ) -> Design:
     """Compile the kernel as far as a scheduled design."""
-    from attnsim._compiler import synthesise
 
     with session.stage("schedule", "unrolling, scheduling and binding"):
-        design = synthesise(kernel, settings.target, watch=watch)
+        design = _compiler.synthesise(kernel, settings.target, watch=watch)
     session.note(design.diagnostics)
     return design
 
@@ -102,7 +95,6 @@ def estimate(
     session: Session, settings: Settings, design: Design, calls: Sequence[Call] = ()
 ) -> KernelError | None:
     """With calls, the last one's real trips are counted. Returns why it never ends, if so."""
-    from attnsim import _estimate
 
     memory = settings.device.memory_model(settings.target.clock_ns)
     with session.stage("estimate", "counting cycles and resources") as folder:
@@ -119,12 +111,10 @@ def estimate(
 
 def write_rtl(session: Session, settings: Settings, design: Design, folder: Path) -> Rtl:
     """The Verilog, and beside it all that `attnsim run` needs to judge the folder."""
-    from attnsim._compiler import write_verilog
-    from attnsim._simulate.rtl import write_manifest
 
     with session.stage("verilog", "writing the RTL"):
-        rtl = write_verilog(design, folder)
-    write_manifest(rtl)
+        rtl = _compiler.write_verilog(design, folder)
+    _simulate.write_manifest(rtl)
     if session.report.benchmark or settings.binding.arguments:
         (folder / "binding.yaml").write_text(binding_text(settings), encoding="utf-8")
     if session.out:  # only now are all of the names known
@@ -200,12 +190,11 @@ class _Stages:
             return checker.prepare()
 
     def _csim(self, blank: Call, calls: Future[list[Call]]) -> list[Outcome]:
-        from attnsim._simulate import csim
 
         with self.session.stage("csim") as folder:
             macs = self.settings.workload.work().flop // 2
             try:
-                return csim.run_awaited(self.kernel, [blank], calls.result, folder, macs)
+                return _simulate.run_csim(self.kernel, [blank], calls.result, folder, macs)
             finally:
                 calls.result()  # a fault in the stimuli is the one to report
 

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 from attnsim._evaluate.artifacts import design_files
 from attnsim._evaluate.session import Session
-from attnsim._simulate.rtl.files import files_under
-from attnsim._simulate.rtl.selection import select
+from attnsim._simulate import files_under, select_design
 
 
 def open_inputs(session: Session) -> bool:
     """Leave the design's own files and binding file in the options, and say if it is RTL."""
     options = session.options
-    chosen = select(options.kernel, options.bind, session.work_dir, options.root)
+    chosen = select_design(options.kernel, options.bind, session.work_dir, options.root)
     bind, root = chosen.binding.document.file, chosen.root
     # An uploaded zip is the root of its own files, unless the binding file lies beside it.
     if bind and root and not bind.resolve().is_relative_to(root):

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast, get_args
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.project import Flow, Policy
+from attnsim._core import Flow, Policy, UsageError
 
 STAGES = ("estimate", "csim", "cosim", "synth")
 DEFAULT_STAGES = ("estimate", "csim", "cosim")

@@ -8,22 +8,29 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
-from attnsim._core.diagnostics import KernelError
-from attnsim._core.outputs import OutputFiles, OutputFolder, staged
-from attnsim._core.progress import Progress
+from attnsim import _compiler
+from attnsim._core import KernelError, OutputFiles, OutputFolder, Progress, staged
 from attnsim._evaluate import hls
 from attnsim._evaluate.inputs import open_inputs
 from attnsim._evaluate.rtl import files_of
 from attnsim._evaluate.rtl_design import read_design
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding
-from attnsim._simulate.cosim import pin_level
-from attnsim._simulate.cosim.launch import Simulator, cocotb_environment
-from attnsim._simulate.cosim.plan import PLAN_FILE, SETUP_VARIABLE, WAVES_FILE, Plan
-from attnsim._simulate.cosim.runner import copy_data_files
-from attnsim._simulate.cosim.source import TEXT_FILE, read_source
-from attnsim._simulate.cosim.wiring import wire
-from attnsim._toolchain.process import run_attached
+from attnsim._simulate import (
+    PLAN_FILE,
+    SETUP_VARIABLE,
+    TEXT_FILE,
+    WAVES_FILE,
+    Plan,
+    Simulator,
+    build_icarus,
+    build_verilator,
+    cocotb_environment,
+    copy_data_files,
+    read_source,
+    wire,
+)
+from attnsim._toolchain import run_attached
 
 DEFAULT_MODULE = "check_workload"
 
@@ -76,11 +83,11 @@ def _build(
         session.protect(files_of(design))
         rtl = design.rtl
     else:
-        from attnsim._compiler import write_verilog
-
         settings, kernel = hls.read(session)
         binding, workload = settings.binding, settings.workload
-        rtl = write_verilog(hls.schedule(session, settings, kernel), build_dir / "attnsim_rtl")
+        rtl = _compiler.write_verilog(
+            hls.schedule(session, settings, kernel), build_dir / "attnsim_rtl"
+        )
 
     session.progress(Progress("cosim", detail="building the simulator"))
     source = read_source(rtl, build_dir)
@@ -90,8 +97,8 @@ def _build(
     (build_dir / PLAN_FILE).write_bytes(pickle.dumps((plan, workload, binding)))
     copy_data_files(rtl, source, build_dir)
     if options.simulator == "icarus":
-        return rtl.top, pin_level.build_icarus(rtl, source, build_dir, waves=waves)
-    simulator = pin_level.build_verilator(rtl, source, build_dir, waves=waves, internals=internals)
+        return rtl.top, build_icarus(rtl, source, build_dir, waves=waves)
+    simulator = build_verilator(rtl, source, build_dir, waves=waves, internals=internals)
     return rtl.top, simulator
 
 

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
-from attnsim._toolchain import Job, running
-from attnsim._toolchain.job import Flag
+from attnsim._toolchain import Flag, Job, running
 
 T = TypeVar("T")
 

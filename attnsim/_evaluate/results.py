@@ -12,16 +12,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._core.outputs import files_in
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Target
+from attnsim._core import Target, data_dir, files_in
 from attnsim._evaluate.artifacts import REPORT_FILE
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.session import Session
-from attnsim._toolchain import cache_dir, current_job, toolchain_id
-from attnsim._toolchain.cache import digest
-from attnsim._toolchain.folders import make_folder, remove
-from attnsim._workloads.spec import Binding, Device, Workload
+from attnsim._toolchain import cache_dir, current_job, digest, make_folder, remove, toolchain_id
+from attnsim._workloads import Binding, Device, Workload
 
 _MOST_BYTES = 1 << 30
 _SUFFIX = ".crc.zip"

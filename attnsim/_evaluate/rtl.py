@@ -4,9 +4,7 @@ import re
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError
-from attnsim._core.figures import Loop
-from attnsim._core.project import Target
+from attnsim._core import Diagnostic, KernelError, Loop, Target, UsageError
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.checking import Checker
 from attnsim._evaluate.report.model import Report
@@ -14,9 +12,8 @@ from attnsim._evaluate.rtl_design import RtlInput, read_design
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding, with_flags
 from attnsim._evaluate.synthesis import synthesising
-from attnsim._simulate.cosim.runner import copy_data_files, data_files
-from attnsim._toolchain import Cancelled, tool
-from attnsim._toolchain.cache import digest
+from attnsim._simulate import copy_data_files, data_files
+from attnsim._toolchain import Cancelled, digest, tool
 from attnsim._vitis import SynthesisReport, find_synthesis_report, read_synthesis_report
 
 

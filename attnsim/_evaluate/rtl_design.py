@@ -4,22 +4,27 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attnsim._core.boundary import Pin, Rtl
-from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._simulate.cosim.source import Source, read_source
-from attnsim._simulate.cosim.wiring import wire
-from attnsim._simulate.rtl import hand_written
-from attnsim._simulate.rtl.files import HEADERS, SOURCES, files_under, with_suffix
-from attnsim._simulate.rtl.interface import describe
-from attnsim._simulate.rtl.manifest import MANIFEST_FILE, read_manifest
-from attnsim._simulate.rtl.metadata import Metadata
-from attnsim._simulate.rtl.partitions import join_banks
-from attnsim._simulate.rtl.pin_names import name_pins
-from attnsim._simulate.rtl.settings import rtl_settings
+from attnsim._core import KernelError, Pin, Rtl, UsageError
+from attnsim._simulate import (
+    MANIFEST_FILE,
+    VERILOG_HEADERS,
+    VERILOG_SOURCES,
+    Metadata,
+    Source,
+    describe_interface,
+    files_under,
+    gather_verilog,
+    join_banks,
+    name_pins,
+    read_manifest,
+    read_source,
+    rtl_settings,
+    wire,
+    with_suffix,
+)
 from attnsim._toolchain import current_job
-from attnsim._vitis.solution.metadata import read_metadata
-from attnsim._vitis.solution.verilog import Solution, find_solution, stage
-from attnsim._workloads.spec import Binding, Workload
+from attnsim._vitis import Solution, find_solution, read_metadata, stage_solution
+from attnsim._workloads import Binding, Workload
 
 
 @dataclass(frozen=True)
@@ -65,12 +70,12 @@ def read_design(
     defines = {**(workload.macros() if workload else {}), **binding.defines, **(defines or {})}
     if solution := find_solution(files, top, root):
         folder = work_dir / "design"
-        rtl = Rtl(solution.top, folder, stage(solution, folder), (), {}, "none")
+        rtl = Rtl(solution.top, folder, stage_solution(solution, folder), (), {}, "none")
         metadata = read_metadata(solution)
-    elif sources := with_suffix(files, SOURCES):
-        headers = [file.parent for file in with_suffix(files, HEADERS)]
+    elif sources := with_suffix(files, VERILOG_SOURCES):
+        headers = [file.parent for file in with_suffix(files, VERILOG_HEADERS)]
         folders = [*include_dirs, *binding.include_dirs, *headers]
-        rtl = hand_written.gather(sources, folders, top, defines, settings, document)
+        rtl = gather_verilog(sources, folders, top, defines, settings, document)
         metadata = Metadata()
     else:
         place = str(paths[0]) if paths else None
@@ -79,7 +84,9 @@ def read_design(
     source = read_source(rtl, work_dir)
     rtl = name_pins(rtl, source.pins, settings, document)
     shapes, values = _roles(binding, workload)
-    rtl = describe(rtl, source.pins, metadata, settings, document, buffers=shapes, values=values)
+    rtl = describe_interface(
+        rtl, source.pins, metadata, settings, document, buffers=shapes, values=values
+    )
     if workload:
         named = {name.lower() for name in binding.arguments} | shapes.keys()
         rtl = _without_unused_results(join_banks(rtl, metadata, settings, shapes, named), named)

@@ -10,11 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.diagnostics import AttnsimError, Diagnostic
-from attnsim._core.faults import internal_error
-from attnsim._core.outputs import Refused
-from attnsim._core.paths import valid_utf8
-from attnsim._core.version import VERSION
+from attnsim._core import VERSION, AttnsimError, Diagnostic, Refused, internal_error, valid_utf8
 from attnsim._evaluate import artifacts, results
 from attnsim._evaluate.options import check_options, check_path
 from attnsim._evaluate.report.model import Report

@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from attnsim._core.diagnostics import AttnsimError, Diagnostic
-from attnsim._core.outputs import OutputFolder
-from attnsim._core.progress import Progress
+from attnsim._core import AttnsimError, Diagnostic, OutputFolder, Progress
 from attnsim._evaluate.options import Options
 from attnsim._evaluate.pool import Pool
 from attnsim._evaluate.report.model import Report

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import yaml
 
-from attnsim._core.diagnostics import Diagnostic, UsageError
-from attnsim._core.project import Sources, Target
+from attnsim import _vitis
+from attnsim._core import Diagnostic, Sources, Target, UsageError
 from attnsim._evaluate.options import Options, confine
-from attnsim._workloads.spec import (
+from attnsim._workloads import (
     Binding,
     Device,
     Workload,
@@ -57,9 +57,7 @@ def hls_settings(options: Options) -> Settings:
     workload, notes = binding.workload(options.workload, root=options.root)
     sources, target, part = Sources(tuple(code)), Target(), None
     if scripts:
-        from attnsim._vitis import read_script
-
-        project = read_script(*scripts, files=code, root=options.root)
+        project = _vitis.read_script(*scripts, files=code, root=options.root)
         sources, target, part = project.sources, project.target(target), project.part
         notes += project.diagnostics
     if not sources.files:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim._evaluate.remote.bundle import bundle
 from attnsim._evaluate.results import own_digest
-from attnsim._workloads.spec import DEFAULT_WORKLOAD, load_workload, shipped_devices, workload_names
+from attnsim._workloads import DEFAULT_WORKLOAD, load_workload, shipped_devices, workload_names
 
 
 @dataclass(frozen=True)

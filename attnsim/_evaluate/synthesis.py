@@ -3,27 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
-from attnsim._core.boundary import Rtl
-from attnsim._core.progress import Progress
+from attnsim import _estimate
+from attnsim._core import Progress, Rtl
 from attnsim._evaluate import figures
 from attnsim._evaluate.session import Session
-from attnsim._workloads.spec import Device
-
-if TYPE_CHECKING:
-    from attnsim._estimate.synth import Synthesis
+from attnsim._workloads import Device
 
 
 @contextmanager
 def synthesising(session: Session, rtl: Rtl, device: Device) -> Iterator[None]:
     """If the stage is asked for, run Yosys while the body runs, and record it afterwards."""
 
-    def synthesise() -> "Synthesis":
-        from attnsim._estimate import synth
+    def synthesise() -> "_estimate.Synthesis":
 
         with session.stage("synth") as folder:
-            return synth.run(rtl, folder, uram=device.uram > 0)
+            return _estimate.run_yosys(rtl, folder, uram=device.uram > 0)
 
     running = session.pool.start(synthesise) if "synth" in session.options.stages else None
     yield

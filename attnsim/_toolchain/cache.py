@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._toolchain.checksums import CHECKSUMS, is_intact, seal
 from attnsim._toolchain.folders import is_complete, locked, make_folder, remove, user_cache_dir
 from attnsim._toolchain.job import current_job, running

@@ -7,7 +7,7 @@ import stat
 import zlib
 from pathlib import Path
 
-from attnsim._core.faults import SHORTAGES
+from attnsim._core import SHORTAGES
 
 CHECKSUMS = ".checksums"
 

@@ -3,8 +3,7 @@
 import re
 import signal
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.faults import shortage
+from attnsim._core import UsageError, shortage
 from attnsim._toolchain.process import ToolResult
 
 #: No fault in a program raises these: they come from a user, a scheduler or the kernel's limits.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import rattler
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._toolchain.folders import remove
 
 _CHANNEL = "conda-forge"

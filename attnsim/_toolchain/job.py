@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 from attnsim._toolchain.limits import GIB, Limits, resident_bytes
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._core import KernelError, UsageError
 
 MIB = 1 << 20
 GIB = 1 << 30

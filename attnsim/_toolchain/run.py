@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.paths import valid_utf8
+from attnsim._core import UsageError, valid_utf8
 from attnsim._toolchain.failures import has_crashed, machine_failure
 from attnsim._toolchain.job import check_cancelled, current_job
 from attnsim._toolchain.process import ToolResult, supervise

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._toolchain.folders import make_once, user_cache_dir
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from attnsim._core import text as core_text
-from attnsim._core.diagnostics import UsageError
+from attnsim import _core
+from attnsim._core import UsageError
 
 MAX_SCRIPT_BYTES = 1 << 20
 MAX_REPORT_BYTES = 64 << 20
@@ -14,7 +14,7 @@ _TYPOGRAPHY = str.maketrans("\xa0\u201c\u201d\u2013\u2212", ' ""--', "\u200b\ufe
 
 def read_text(path: Path, max_bytes: int) -> str:
     """The file's text, with typographic quotes, dashes and spaces made plain."""
-    text = core_text.read_text(path, max_bytes)
+    text = _core.read_text(path, max_bytes)
     if "\0" in text:
         raise UsageError("settings", "the file is binary, not text.", file=str(path))
     if not text.isascii() or "\x1a" in text:

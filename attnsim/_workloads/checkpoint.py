@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.outputs import OutputFiles
+from attnsim._core import OutputFiles, UsageError
 from attnsim._workloads.spec import load_workload
 from attnsim._workloads.spec.arrays import Array
 

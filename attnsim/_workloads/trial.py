@@ -19,8 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from attnsim._core.boundary import Argument, Call, Outcome
-from attnsim._core.diagnostics import Diagnostic, InternalError, Severity, UsageError
+from attnsim._core import Argument, Call, Diagnostic, InternalError, Outcome, Severity, UsageError
 from attnsim._workloads.golden import Case, Comparison, compare, explain, make_cases, trivial_answer
 from attnsim._workloads.marshal import Packer, read_outputs, wire
 from attnsim._workloads.roofline import dsp_per_mac, report_figures

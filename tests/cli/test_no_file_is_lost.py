@@ -84,7 +84,7 @@ def project(kernel, monkeypatch):
     shutil.copytree(TESTS / "simulate/rtl", "rtl")
     for module in (runner, subject):
         monkeypatch.setattr(module, "run_in_child", lambda *_: Report(status="correct"))
-    monkeypatch.setattr(exporting.native, "run_testbench", lambda *_: [])
+    monkeypatch.setattr(exporting, "run_testbench", lambda *_: [])
     monkeypatch.setattr(measure, "measure", lambda designs, **_: [Result(designs[0], None)])
     monkeypatch.setattr(fit, "fitted_costs", lambda _: ("version: 1\n", ""))
 

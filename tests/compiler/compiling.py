@@ -5,7 +5,7 @@ import textwrap
 from attnsim._compiler import synthesise
 from attnsim._compiler.frontend import parse
 from attnsim._compiler.ir.regions import loops
-from attnsim._core.project import Sources, Target
+from attnsim._core import Sources, Target
 
 
 def kernel_of(folder, text, name="kernel.cpp", **settings):

@@ -10,10 +10,9 @@ from compiler.programs import POINTER_WORDS, STREAM_WORDS
 
 from attnsim._compiler import synthesise, write_verilog
 from attnsim._compiler.frontend import parse
-from attnsim._core.boundary import Call, MemoryModel
-from attnsim._core.project import Sources, Target
+from attnsim._core import Call, MemoryModel, Sources, Target
 from attnsim._estimate import estimate
-from attnsim._simulate import cosim, csim
+from attnsim._simulate import cosimulate, csim
 
 CALLS = 2
 MAX_CYCLES = 2_000_000
@@ -62,7 +61,7 @@ def check(source, work_dir, until="estimate"):
     rtl = write_verilog(design, work_dir / "rtl")
     if until == "compile":
         return
-    outcomes = cosim.run(rtl, calls, work_dir, memory=settings.memory, max_cycles=MAX_CYCLES)
+    outcomes = cosimulate(rtl, calls, work_dir, memory=settings.memory, max_cycles=MAX_CYCLES)
     for number, (call, ours, theirs) in enumerate(zip(calls, outcomes, native, strict=True)):
         for argument in kernel.arguments:
             if argument.name in theirs.buffers:

@@ -17,7 +17,7 @@ import click
 from compiler.differential import STAGES, Disagreement, check
 from compiler.programs import generate, generate_wide
 
-from attnsim._core.diagnostics import AttnsimError
+from attnsim._core import AttnsimError
 
 
 @dataclass(frozen=True)

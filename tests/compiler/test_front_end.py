@@ -1,7 +1,7 @@
 import pytest
 from compiler.compiling import kernel_of
 
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 
 def test_arguments_keep_their_declared_shapes(tmp_path):

@@ -8,7 +8,7 @@ from compiler.differential import check
 
 from attnsim._compiler import synthesise
 from attnsim._compiler.ir.regions import effects
-from attnsim._core.project import Target
+from attnsim._core import Target
 
 DOT = """
     void top(float a[512], float b[512], float *out) {{

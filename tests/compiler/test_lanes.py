@@ -7,9 +7,9 @@ from compiler.programs import generate_wide
 
 from attnsim._compiler import synthesise
 from attnsim._compiler.ir.regions import loops
-from attnsim._core.project import Target
+from attnsim._core import Target
+from attnsim._estimate import without_counting
 from attnsim._estimate.advice.intervals import limit_of
-from attnsim._estimate.assemble import without_counting
 
 TEMPLATE = """
     void top(const {type} in[64], unsigned char arg, {type} out[4 * N + 1]) {{

@@ -7,7 +7,7 @@ from compiler.compiling import design_of, pipelines
 from compiler.differential import check
 
 from attnsim._compiler import write_verilog
-from attnsim._core.figures import RESOURCES
+from attnsim._core import RESOURCES
 from attnsim._estimate.area import count_area
 
 SCALE = """

@@ -3,7 +3,7 @@
 import re
 
 import attnsim
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 
 KERNEL = data_dir("hls") / "kernels" / "sdpa.cpp"
 WORKLOAD = "base: sdpa_tiny\nseq_len: 4\nheads: 2\nkv_heads: 1\nhead_dim: 16\n"

@@ -8,8 +8,7 @@ from compiler.compiling import design_of, kernel_of, pipelines
 from attnsim._compiler import synthesise
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.frontend.pragmas import DEFINITIONS, NOT_MODELLED, parse_pragma
-from attnsim._core.diagnostics import KernelError
-from attnsim._core.project import Directive, Target
+from attnsim._core import Directive, KernelError, Target
 
 HERE = Location("kernel.cpp", 7)
 PAGE = Path(__file__).parents[2] / "docs" / "pragmas.md"

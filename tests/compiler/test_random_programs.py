@@ -14,7 +14,7 @@ from compiler.programs import generate
 
 from attnsim._compiler import write_verilog
 from attnsim._compiler.verilog import rolling
-from attnsim._simulate.rtl.manifest import MANIFEST_FILE, read_manifest, write_manifest
+from attnsim._simulate import MANIFEST_FILE, read_manifest, write_manifest
 
 SEEDS = [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 60))]
 REGRESSIONS = sorted(Path(__file__).with_name("regressions").iterdir())

@@ -5,7 +5,7 @@ from compiler.compiling import design_of, pipelines
 
 from attnsim._compiler.ir.regions import effects
 from attnsim._compiler.schedule.check import check
-from attnsim._core.diagnostics import InternalError
+from attnsim._core import InternalError
 
 SUMS = """
     void top(float a[256], float b[16][32], float c[16][32], float* out) {

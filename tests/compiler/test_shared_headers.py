@@ -6,7 +6,7 @@ import pytest
 from compiler.compiling import kernel_of
 
 from attnsim._compiler.frontend import clang
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 from attnsim._toolchain import Job, running
 
 KERNEL = """

@@ -5,7 +5,7 @@ from compiler.compiling import design_of
 
 from attnsim._compiler import passes
 from attnsim._compiler.ir.regions import block_at, loops
-from attnsim._core.diagnostics import InternalError
+from attnsim._core import InternalError
 
 SOURCE = """
 void top(const int a[64], int b[64]) {

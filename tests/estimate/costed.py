@@ -5,10 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from attnsim._compiler import synthesise
-from attnsim._compiler.frontend import parse
-from attnsim._core.boundary import Call, MemoryModel
-from attnsim._core.project import Sources, Target
+from attnsim._compiler import parse, synthesise
+from attnsim._core import Call, MemoryModel, Sources, Target
 from attnsim._estimate import estimate
 
 HBM = MemoryModel(64, 57.6)

@@ -3,8 +3,8 @@
 import pytest
 from estimate.costed import design_of
 
-from attnsim._compiler.netlist import Fifos, Ram
-from attnsim._core.diagnostics import UsageError
+from attnsim._compiler import Fifos, Ram
+from attnsim._core import UsageError
 from attnsim._estimate.area import count_area, itemise
 from attnsim._estimate.bands import error_bands
 from attnsim._estimate.csynth import latency_bounds

@@ -8,10 +8,10 @@ from estimate.costed import HBM, call_of, design_of, estimate_of, kernel_text, s
 from estimate.networks import network
 
 from attnsim._compiler import write_verilog
-from attnsim._core.boundary import MemoryModel
+from attnsim._core import MemoryModel
 from attnsim._estimate import cycles, estimate
 from attnsim._estimate.timing import Model
-from attnsim._simulate import cosim
+from attnsim._simulate import cosimulate
 
 MEMORIES = (HBM, MemoryModel(150, 9.3), MemoryModel(1, 1000))
 
@@ -46,7 +46,7 @@ def test_cosim_counts_the_same_cycles(tmp_path, name):
     design = design_of(tmp_path, kernel_text(name), defines)
     rtl = write_verilog(design, tmp_path / "rtl")
     for memory in MEMORIES if design.interface.bundles else [HBM]:
-        [outcome] = cosim.run(rtl, [call], tmp_path, memory=memory, max_cycles=10**6)
+        [outcome] = cosimulate(rtl, [call], tmp_path, memory=memory, max_cycles=10**6)
         assert estimate(design, memory, tmp_path / "timing", call).cycles == outcome.cycles
 
 
@@ -99,7 +99,7 @@ def test_skipping_is_exact_on_random_networks(tmp_path, seed):
 def test_cosim_agrees_on_random_networks(tmp_path, seed):
     design, memory = design_of(tmp_path, network(seed)), MEMORIES[seed % 3]
     rtl, call = write_verilog(design, tmp_path / "rtl"), call_of(x=ints(8000), out=ints(8000))
-    [outcome] = cosim.run(rtl, [call], tmp_path, memory=memory, max_cycles=10**7)
+    [outcome] = cosimulate(rtl, [call], tmp_path, memory=memory, max_cycles=10**7)
     assert estimate(design, memory, tmp_path / "timing").cycles == outcome.cycles
 
 
@@ -199,7 +199,7 @@ def test_a_long_chain_in_control_is_not_recomputed_in_every_stage(tmp_path, pipe
         design = design_of(tmp_path, CHAIN, {"N": length, "HOW": pipeline})
         call = call_of(**{"in": ints(8) + 12345}, out=ints(2 * length))
         rtl = write_verilog(design, tmp_path / "rtl")
-        [outcome] = cosim.run(rtl, [call], tmp_path, memory=HBM, max_cycles=10**6)
+        [outcome] = cosimulate(rtl, [call], tmp_path, memory=HBM, max_cycles=10**6)
         assert estimate(design, HBM, tmp_path / "timing", call).cycles == outcome.cycles
         return (tmp_path / "timing" / "timing.c").read_text().count("\n")
 

@@ -9,9 +9,9 @@ from estimate.costed import HBM, call_of, design_of, estimate_of, kernel_text, s
 
 from attnsim._cli import main
 from attnsim._compiler import write_verilog
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 from attnsim._estimate import estimate
-from attnsim._simulate import cosim
+from attnsim._simulate import cosimulate
 
 REJOIN = kernel_text("rejoin.cpp")
 
@@ -48,7 +48,7 @@ def test_rtl_deadlocks_one_word_short_of_that_depth(tmp_path):
     assert "depth=128" in said(estimate(design, HBM, tmp_path / "timing", call), "deadlock")
     rtl = write_verilog(design, tmp_path / "rtl")
     with pytest.raises(KernelError, match="deadlocks"):
-        cosim.run(rtl, [call], tmp_path, memory=HBM, max_cycles=10**5)
+        cosimulate(rtl, [call], tmp_path, memory=HBM, max_cycles=10**5)
 
 
 def test_no_depth_helps_a_stream_that_is_read_too_often(tmp_path):

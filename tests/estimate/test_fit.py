@@ -5,10 +5,9 @@ import random
 import pytest
 import yaml
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.figures import Estimate, Resources
-from attnsim._core.project import Sources, Target
-from attnsim._studies.compare.fit import Sample, fit_factors, fitted_costs, held_out_errors
+from attnsim._core import Estimate, Resources, Sources, Target, UsageError
+from attnsim._studies import fitted_costs
+from attnsim._studies.compare.fit import Sample, fit_factors, held_out_errors
 from attnsim._studies.compare.model import ReportedDesign, Result
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from attnsim import Report, evaluate
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._evaluate import hls, results
 
 UNMASKED = {"LAST_KEY": "S-1"}

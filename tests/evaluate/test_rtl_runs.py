@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from attnsim import evaluate
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim._evaluate import checking
 
 CORE = data_dir("hw") / "attention"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from attnsim import Report, evaluate
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 from attnsim._workloads.families.sdpa import Sdpa
 
 
@@ -78,7 +78,7 @@ def test_cosim_past_the_cycle_limit_is_no_pass(kernel, cli):
     ("broken", "unfinished"),
     [
         ("attnsim._compiler.write_verilog", ["synth"]),
-        ("attnsim._estimate.synth.run", ["synth"]),
+        ("attnsim._estimate.run_yosys", ["synth"]),
         ("attnsim._compiler.synthesise", ["estimate", "csim", "synth"]),
     ],
 )

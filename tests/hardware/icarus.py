@@ -7,7 +7,7 @@ from unittest import mock
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim._toolchain import tool
 
 BENCHES = Path(__file__).parent / "benches"

@@ -10,7 +10,7 @@ from service_cluster import Cluster
 from service_soak import KERNEL
 
 import attnsim
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim_service import Client
 from attnsim_service.evolve import Evaluator
 from service import stand_in

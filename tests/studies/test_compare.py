@@ -11,9 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from attnsim._cli import main
-from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._core.figures import Band, Estimate, Loop, Resources
-from attnsim._core.project import Sources, Target
+from attnsim._core import Band, Estimate, KernelError, Loop, Resources, Sources, Target, UsageError
 from attnsim._studies.compare import measure
 from attnsim._studies.compare.inputs import read_designs
 from attnsim._studies.compare.loops import pair_loops

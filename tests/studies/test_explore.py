@@ -3,8 +3,8 @@ import math
 import pytest
 
 from attnsim import Report
-from attnsim._core.diagnostics import UsageError
-from attnsim._evaluate.child import failure
+from attnsim._core import UsageError
+from attnsim._evaluate import failed_report
 from attnsim._studies.explore.driver import Driver, Plan
 from attnsim._studies.explore.journal import Journal
 from attnsim._studies.explore.search import Search
@@ -65,7 +65,7 @@ def test_a_search_resumes_without_repeating_itself(tmp_path):
 
 
 def test_a_resumed_search_tries_again_what_ran_out_of_time(tmp_path):
-    assert explore(tmp_path, 1, lambda *_: failure(1, "timeout", "stopped")) == []
+    assert explore(tmp_path, 1, lambda *_: failed_report(1, "timeout", "stopped")) == []
     assert len(explore(tmp_path, 1)) == 1
 
 

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._studies.regress.matrix import default_list, read_list
 
 

@@ -9,7 +9,7 @@ from workloads.pretend import trial_of
 
 import attnsim
 from attnsim._cli import main
-from attnsim._workloads.spec import load_device, load_workload
+from attnsim._workloads import load_device, load_workload
 
 PUBLISHED = Path(__file__).parents[3] / "shared" / "data"
 published = pytest.mark.skipif(not PUBLISHED.exists(), reason="needs the published GPU figures")

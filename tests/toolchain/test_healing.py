@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import attnsim
-from attnsim._evaluate.results import drop_damaged_results
+from attnsim._evaluate import drop_damaged_results
 from attnsim._toolchain import cache_dir, cached_build, install, run_tool, toolchain_id, tools
 from attnsim._toolchain.cache import drop_damaged_builds
 from attnsim._toolchain.repair import repair
@@ -169,7 +169,7 @@ def test_every_part_of_a_result_is_checked(result):
 
 
 def test_doctor_says_what_it_repaired(cache, cli, monkeypatch):
-    monkeypatch.setattr("attnsim._cli.doctor.BUNDLES", ())  # Reading them all takes seconds.
+    monkeypatch.setattr("attnsim._toolchain.BUNDLES", ())  # Reading them all takes seconds.
     monkeypatch.setattr("attnsim._cli.doctor._simulator", lambda: "")
     sound, damaged = cached_build("sound", [], fill), cached_build("damaged", [], fill)
     flip(damaged / "program")

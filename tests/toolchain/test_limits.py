@@ -4,8 +4,7 @@ import sys
 import pytest
 
 import attnsim
-from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError, is_repeatable
-from attnsim._core.faults import internal_error
+from attnsim._core import Diagnostic, KernelError, UsageError, internal_error, is_repeatable
 from attnsim._toolchain import Job, Limits, check_cancelled, run_tool, running
 from attnsim._toolchain.process import run_attached
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._core import KernelError, UsageError
 from attnsim._toolchain import Cancelled, Job, Limits, cached_build, run_tool, running, tool
 from attnsim._toolchain.sandbox import sandbox_problem
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._toolchain import Cancelled, Job, cached_build, current_job, run_tool, running, tool
 
 PARENT_AND_CHILD = ["/bin/sh", "-c", "sleep 600 & echo $!; wait"]

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from attnsim._core.boundary import Call, MemoryModel
-from attnsim._evaluate.rtl_design import read_design
-from attnsim._simulate import cosim
-from attnsim._workloads.spec import Binding
+from attnsim._core import Call, MemoryModel
+from attnsim._evaluate import read_design
+from attnsim._simulate import cosimulate
+from attnsim._workloads import Binding
 
 A, B, C = np.float32([2.25, -0.3, 7.1])
 
@@ -74,4 +74,4 @@ def test_each_core_computes_its_operation_at_its_latency(tmp_path, simulator):
     buffers |= {name: bytes(len(word)) for name, word in expected.items()}
     call = Call(buffers, {name: ((0, len(word)),) for name, word in expected.items()})
     options = {"memory": MemoryModel(1, 1), "max_cycles": 100, "simulator": simulator}
-    assert cosim.run(rtl, [call], tmp_path / ".work", **options)[0].buffers == expected
+    assert cosimulate(rtl, [call], tmp_path / ".work", **options)[0].buffers == expected

@@ -5,15 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.figures import Resources
-from attnsim._vitis import (
-    CosimReport,
-    ReportedLoop,
-    SynthesisReport,
-    read_cosim_report,
-    read_synthesis_report,
-)
+from attnsim._core import Resources, UsageError
+from attnsim._vitis import ReportedLoop, SynthesisReport, read_cosim_report, read_synthesis_report
+from attnsim._vitis.reports.records import CosimReport
 
 SOLUTION = Path(__file__).parent / "project" / "hls" / "solution1"
 REPORTS = SOLUTION / "syn" / "report"

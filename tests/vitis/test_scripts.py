@@ -1,8 +1,7 @@
 import pytest
 
 import attnsim
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.project import Flags, Target
+from attnsim._core import Flags, Target, UsageError
 from attnsim._vitis import read_script
 
 TCL = """\

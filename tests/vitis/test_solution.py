@@ -9,20 +9,20 @@ import pytest
 from click.testing import CliRunner
 
 from attnsim._cli import main
-from attnsim._core.boundary import (
+from attnsim._core import (
     AxiMaster,
     Call,
+    KernelError,
     MemoryModel,
     MemoryPort,
     Register,
     Split,
     StreamPort,
 )
-from attnsim._core.diagnostics import KernelError
-from attnsim._evaluate.rtl_design import read_design
-from attnsim._simulate import cosim
+from attnsim._evaluate import read_design
+from attnsim._simulate import cosimulate
 from attnsim._vitis.solution.vectors import read_vectors
-from attnsim._workloads.spec import Binding, load_binding, load_workload
+from attnsim._workloads import Binding, load_binding, load_workload
 
 MEMORY = MemoryModel(4, 64)
 
@@ -89,7 +89,7 @@ def test_banks_are_joined_as_the_log_says(solution, tmp_path):
         "a": MemoryPort(("a_0", "a_1"), (Split("cyclic", 2),)),
     }
     call = Call({"a": np.float32([1, 2, 3, 4]).tobytes(), "out": bytes(16)}, {"out": ((0, 16),)})
-    (outcome,) = cosim.run(rtl, [call], tmp_path, memory=MEMORY, max_cycles=100)
+    (outcome,) = cosimulate(rtl, [call], tmp_path, memory=MEMORY, max_cycles=100)
     assert np.frombuffer(outcome.buffers["out"], "<f4").tolist() == [1.5, 1, 3.5, 3]
 
     (solution / "solution.log").unlink()
@@ -118,7 +118,7 @@ def test_a_core_that_cannot_be_supplied_is_named(solution, tmp_path, old, new, c
     edit(solution / "syn/verilog/blend_fadd_ip.tcl", old, new)
     with pytest.raises(KernelError) as caught:
         rtl = read_design([solution], Binding(), None, tmp_path / "work").rtl
-        cosim.run(rtl, [], tmp_path, memory=MEMORY, max_cycles=100)
+        cosimulate(rtl, [], tmp_path, memory=MEMORY, max_cycles=100)
     assert caught.value.diagnostics[0].code == code and words in str(caught.value)
 
 

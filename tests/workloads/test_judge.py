@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from workloads.pretend import trial_of, verdicts_on
 
-from attnsim._core.boundary import Argument, Outcome
-from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._core import Argument, KernelError, Outcome, UsageError
 from attnsim._workloads.families.attention import HeadMistake
 from attnsim._workloads.families.softmax import CoreMistake
 from attnsim._workloads.golden import compare, make_cases, trivial_answer

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from workloads.pretend import trial_of
 
-from attnsim._core.boundary import Argument, Field, Outcome
-from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._core import Argument, Field, KernelError, Outcome, UsageError
 from attnsim._workloads.marshal import Packer, read_outputs
 from attnsim._workloads.spec.codec import round_to
 

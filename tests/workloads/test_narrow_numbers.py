@@ -7,9 +7,9 @@ import pytest
 from workloads.test_marshal import words
 
 import attnsim
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim._toolchain import tool
-from attnsim._vitis.export.testbench import main_source, write_vectors
+from attnsim._vitis import testbench_source, write_vectors
 from attnsim._workloads.spec import load_workload
 from attnsim._workloads.trial import Trial
 
@@ -56,7 +56,9 @@ def copier(tmp_path_factory):
         "void copy(const long *x, long *y) {"
         ' for (int n = std::atoi(std::getenv("WORDS")); n--;) y[n] = x[n]; }'
     )
-    (folder / "main.cpp").write_text(main_source("copy", [words("x", 64), words("y", 64)], "mine"))
+    (folder / "main.cpp").write_text(
+        testbench_source("copy", [words("x", 64), words("y", 64)], "mine")
+    )
     include = f"-I{data_dir('hls') / 'export'}"
     subprocess.run([tool("clang++"), include, "main.cpp", "-o", "bench"], cwd=folder, check=True)
     return folder / "bench"

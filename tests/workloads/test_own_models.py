@@ -7,7 +7,7 @@ import pytest
 from workloads.pretend import trial_of, verdicts_on
 
 import attnsim
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._workloads.golden import make_cases
 from attnsim._workloads.spec import load_workload
 

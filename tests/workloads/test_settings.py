@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._workloads.spec import load_binding, load_device, load_workload, shipped_devices
 
 DESIGNS = Path(__file__).parents[3] / "shared" / "vitis" / "designs.csv"

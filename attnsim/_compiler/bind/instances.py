@@ -13,7 +13,7 @@ from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.netlist import End, Module, Ram, Site
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.schedule.widths import Widths
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._core import Diagnostic
 
 
 def build_tree(

@@ -10,11 +10,18 @@ from pathlib import Path
 from attnsim._compiler.frontend.headers import Split, split_headers, vocabulary
 from attnsim._compiler.frontend.places import Places
 from attnsim._compiler.frontend.tokens import Unit, segments
-from attnsim._core.diagnostics import Diagnostic, KernelError, UsageError
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Sources
-from attnsim._toolchain import ToolResult, cached_build, current_job, run_tool, tool
-from attnsim._toolchain.limits import GIB, PREPROCESSING, Limits, explosion
+from attnsim._core import Diagnostic, KernelError, Sources, UsageError, data_dir
+from attnsim._toolchain import (
+    GIB,
+    PREPROCESSING,
+    Limits,
+    ToolResult,
+    cached_build,
+    current_job,
+    explosion,
+    run_tool,
+    tool,
+)
 
 MAX_SOURCE_BYTES = 16 << 20
 MAX_OUTPUT_BYTES = 128 << 20

@@ -18,13 +18,13 @@ from attnsim._compiler.frontend.pragmas import Pragma
 from attnsim._compiler.frontend.signature import Parameter, entry_point, read_parameters
 from attnsim._compiler.frontend.tokens import Unit, tokenise
 from attnsim._compiler.frontend.top import choose_top
-from attnsim._core.boundary import Argument
-from attnsim._core.diagnostics import Diagnostic, KernelError
-from attnsim._core.project import Sources
+from attnsim._core import Argument, Diagnostic, KernelError, Sources
 
 
 @dataclass(frozen=True)
 class Kernel:
+    """A parsed kernel: its top function, its arguments, its pragmas and its LLVM IR."""
+
     top: str
     location: Location
     parameters: tuple[Parameter, ...]
@@ -51,6 +51,7 @@ class Kernel:
 
 
 def parse(sources: Sources, work_dir: Path) -> Kernel:
+    """Compile and link the sources with clang, in `work_dir`."""
     work_dir.mkdir(parents=True, exist_ok=True)
     places = Places(sources.files[0])
     notes: list[Diagnostic] = []

@@ -12,7 +12,7 @@ from attnsim._compiler.frontend.llvm import BODY, VARIABLE
 from attnsim._compiler.frontend.markers import TOP
 from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.operators import CMATH
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 #: Takes one pointer for each of `Kernel.arguments`, whatever the top's own calling convention.
 ENTRY = "__attnsim_entry"
@@ -55,6 +55,7 @@ def is_printing(callee: str) -> bool:
 
 
 def bodies_of(text: str) -> dict[str, Body]:
+    """The functions that LLVM IR defines, by symbol."""
     return {
         name: Body(header, body, _CALL.findall(body))
         for header, name, body in DEFINITION.findall(text)
@@ -62,6 +63,7 @@ def bodies_of(text: str) -> dict[str, Body]:
 
 
 def link_units(texts: Sequence[str], main_file: str) -> str:
+    """The IR of all units as one module, with the maths library where they call it."""
     try:
         text = _link([_name_maths_calls(_CONSTNESS_NOTE.sub("", text)) for text in texts])
     except RuntimeError as error:
@@ -136,6 +138,7 @@ def _returning_a_pair(base: str, name: str) -> str:
 
 
 def find_top(bodies: dict[str, Body]) -> str:
+    """The symbol of the function that is marked as the top."""
     return next(name for name, body in bodies.items() if f"@{TOP}(" in body.text)
 
 
@@ -199,6 +202,7 @@ def _name_allocas(body: str) -> str:
 
 
 def run_passes(text: str, passes: Sequence[str]) -> str:
+    """The IR after LLVM's passes of these names."""
     import llvmlite.binding as llvm
 
     llvm.initialize_native_target()

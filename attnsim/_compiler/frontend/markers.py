@@ -11,8 +11,7 @@ from attnsim._compiler.frontend.outline import Definition
 from attnsim._compiler.frontend.places import Location, Places
 from attnsim._compiler.frontend.pragmas import Pragma, parse_pragma
 from attnsim._compiler.frontend.tokens import HLS_PRAGMA, Token, Unit, closing, outermost
-from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.project import Directive
+from attnsim._core import Diagnostic, Directive
 
 #: `(index into Kernel.pragmas, address?, numbers...)`
 PRAGMA = "__attnsim_pragma"

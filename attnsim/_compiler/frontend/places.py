@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from attnsim._core.paths import valid_utf8
+from attnsim._core import valid_utf8
 
 
 class Location(NamedTuple):

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, get_args
 
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.frontend.tokens import words
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._core import Diagnostic
 
 #: What a handler is given: the enclosing loop; the function's call; whichever of the two is
 #: nearer; each memory of `variable`; the values assigned to `variable`; the top's port requests.

@@ -9,8 +9,7 @@ from attnsim._compiler.frontend.debug import CType, DebugInfo, array_of
 from attnsim._compiler.frontend.link import ENTRY, Body
 from attnsim._compiler.frontend.markers import TOP
 from attnsim._compiler.frontend.places import Location
-from attnsim._core.boundary import Argument, Field
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import Argument, Field, KernelError
 
 RETURN = "ap_return"
 _ATTRIBUTES = re.compile(r"\b(noundef|signext|zeroext|dso_local|internal|linkonce_odr|fastcc) ")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from attnsim._compiler.frontend.outline import Definition
 from attnsim._compiler.frontend.places import Places
-from attnsim._core.diagnostics import Diagnostic, KernelError
+from attnsim._core import Diagnostic, KernelError
 
 _INTERFACE = re.compile(r"#\s*pragma\s+hls\s+interface\b", re.IGNORECASE)
 #: Among uncalled functions, one this many times larger than the rest is taken for the kernel.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from attnsim._compiler.frontend.places import Location, place_of
 from attnsim._compiler.ir.ops import Detail, Kind, Op, Value, bounds, walk
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 MAX_OPERATIONS = 1_500_000
 

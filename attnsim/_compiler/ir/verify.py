@@ -8,7 +8,7 @@ from attnsim._compiler.frontend.places import Location, place_of
 from attnsim._compiler.ir.logic import is_flag
 from attnsim._compiler.ir.ops import HELD, Op, Value, walk
 from attnsim._compiler.ir.regions import Block, If, Invoke, Loop, Node, Task, control_values
-from attnsim._core.diagnostics import InternalError
+from attnsim._core import InternalError
 
 _Problem = tuple[str, Location | None]
 

@@ -27,11 +27,13 @@ _OUTCOMES = {"lt": 1, "eq": 2, "le": 3, "gt": 4, "ne": 5, "ge": 6, "rd": 7, "no"
 
 
 def number(item: Item) -> Value:
+    """The item, which must be a number."""
     assert not isinstance(item, Pointer | tuple)
     return item
 
 
 def pointer(item: Item) -> Pointer:
+    """The item, which must be a pointer."""
     assert isinstance(item, Pointer)
     return item
 
@@ -42,6 +44,8 @@ def _members(item: Item) -> tuple[Item, ...]:
 
 
 class Arithmetic:
+    """Turns LLVM's computing instructions into values."""
+
     def __init__(self, values: Values) -> None:
         self.values = values
         #: The variables whose addresses are kept in memory or in integers.

@@ -18,7 +18,7 @@ from attnsim._compiler.ir.values import Values
 from attnsim._compiler.lower.arithmetic import Arithmetic, Item, number
 from attnsim._compiler.lower.interface import new_memory
 from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._core import Diagnostic
 
 _DERIVING = ("getelementptr", "select", "phi", "freeze", "parameter")
 

@@ -11,8 +11,7 @@ from attnsim._compiler.frontend.pragmas import Pragma
 from attnsim._compiler.frontend.signature import RETURN, Parameter
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.lower.variables import Variable, unsupported
-from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.project import Target
+from attnsim._core import Diagnostic, Target
 
 MAX_WORD_BITS = 4096
 _WIRES = ("ap_none", "ap_stable", "ap_vld", "ap_ovld", "ap_hs", "ap_ack")

@@ -17,7 +17,7 @@ from attnsim._compiler.lower.frame import Frame
 from attnsim._compiler.lower.intrinsics import call_intrinsic, intrinsic_name
 from attnsim._compiler.lower.pragmas import PragmaApplier
 from attnsim._compiler.lower.variables import Pointer, Variable, unsupported
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 _STREAM = "@__attnsim_stream_"
 _STREAM_QUESTIONS: dict[str, tuple[Kind, int]] = {

@@ -15,7 +15,7 @@ from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Value, bounds
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 #: The offsets of the struct members on the way to a number.
 Path = tuple[int, ...]
@@ -24,6 +24,7 @@ _identities = count(1)
 
 
 def unsupported(message: str, where: Location | None, hint: str | None = None) -> KernelError:
+    """The error for C++ that cannot be made into hardware."""
     file, line = place_of(where)
     return KernelError("unsupported", message, file=file, line=line, hint=hint)
 
@@ -42,6 +43,8 @@ class _Piece(NamedTuple):
 
 
 class Variable:
+    """A C++ variable, and the memories that hold its parts."""
+
     def __init__(
         self, name: str, type_: CType, make: Callable[[str, tuple[int, ...], CType], Memory]
     ) -> None:

@@ -25,8 +25,7 @@ from attnsim._compiler.lower.interface import Interface, Port, plan_interface
 from attnsim._compiler.lower.intrinsics import intrinsic_name
 from attnsim._compiler.lower.statements import Statements
 from attnsim._compiler.lower.variables import Pointer, unsupported
-from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.project import Target
+from attnsim._core import Diagnostic, Target
 
 
 @dataclass

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from attnsim._compiler.operators.catalogue import OPERATORS, Operator
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 
 _COMPILE_ORDER = ("ieee_pkg", "tables_pkg", "elementary_pkg", "fp_pkg", "op_bank")
 

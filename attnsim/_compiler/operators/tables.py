@@ -10,7 +10,7 @@ from pathlib import Path
 from textwrap import wrap
 
 from attnsim._compiler.operators.dispatch import listing_files
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 
 _FRACTION_BITS = 79
 _TWO_OVER_PI_BITS = 1152

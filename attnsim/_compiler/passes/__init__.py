@@ -24,7 +24,7 @@ from attnsim._compiler.passes.lanes import refuse_mixed_lanes
 from attnsim._compiler.passes.plan import Plan
 from attnsim._compiler.passes.prune import prune
 from attnsim._compiler.passes.unroll import unroll
-from attnsim._core.project import Target
+from attnsim._core import Target
 
 #: It returns the new body, or None if it has changed the one that it was given.
 _Pass = Callable[[list[Node]], list[Node] | None]

@@ -125,6 +125,7 @@ def _wish(memory: Memory, use: _Use) -> dict[int, int]:
 
 
 def indices_of(values: Values, memory: Memory, index: Value) -> list[Value]:
+    """A flat index as one index for each dimension, outermost first."""
     found = []
     for extent in reversed(memory.shape[1:]):
         index, inner = values.split(index, extent)
@@ -133,6 +134,7 @@ def indices_of(values: Values, memory: Memory, index: Value) -> list[Value]:
 
 
 def assign_banks(body: list[Node], values: Values) -> None:
+    """Give each access of a memory or a stream its bank and its address."""
     first_lane = Replay(values)
     for op in effects(body):
         if op.kind not in ("load", "store", *_STREAM_KINDS):
@@ -174,6 +176,8 @@ def _bank_step(memory: Memory, cells: int) -> int:
 
 
 class Place(NamedTuple):
+    """Where an access lands in a partitioned array."""
+
     bank: Value
     address: Value
     #: As in `Op`.

@@ -28,10 +28,11 @@ from attnsim._compiler.ir.regions import (
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.ir.values import Values
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._core import Diagnostic
 
 
 def form_processes(body: list[Node], values: Values, notes: list[Diagnostic]) -> list[Node]:
+    """The body, with each dataflow region made into processes and their channels."""
     if not any(isinstance(node, Dataflow) for node in nodes(body)):
         return body
     return _Former(values, notes).run(body)

@@ -19,6 +19,7 @@ from attnsim._compiler.schedule.distance import Span, distance
 
 
 def forward_stores(body: list[Node], values: Values) -> list[Node]:
+    """The body, with a bypass for each RAM that a loop updates back to back."""
     for loop in loops(body):
         loop.forwarded = tuple(_updated_back_to_back(loop))
     return _Forwarder(values).run(body) if any(loop.forwarded for loop in loops(body)) else body

@@ -24,7 +24,7 @@ from attnsim._compiler.ir.regions import (
 from attnsim._compiler.lower import Lowered
 from attnsim._compiler.passes.constancy import becomes_constant
 from attnsim._compiler.passes.prune import mark_constants, prune
-from attnsim._core.diagnostics import Diagnostic, KernelError
+from attnsim._core import Diagnostic, KernelError
 
 MAX_COPIES = 65_536
 #: A loop whose trip count varies is still unrolled, on request, if it cannot pass this.

@@ -27,7 +27,7 @@ from attnsim._compiler.ir.values import Values
 from attnsim._compiler.passes.constancy import becomes_constant
 from attnsim._compiler.passes.lanes import LEAST_LANES, are_lanes
 from attnsim._compiler.passes.plan import FULLY, MAX_COPIES, Plan
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 _MAX_UNFORESEEN_COPIES = 4096
 _FEW_COPIES = 4

@@ -10,7 +10,7 @@ from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir.logic import excludes
 from attnsim._compiler.ir.ops import Op, in_other_banks
 from attnsim._compiler.schedule.result import Schedule
-from attnsim._core.diagnostics import InternalError
+from attnsim._core import InternalError
 
 _MOVES = (
     "pop",
@@ -24,6 +24,7 @@ _MOVES = (
 
 
 def check(schedule: Schedule) -> None:
+    """Raise InternalError if the schedule breaks a rule."""
     for op, problem in _problems(schedule):
         file, line = place_of(op.where)
         raise InternalError(

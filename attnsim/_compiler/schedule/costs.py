@@ -13,10 +13,7 @@ import yaml
 from attnsim._compiler.ir.ops import Op, Value
 from attnsim._compiler.operators import OPERATORS
 from attnsim._compiler.schedule.widths import Widths
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Target
-from attnsim._core.text import read_text
+from attnsim._core import Target, UsageError, data_dir, read_text
 
 #: Vitis keeps this share of the clock period for routing, unless told otherwise.
 UNCERTAINTY = 0.27

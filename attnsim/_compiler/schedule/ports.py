@@ -69,6 +69,8 @@ def _needing_a_port(users: Sequence[Op]) -> tuple[Op, ...]:
 
 
 class Reservations:
+    """The table of ports and shared operators that are taken in each slot."""
+
     def __init__(self, ii: int | None, unit_limits: Mapping[str, int]) -> None:
         self._ii, self._unit_limits = ii, unit_limits
         self._units: Counter[tuple[str, int]] = Counter()

@@ -16,6 +16,7 @@ _T = TypeVar("_T")
 
 
 def spread(schedules: Collection[Schedule], widths: Widths) -> None:
+    """Rewrite each schedule with an operation for each lane, and check it."""
     spreader = _Spreader(widths)
     for schedule in schedules:
         if any(op.lanes > 1 for op in schedule.ops):

@@ -14,7 +14,7 @@ from attnsim._compiler.verilog.syntax import (
     constant,
     identifier,
 )
-from attnsim._core.boundary import Register
+from attnsim._core import Register
 
 _FIRST_OFFSET = 0x10
 _LITE_INPUTS = {
@@ -31,6 +31,8 @@ _LITE_OUTPUTS |= {"RDATA": 32, "RRESP": 2, "RVALID": 1}
 
 
 class Control:
+    """A top module's clock, reset, start and done, as pins or as registers."""
+
     def __init__(self, module: ModuleText, interface: Interface) -> None:
         self._module, self._bundle = module, identifier(interface.lite_bundle)
         self._by_register = interface.controlled_by_register

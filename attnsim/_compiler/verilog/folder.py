@@ -23,9 +23,8 @@ from attnsim._compiler.verilog.operators import Seat, hold_pools
 from attnsim._compiler.verilog.pins import Pins
 from attnsim._compiler.verilog.scope import Scope
 from attnsim._compiler.verilog.syntax import ModuleText, identifier
-from attnsim._core.boundary import Rtl
-from attnsim._core.paths import data_dir
-from attnsim._toolchain.cache import digest
+from attnsim._core import Rtl, data_dir
+from attnsim._toolchain import digest
 
 FILE_LIST, CLOCK_CONSTRAINT = "files.f", "clock.xdc"
 _HEADING = """The {kind} {name}{place}, as attnsim built it for a {clock:g} ns clock.

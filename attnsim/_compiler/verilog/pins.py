@@ -24,8 +24,8 @@ from attnsim._compiler.verilog.control import Control
 from attnsim._compiler.verilog.memories import declare_ram
 from attnsim._compiler.verilog.scope import Scope, Wire
 from attnsim._compiler.verilog.syntax import Assign, ModuleText, Signal, identifier
-from attnsim._core.boundary import Argument, AxiMaster, MemoryPort, Pin, Register, Split, StreamPort
-from attnsim._core.boundary import Port as BoundaryPort
+from attnsim._core import Argument, AxiMaster, MemoryPort, Pin, Register, Split, StreamPort
+from attnsim._core import Port as BoundaryPort
 
 _SIDEBAND = ("data", "keep", "strb", "user", "last", "id", "dest")
 

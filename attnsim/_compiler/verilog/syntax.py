@@ -32,6 +32,7 @@ def identifier(name: str) -> str:
 
 
 def constant(value: int, bits: int) -> str:
+    """A Verilog literal of this width."""
     value &= (1 << bits) - 1
     return f"{bits}'d{value}" if value < 1 << 16 else f"{bits}'h{value:x}"
 
@@ -65,22 +66,30 @@ class Signal(NamedTuple):
 
 
 class Assign(NamedTuple):
+    """An assignment, non-blocking by default."""
+
     target: Signal
     value: str | Signal
     operator: Literal["=", "<="] = "<="
 
 
 class Comment(NamedTuple):
+    """A comment of one line."""
+
     text: str
 
 
 class If(NamedTuple):
+    """An `if` statement, perhaps with an `else`."""
+
     condition: str
     then: Sequence[Statement]
     otherwise: Sequence[Statement] = ()
 
 
 class Case(NamedTuple):
+    """A `case` statement, whose arms are keyed by their labels."""
+
     subject: Signal
     arms: Mapping[str, Sequence[Statement]]
 
@@ -96,12 +105,15 @@ Statement = Assign | Comment | If | Case | Rolled
 
 
 def when(condition: str | None, statements: Sequence[Statement]) -> list[Statement]:
+    """The statements, under an `if` where there is a condition."""
     if condition is None or not statements:
         return list(statements)
     return [If(condition, statements)]
 
 
 class Instance(NamedTuple):
+    """An instance of a module."""
+
     module: str
     name: str
     parameters: Mapping[str, int | str]
@@ -218,6 +230,7 @@ def _range(bits: int) -> str:
 
 
 def render(statements: Sequence[Statement], indent: str = "") -> Iterator[str]:
+    """The statements as lines of SystemVerilog."""
     inner = indent + "  "
     for statement in statements:
         if isinstance(statement, Assign):

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from attnsim._compiler.frontend.places import Location, place_of
-from attnsim._core.boundary import MemoryModel
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._compiler import Location, place_of
+from attnsim._core import Diagnostic, MemoryModel
 from attnsim._estimate.advice import clock, depths, intervals, overlap, traffic
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.profile import Profile
@@ -21,6 +20,7 @@ _LEAST_STAKE = 0.01
 def advise(
     profile: Profile, memory: MemoryModel, model: Model, trace: Trace | None
 ) -> Iterator[Diagnostic]:
+    """The findings that are worth showing, as diagnostics."""
     findings = [
         *clock.missed_clocks(profile),
         *intervals.missed_intervals(profile),

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.frontend.places import Location
-from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler import Design, Location, Schedule
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.intervals import recurrence
 from attnsim._estimate.advice.wording import operators, slow_operators
@@ -16,6 +14,7 @@ _MOST_PLACES = 3
 
 
 def missed_clocks(profile: Profile) -> Iterator[Finding]:
+    """The slowest of the paths that are longer than the clock period."""
     design = profile.design
     target_ns = design.target.clock_ns
     places: set[Location | None] = set()

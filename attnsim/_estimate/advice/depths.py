@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler import Memory
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.wording import quoted, stream_pragma
 from attnsim._estimate.timing import Model, Trace
@@ -18,6 +18,7 @@ _MOST_RERUNS = 12
 
 
 def shallow_fifos(model: Model, trace: Trace) -> Iterator[Finding]:
+    """FIFOs that a rerun shows would save cycles if they were deeper."""
     least_gain = _LEAST_GAIN * trace.cycles
     waits = (op for op, cycles in trace.stalls.items() if cycles >= least_gain)
     full = dict.fromkeys(op.memory for op in waits if op.kind == "push" and not op.memory.is_token)

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from attnsim._compiler.frontend.places import Location
-from attnsim._compiler.ir.regions import Loop
-from attnsim._core.diagnostics import Severity
+from attnsim._compiler import Location, Loop
+from attnsim._core import Severity
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A cause of lost cycles or clock, with its place and its remedy."""
+
     severity: Severity
     code: str
     where: Location | None

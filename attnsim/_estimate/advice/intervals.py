@@ -7,11 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.regions import loops
-from attnsim._compiler.ir.storage import Bundle, Memory
-from attnsim._compiler.schedule.ports import port_demand, ports_for
-from attnsim._compiler.schedule.result import Limit, Schedule
+from attnsim._compiler import Bundle, Limit, Memory, Op, Schedule, loops, port_demand, ports_for
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.partitions import partition_pragmas
 from attnsim._estimate.advice.wording import (
@@ -26,11 +22,14 @@ from attnsim._estimate.profile import Profile
 
 
 class Cause(NamedTuple):
+    """What limits a pipeline's II, and how to lift it."""
+
     phrase: str
     remedy: str | Callable[[], str]
 
 
 def missed_intervals(profile: Profile) -> Iterator[Finding]:
+    """Pipelines that run above their target II."""
     for loop in loops(profile.design.body):
         schedule = profile.design.pipeline(loop)
         if schedule and schedule.ii and loop.target_ii and (cause := _cause(schedule)):
@@ -49,6 +48,7 @@ def missed_intervals(profile: Profile) -> Iterator[Finding]:
 
 
 def limit_of(schedule: Schedule) -> str | None:
+    """What limits the schedule's II, in a phrase."""
     cause = _cause(schedule)
     return cause.phrase if cause else None
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from attnsim._compiler.frontend.places import Location
-from attnsim._compiler.ir.regions import (
+from attnsim._compiler import (
     Dataflow,
+    Location,
     Loop,
     Node,
     Task,
@@ -29,6 +29,7 @@ _DOMINANT_SHARE = 0.3
 
 
 def unpipelined_loops(profile: Profile) -> Iterator[Finding]:
+    """Innermost loops that are not pipelined."""
     design = profile.design
     for loop in loops(design.body):
         if len(loop.body) == 1 and design.pipeline(loop) is None:
@@ -40,6 +41,7 @@ def unpipelined_loops(profile: Profile) -> Iterator[Finding]:
 
 
 def short_pipelines(profile: Profile) -> Iterator[Finding]:
+    """Pipelines that spend much of their time filling and draining."""
     for loop in loops(profile.design.body):
         schedule, totals = profile.design.pipeline(loop), profile.totals[loop]
         is_known = profile.is_counted or loop.constant_trips is not None
@@ -70,6 +72,7 @@ def _merge(loop: Loop, outer: Loop) -> str:
 
 
 def slowest_processes(profile: Profile) -> Iterator[Finding]:
+    """The process that holds up each unbalanced dataflow region."""
     for region in _outermost_regions(profile.design.body) if profile.is_counted else ():
         tasks = [t for t in nodes(region.body) if isinstance(t, Task) and not _has_regions(t.body)]
         busy = {task: profile.busy(task) for task in tasks}

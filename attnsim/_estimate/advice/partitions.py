@@ -7,11 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from math import prod
 
-from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.storage import Memory, Partition
-from attnsim._compiler.ir.values import Values
-from attnsim._compiler.passes.banks import indices_of, locate
-from attnsim._compiler.schedule.ports import port_demand
+from attnsim._compiler import Memory, Op, Partition, Values, indices_of, locate, port_demand
 
 #: Accesses placed, over all the partitions tried for one array.
 _MOST_PLACEMENTS = 3000

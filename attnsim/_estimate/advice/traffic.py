@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.regions import Loop, loops
-from attnsim._compiler.schedule.costs import READ_REQUEST_STATES
-from attnsim._compiler.schedule.result import Schedule
-from attnsim._core.boundary import MemoryModel
+from attnsim._compiler import READ_REQUEST_STATES, Loop, Op, Schedule, loops
+from attnsim._core import MemoryModel
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.wording import counted, power_of_two_from, quoted
 from attnsim._estimate.profile import Profile

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.storage import Memory
-from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler import Memory, Op, Schedule
 
 _MOST_LISTED = 4
 _FORMATS = {"f16": "half", "f32": "float", "f64": "double"}

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from attnsim._core.figures import Resources
+from attnsim._core import Resources
 
 #: The LUTs that each distributed RAM occupies.
 _LUT_RAMS = {

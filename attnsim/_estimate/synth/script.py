@@ -7,8 +7,7 @@ and the scripts hold only names that are chosen here.
 import re
 from pathlib import Path
 
-from attnsim._core.boundary import Rtl
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError, Rtl
 
 #: In the work folder, whose other entries mirror the design's so that `$readmemh` finds its data.
 OWN = "attnsim-synth"

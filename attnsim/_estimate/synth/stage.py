@@ -9,13 +9,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._core.boundary import Rtl
-from attnsim._core.diagnostics import Diagnostic, KernelError
-from attnsim._core.figures import Resources
+from attnsim._core import Diagnostic, KernelError, Resources, Rtl
 from attnsim._estimate.synth import script
 from attnsim._estimate.synth.cells import tally
-from attnsim._toolchain import ToolResult, run_tool, tool
-from attnsim._toolchain.limits import positive_setting
+from attnsim._toolchain import ToolResult, positive_setting, run_tool, tool
 
 _LIMIT_SETTING = "ATTNSIM_SYNTH_SECONDS"
 _DEFAULT_LIMIT_S = 1800.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, range_of, walk
+from attnsim._compiler import Op, Value, bits_for, bounds, range_of, walk
 from attnsim._estimate.timing.slice import Slice
 from attnsim._estimate.timing.state import Drift, State
 

@@ -9,11 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.regions import Node, Task
-from attnsim._compiler.ir.storage import Memory
-from attnsim._core.boundary import Call, MemoryModel
+from attnsim._compiler import Design, Memory, Node, Op, Task
+from attnsim._core import Call, MemoryModel
 from attnsim._estimate.timing import native
 from attnsim._estimate.timing.program import Program, Totals
 from attnsim._estimate.timing.slice import Slice
@@ -40,6 +37,8 @@ class Stall(NamedTuple):
 
 
 class Fill(NamedTuple):
+    """A FIFO's depth, the most words that it held, and those left at the end."""
+
     depth: int
     peak: int
     left: int
@@ -47,6 +46,8 @@ class Fill(NamedTuple):
 
 @dataclass(frozen=True)
 class Trace:
+    """What one run of a timing program counted."""
+
     ending: Literal["done", "deadlock", "endless", "limit"]
     #: From start to done, or to the ending.
     cycles: int
@@ -60,6 +61,8 @@ class Trace:
 
 
 class Model:
+    """A design's timing program, which can be run with other FIFO depths."""
+
     def __init__(
         self,
         design: Design,

@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from attnsim._compiler.operators.library import MODELS, model_library
-from attnsim._core.diagnostics import InternalError, KernelError
+from attnsim._compiler import MODELS, model_library
+from attnsim._core import InternalError, KernelError
 from attnsim._toolchain import cached_build, run_tool, tool
 
 _TIMEOUT_S = 600
@@ -32,6 +32,7 @@ def build(folder: Path, source: str, *, optimised: bool, uses_operators: bool) -
 
 
 def run(folder: Path, arguments: Sequence[str]) -> str:
+    """Run the timing program in `folder`, and return what it prints."""
     runtime = _runtime()
     return _call([runtime / "launcher", *arguments], folder, [runtime])
 

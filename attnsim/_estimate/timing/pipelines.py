@@ -7,8 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from attnsim._compiler.ir.ops import Op, walk
-from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler import Op, Schedule, walk
 from attnsim._estimate.timing.expressions import Code, type_of, width_of
 from attnsim._estimate.timing.writer import Stage, Writer, is_timed, linear
 
@@ -17,6 +16,8 @@ _LIKELY_PERIOD = 16
 
 
 class Pipeline:
+    """Writes the C of one pipelined loop."""
+
     def __init__(self, writer: Writer, schedule: Schedule, limits: Sequence[str]) -> None:
         """`limits` holds each level's trips, in C."""
         assert schedule.loop is not None and schedule.ii is not None

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from attnsim._compiler.ir.regions import Arm, Block, Dataflow, If, Invoke, Loop, Node, Task
-from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler import Arm, Block, Dataflow, If, Invoke, Loop, Node, Schedule, Task
 from attnsim._estimate.csynth import longest_path
 from attnsim._estimate.timing.pipelines import Pipeline
 from attnsim._estimate.timing.slice import Slice
@@ -24,6 +23,8 @@ class Totals(NamedTuple):
 
 
 class Program:
+    """Writes the C of a whole design's control."""
+
     def __init__(self, state: State, slice_: Slice) -> None:
         self._state, self._worst = state, slice_.worst
         writer = self._writer = Writer(state, slice_)

@@ -5,20 +5,26 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.ir.affine import Affine, affine
-from attnsim._compiler.ir.logic import is_flag
-from attnsim._compiler.ir.ops import HELD, Op, Value, bounds, is_pure, walk
-from attnsim._compiler.ir.regions import (
+from attnsim._compiler import (
+    HELD,
+    Affine,
+    Design,
     Loop,
+    Memory,
     Node,
+    Op,
+    Value,
+    Values,
+    affine,
+    bounds,
     decisions,
     effects,
+    is_flag,
+    is_pure,
     loops,
     nodes,
+    walk,
 )
-from attnsim._compiler.ir.storage import Memory
-from attnsim._compiler.ir.values import Values
 
 TESTS = ("can_pop", "can_push", "level")
 REQUESTS = ("read_request", "write_request")

@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 
-from attnsim._compiler.design import Design
-from attnsim._compiler.ir.ops import Op
-from attnsim._compiler.ir.storage import OUTSTANDING, Bundle, Memory
-from attnsim._core.boundary import Call, MemoryModel
+from attnsim._compiler import OUTSTANDING, Bundle, Design, Memory, Op
+from attnsim._core import Call, MemoryModel
 
 #: How far a sum moves for a step of each linear word, by the word's index.
 Drift = tuple[tuple[int, int], ...]
@@ -29,6 +27,8 @@ class FifoEnds:
 
 @dataclass
 class State:
+    """The variables of a timing program, declared as they are first needed."""
+
     design: Design
     memory_model: MemoryModel
     call: Call | None

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from attnsim._compiler.ir.ops import Op, walk
-from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler import Op, Schedule, walk
 from attnsim._estimate.timing.expressions import Code, Scope, literal
 from attnsim._estimate.timing.operations import SPELT_OUT, Operations
 from attnsim._estimate.timing.slice import TESTS, Slice, is_channel

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.text import decode_text
+from attnsim._core import decode_text
 
 _YAML = (".yaml", ".yml")
 _SCRIPTS = (*_YAML, ".tcl", ".cfg")

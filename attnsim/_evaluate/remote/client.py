@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import requests
 
-from attnsim._core.outputs import Refused, lies_in
+from attnsim._core import Refused, lies_in
 from attnsim._evaluate import artifacts
 from attnsim._evaluate.remote.bundle import bundle
 from attnsim._evaluate.report.model import Report

@@ -8,9 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from attnsim._core.boundary import MemoryModel
-from attnsim._core.diagnostics import Diagnostic, UsageError, is_repeatable
-from attnsim._core.figures import Area, Band, Fifo, Loop
+from attnsim._core import Area, Band, Diagnostic, Fifo, Loop, MemoryModel, UsageError, is_repeatable
 
 SCHEMA_VERSION = 1
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.figures import RESOURCES, Loop
+from attnsim._core import RESOURCES, Diagnostic, Loop
 from attnsim._evaluate.report.model import Report
 from attnsim._evaluate.report.text import duration, printable, table
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from attnsim._core.boundary import Argument, MemoryPort
+from attnsim._core import Argument, MemoryPort
 
 
 def bank_words(argument: Argument, port: MemoryPort, bank: int, words: int) -> NDArray[np.int64]:

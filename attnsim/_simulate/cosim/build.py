@@ -7,16 +7,15 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from attnsim._core.boundary import Rtl
-from attnsim._core.paths import data_dir
+from attnsim import _compiler
+from attnsim._core import Rtl, data_dir
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.plan import LIBRARY_FILE, Wiring
 from attnsim._simulate.cosim.runtime import FAST, SLOW, Command
 from attnsim._simulate.cosim.screen import WRAPPER
 from attnsim._simulate.cosim.source import Source
 from attnsim._simulate.cosim.tools import LENIENT, run_compiler, verilate
-from attnsim._toolchain import cached_build, tool
-from attnsim._toolchain.cache import digest
+from attnsim._toolchain import cached_build, digest, tool
 
 _KEPT_BUILDS = 256
 #: C++ that takes the compiler about as long as starting it does.
@@ -101,9 +100,8 @@ def build_library(
 
 def fast_model_libraries() -> list[Path]:
     """What a design that uses the fast models must be linked with."""
-    from attnsim._compiler.operators import model_library
 
-    return [*runtime.fast_model_objects(), model_library().resolve()]
+    return [*runtime.fast_model_objects(), _compiler.model_library().resolve()]
 
 
 def reuse(key: Iterable[object], product: Path, build: Callable[[], None]) -> None:

@@ -15,10 +15,7 @@ from typing import Any
 import find_libpython
 from cocotb_tools import config
 
-from attnsim._core.boundary import Call, Outcome
-from attnsim._core.diagnostics import InternalError, KernelError, UsageError
-from attnsim._core.paths import data_dir
-from attnsim._core.progress import Progress
+from attnsim._core import Call, InternalError, KernelError, Outcome, Progress, UsageError, data_dir
 from attnsim._simulate.cosim.plan import (
     CALLS_FILE,
     PROGRESS_PREFIX,

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from cocotb_tools import config
 
-from attnsim._core.boundary import Rtl
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError, Rtl
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import (
     WAVE_LIBRARIES,

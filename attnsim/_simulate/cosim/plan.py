@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from attnsim._core.boundary import Call, MemoryModel, Rtl
+from attnsim._core import Call, MemoryModel, Rtl
 
 PLAN_FILE = "plan.pickle"
 CALLS_FILE = "calls.pickle"

@@ -5,9 +5,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from attnsim._core.boundary import Call, MemoryModel, Outcome, Rtl
-from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._core.progress import Progress
+from attnsim._core import Call, KernelError, MemoryModel, Outcome, Progress, Rtl, UsageError
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import build_library
 from attnsim._simulate.cosim.launch import Simulator, libpython, simulate, without_cocotb
@@ -23,7 +21,7 @@ ICARUS_MAX_CYCLES = 2_000_000
 _RESERVED_SUFFIXES = (".py", ".pyc", ".so", ".pickle", ".json", ".sv", ".vvp")
 
 
-def run(
+def cosimulate(
     rtl: Rtl,
     calls: Sequence[Call],
     work_dir: Path,

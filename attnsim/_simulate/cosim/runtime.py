@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cocotb_tools import config
 
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim._simulate.cosim.tools import run_compiler, verilate
 from attnsim._toolchain import cached_build, run_tool, tool
 

@@ -7,7 +7,7 @@ patterns look inside strings too, so that no quirk of lexing can hide a match.
 
 import re
 
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 WRAPPER = "attnsim_wrapper"
 

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from attnsim._compiler.operators import fast_package, verilog_files
-from attnsim._core.boundary import Rtl
-from attnsim._core.diagnostics import KernelError
-from attnsim._core.paths import data_dir
+from attnsim._compiler import fast_package, verilog_files
+from attnsim._core import KernelError, Rtl, data_dir
 from attnsim._simulate.cosim.screen import screen
 from attnsim._simulate.cosim.tools import preprocess, verilate
 

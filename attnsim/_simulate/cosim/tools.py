@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from attnsim._core.diagnostics import Diagnostic, InternalError, KernelError
-from attnsim._toolchain import ToolResult, run_tool, tool
-from attnsim._toolchain.limits import PREPROCESSING, explosion
+from attnsim._core import Diagnostic, InternalError, KernelError
+from attnsim._toolchain import PREPROCESSING, ToolResult, explosion, run_tool, tool
 
 BUILD_TIMEOUT_S = 1800
 _MAX_DIAGNOSTICS = 10

@@ -4,8 +4,16 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from attnsim._core.boundary import Argument, AxiMaster, MemoryPort, Pin, Register, Rtl, StreamPort
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import (
+    Argument,
+    AxiMaster,
+    KernelError,
+    MemoryPort,
+    Pin,
+    Register,
+    Rtl,
+    StreamPort,
+)
 from attnsim._simulate.cosim.banks import bank_words
 from attnsim._simulate.cosim.plan import PortModel, Setting, Wiring, address_buffer, layout_buffer
 from attnsim._simulate.cosim.source import Source

@@ -10,8 +10,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._compiler.frontend import Kernel
-from attnsim._core.boundary import Call, Outcome
+from attnsim._compiler import Kernel
+from attnsim._core import Call, Outcome
 from attnsim._simulate.csim.budget import STEPS_PER_MAC
 from attnsim._simulate.csim.faults import Fault, explain
 from attnsim._simulate.csim.guards import guard

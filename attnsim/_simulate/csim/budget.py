@@ -5,8 +5,7 @@ stopped is the one that does not end, and not a finite one inside it. Where trip
 bounded, LLVM proves the comparison false and drops it.
 """
 
-from attnsim._compiler.frontend.debug import DebugInfo
-from attnsim._compiler.frontend.places import Location
+from attnsim._compiler import DebugInfo, Location
 from attnsim._simulate.csim import maths
 from attnsim._simulate.csim.flow import Flow, Line
 from attnsim._simulate.csim.refusals import STREAM

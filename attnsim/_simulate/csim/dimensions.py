@@ -8,9 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from attnsim._compiler.frontend.link import DEFINITION
-from attnsim._compiler.frontend.llvm import Instruction, Module, Operand
-from attnsim._compiler.frontend.markers import EXTENT
+from attnsim._compiler import DEFINITION, EXTENT, Instruction, Module, Operand
 from attnsim._simulate.csim.flow import Flow, Line
 from attnsim._simulate.csim.origins import Origin, Origins
 from attnsim._simulate.csim.ranges import Range

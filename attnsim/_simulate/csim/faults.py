@@ -6,10 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attnsim._compiler.frontend import Kernel
-from attnsim._compiler.frontend.debug import CType
-from attnsim._core.boundary import Call
-from attnsim._core.diagnostics import AttnsimError, InternalError, KernelError
+from attnsim._compiler import CType, Kernel
+from attnsim._core import AttnsimError, Call, InternalError, KernelError
 from attnsim._simulate.csim.tables import NO_OBJECT, Dimension, Object, Site, Tables, stream_count
 
 _Words = tuple[str, str, str | None]

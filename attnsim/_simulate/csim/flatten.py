@@ -3,11 +3,19 @@
 import re
 from collections.abc import Iterator
 
-from attnsim._compiler.frontend import Kernel
-from attnsim._compiler.frontend.debug import DebugInfo
-from attnsim._compiler.frontend.link import DEFINITION, ENTRY, is_printing, run_passes
-from attnsim._compiler.frontend.llvm import Module
-from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
+from attnsim._compiler import (
+    DEFINITION,
+    ENTER,
+    ENTRY,
+    LEAVE,
+    PRAGMA,
+    TOP,
+    DebugInfo,
+    Kernel,
+    Module,
+    is_printing,
+    run_passes,
+)
 from attnsim._simulate.csim import dimensions, maths, processes
 from attnsim._simulate.csim.text import CALL, NAME, debug_suffix, operands_of
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from attnsim._compiler.frontend.llvm import Instruction, Module
+from attnsim._compiler import Instruction, Module
 from attnsim._simulate.csim.text import NAME
 
 

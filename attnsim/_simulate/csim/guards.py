@@ -5,12 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._compiler.frontend import Kernel
-from attnsim._compiler.frontend.debug import DebugInfo
-from attnsim._compiler.frontend.link import DEFINITION, ENTRY
-from attnsim._compiler.frontend.llvm import Module, Operand
-from attnsim._core.boundary import Call
-from attnsim._core.diagnostics import KernelError
+from attnsim._compiler import DEFINITION, ENTRY, DebugInfo, Kernel, Module, Operand
+from attnsim._core import Call, KernelError
 from attnsim._simulate.csim.budget import limit_loops
 from attnsim._simulate.csim.dimensions import Dimensions, expose_copies
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE, flatten

@@ -2,8 +2,7 @@
 
 import re
 
-from attnsim._compiler.frontend.link import MATHS_CALL
-from attnsim._compiler.operators import CMATH, OPERATORS
+from attnsim._compiler import CMATH, MATHS_CALL, OPERATORS
 
 _TYPES = {"16": "half", "32": "float", "64": "double"}
 _NATIVE = (*(name for name, function in CMATH.items() if function.is_native), "fabs", "copysign")

@@ -8,8 +8,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-from attnsim._compiler.frontend.debug import DebugInfo
-from attnsim._compiler.frontend.llvm import POINTER, Instruction, Module, Operand
+from attnsim._compiler import POINTER, DebugInfo, Instruction, Module, Operand
 from attnsim._simulate.csim.flow import Flow, Line
 from attnsim._simulate.csim.ranges import Range, Ranges, any_of
 from attnsim._simulate.csim.tables import NO_OBJECT, Tables, variable

@@ -3,10 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from attnsim._compiler.frontend.debug import DebugInfo
-from attnsim._compiler.frontend.link import DEFINITION, bodies_of
-from attnsim._compiler.frontend.markers import PRAGMA
-from attnsim._compiler.frontend.pragmas import Pragma
+from attnsim._compiler import DEFINITION, PRAGMA, DebugInfo, Pragma, bodies_of
 from attnsim._simulate.csim.text import CALL, debug_suffix, operands_of
 
 SPAWN, JOIN = "@attnsim_spawn", "@attnsim_join"

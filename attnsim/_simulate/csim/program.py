@@ -5,9 +5,8 @@ import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from attnsim._compiler.operators import model_library
-from attnsim._core.boundary import Argument, Call, Outcome
-from attnsim._core.diagnostics import InternalError, KernelError
+from attnsim._compiler import model_library
+from attnsim._core import Argument, Call, InternalError, KernelError, Outcome
 from attnsim._simulate.csim.faults import Fault
 from attnsim._simulate.csim.tables import stream_count, writable_ranges
 from attnsim._toolchain import cached_build, run_tool, tool

@@ -7,7 +7,7 @@ Nothing here relies on a promise of the source: what may overflow may have any v
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from attnsim._compiler.frontend.llvm import Instruction, Operand
+from attnsim._compiler import Instruction, Operand
 from attnsim._simulate.csim.flow import Flow
 
 #: Values are met in order, so only a loop's step or bound needs a look ahead.

@@ -2,10 +2,8 @@
 
 import re
 
-from attnsim._compiler.frontend.debug import DebugInfo
-from attnsim._compiler.frontend.link import DEFINITION
-from attnsim._compiler.frontend.places import place_of
-from attnsim._core.diagnostics import KernelError
+from attnsim._compiler import DEFINITION, DebugInfo, place_of
+from attnsim._core import KernelError
 from attnsim._simulate.csim import dimensions, maths, processes
 from attnsim._simulate.csim.flatten import DIVIDES_BY_ZERO, OVERFLOWS, PIN, UNREACHABLE
 from attnsim._simulate.csim.text import CALL, NAME, debug_node

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from attnsim._compiler.frontend.debug import CType, DebugInfo
-from attnsim._compiler.frontend.places import Location
-from attnsim._compiler.frontend.signature import RETURN, Parameter
-from attnsim._core.boundary import Argument, Call
+from attnsim._compiler import RETURN, CType, DebugInfo, Location, Parameter
+from attnsim._core import Argument, Call
 
 SiteKind = Literal["read", "write", "loop", "assert", "end", "zero", "overflow", "lost"]
 

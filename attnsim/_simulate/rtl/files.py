@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 
 SOURCES = (".v", ".sv")
 HEADERS = (".vh", ".svh")

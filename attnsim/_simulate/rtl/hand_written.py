@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from attnsim._core.boundary import Rtl
-from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._core import KernelError, Rtl, UsageError
 from attnsim._simulate.cosim.source import LITERAL
 from attnsim._simulate.rtl.files import code_of, read_latin1
 from attnsim._simulate.rtl.settings import RtlSettings
-from attnsim._workloads.spec.document import Document, suggest
+from attnsim._workloads import Document, suggest
 
 _NO_PORTS = r"\s*(?:\(\s*\)\s*)?;"
 

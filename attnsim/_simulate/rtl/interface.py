@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
-from attnsim._core.boundary import (
+from attnsim._core import (
     Argument,
     AxiMaster,
     Field,
+    KernelError,
     MemoryPort,
     Pin,
     Port,
@@ -16,12 +17,11 @@ from attnsim._core.boundary import (
     Rtl,
     StreamPort,
 )
-from attnsim._core.diagnostics import KernelError
 from attnsim._simulate.cosim.source import TopPin
 from attnsim._simulate.cosim.wiring import ANY_BUNDLE, SIDE_CHANNELS
 from attnsim._simulate.rtl.metadata import Declared, Metadata, word_bytes
 from attnsim._simulate.rtl.settings import RtlSettings
-from attnsim._workloads.spec.document import Document, suggest
+from attnsim._workloads import Document, suggest
 
 _BLOCK_LEVEL = r"ap_(start|done|idle|ready|continue|ce|deadlock|local_\w+|rst_n_\w+)|interrupt"
 _RAM = {"ap_memory": r"(ce|we|address|d|q)[01]", "bram": r"(addr|en|wen|din|dout|clk|rst)_[ab]"}

@@ -8,9 +8,7 @@ from typing import Any, get_args
 
 from pydantic import TypeAdapter
 
-from attnsim._core.boundary import Argument, MemoryPort, Port, Rtl
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.text import decode_text
+from attnsim._core import Argument, MemoryPort, Port, Rtl, UsageError, decode_text
 
 MANIFEST_FILE = "attnsim.json"
 _VERSION = 1

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from attnsim._core.boundary import Register
+from attnsim._core import Register
 
 PartitionKind = Literal["block", "cyclic", "complete"]
 

@@ -6,8 +6,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from attnsim._core.boundary import Argument, MemoryPort, Pin, Port, Rtl, Split
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import Argument, KernelError, MemoryPort, Pin, Port, Rtl, Split
 from attnsim._simulate.rtl.metadata import Metadata, Partition
 from attnsim._simulate.rtl.settings import ArrayEntry, RtlSettings
 

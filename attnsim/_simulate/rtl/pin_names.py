@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from attnsim._core.boundary import Rtl
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError, Rtl
 from attnsim._simulate.cosim.source import TopPin
 from attnsim._simulate.rtl.settings import RtlSettings
-from attnsim._workloads.spec.document import Document, suggest
+from attnsim._workloads import Document, suggest
 
 _CLOCK = r"(ap_|i_|[sm]_axis?_)?(a?clk|clock)(_i)?"
 _RESET = r"(ap_|i_|[sm]_axis?_)?[an]?(rst|reset)(_?[nb])?(_?i)?"

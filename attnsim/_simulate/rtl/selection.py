@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._simulate.rtl.files import ARCHIVES, HEADERS, SOURCES, files_under, unpack, with_suffix
 from attnsim._simulate.rtl.manifest import MANIFEST_FILE
-from attnsim._workloads.spec import Binding, binding_beside, load_binding
+from attnsim._workloads import Binding, binding_beside, load_binding
 
 _YAML = (".yaml", ".yml")
 _VHDL = (".vhd", ".vhdl")

@@ -6,8 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from attnsim._simulate.rtl.metadata import PartitionKind
-from attnsim._workloads.spec import Binding
-from attnsim._workloads.spec.document import Document, Schema
+from attnsim._workloads import Binding, Document, Schema
 
 
 def _integer(value: Any) -> Any:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from attnsim._evaluate.report.text import printable, table
+from attnsim._evaluate import printable, table
 from attnsim._studies.compare.loops import LoopPair, pair_loops
 from attnsim._studies.compare.model import FIGURES, LATENCY, NAMES, Result
 from attnsim._studies.compare.statistics import Summary, relative_error, summarise, summarise_groups

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import yaml
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._studies.compare.model import NAMES, ReportedDesign, Result
-from attnsim._workloads.spec.devices import load_device
+from attnsim._workloads import load_device
 
 CORRECTED = ("lut", "ff")
 _FEWEST_DESIGNS = 3

@@ -4,21 +4,21 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from attnsim._core.diagnostics import AttnsimError, Diagnostic, Severity, UsageError
-from attnsim._core.project import Sources, Target
+from attnsim._core import AttnsimError, Diagnostic, Severity, Sources, Target, UsageError
 from attnsim._studies.compare.model import ReportedDesign, reported_figures
 from attnsim._vitis import (
+    SOURCE_SUFFIXES,
     Project,
     SynthesisReport,
     find_cosim_report,
+    find_synthesis_reports,
     is_script,
+    may_name_a_top,
     read_cosim_report,
     read_script,
     read_synthesis_report,
+    walk_project,
 )
-from attnsim._vitis.folders import find_synthesis_reports, walk
-from attnsim._vitis.scripts import may_name_a_top
-from attnsim._vitis.scripts.project import SOURCE_SUFFIXES
 
 #: From <project>/<solution>/syn/report up to the folder that holds the project.
 _LEVELS_TO_SCRIPT = 4
@@ -31,7 +31,7 @@ def read_folder(folder: Path) -> list[ReportedDesign]:
     if not reports:
         hint = "Run C synthesis in Vitis first. It writes <solution>/syn/report/csynth.xml."
         raise UsageError("usage", "the folder holds no csynth report.", file=str(folder), hint=hint)
-    files = list(walk(folder))
+    files = list(walk_project(folder))
     return [_design(folder, files, report, alone=len(reports) == 1) for report in reports]
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._studies.compare.folder import read_folder
 from attnsim._studies.compare.manifest import read_manifest
 from attnsim._studies.compare.model import ReportedDesign

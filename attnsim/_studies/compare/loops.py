@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from attnsim._core.figures import Loop
+from attnsim._core import Loop
 from attnsim._vitis import ReportedLoop
 
 LoopPair = tuple[ReportedLoop | None, Loop | None]

@@ -7,13 +7,11 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.project import Flow, Target
+from attnsim._core import Flow, Target, UsageError
 from attnsim._studies.compare.folder import read_folder, reported_target
 from attnsim._studies.compare.model import ReportedDesign, reported_figures
-from attnsim._vitis import read_cosim_report, read_synthesis_report
-from attnsim._vitis.scripts import read_settings
-from attnsim._workloads.spec.document import BadKey, Document, Schema, read_document
+from attnsim._vitis import read_cosim_report, read_settings, read_synthesis_report
+from attnsim._workloads import BadKey, Document, Schema, read_document
 
 _Count = Annotated[int, Field(ge=0, le=10**18)]
 _Nanoseconds = Annotated[float, Field(ge=0, le=1e9)]

@@ -10,12 +10,11 @@ from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from attnsim._core.diagnostics import AttnsimError, Diagnostic
-from attnsim._core.faults import internal_error
-from attnsim._core.figures import Estimate
+from attnsim import _compiler, _estimate
+from attnsim._core import AttnsimError, Diagnostic, Estimate, internal_error
 from attnsim._studies.compare.model import ReportedDesign, Result
 from attnsim._toolchain import tool
-from attnsim._workloads.spec.devices import load_device
+from attnsim._workloads import load_device
 
 Estimator = Callable[[ReportedDesign, Path], Estimate]
 
@@ -25,22 +24,19 @@ _GRACE_S = 2.0
 
 def estimate_design(design: ReportedDesign, work_dir: Path, counts_cycles: bool = True) -> Estimate:
     """Counting real cycles changes no compared figure, but gives the findings and mean trips."""
-    from attnsim._compiler import synthesise
-    from attnsim._compiler.frontend import parse
-    from attnsim._estimate import estimate
-    from attnsim._estimate.area import itemise
-    from attnsim._estimate.assemble import without_counting
 
     device = load_device(design.part)
     target = replace(design.target, costs=device.costs)
-    kernel = parse(design.sources, work_dir)
-    scheduled = synthesise(kernel, target)
+    kernel = _compiler.parse(design.sources, work_dir)
+    scheduled = _compiler.synthesise(kernel, target)
     if counts_cycles:
-        figures = estimate(scheduled, device.memory_model(target.clock_ns), work_dir)
+        figures = _estimate.estimate(scheduled, device.memory_model(target.clock_ns), work_dir)
     else:
-        figures = without_counting(scheduled)
+        figures = _estimate.without_counting(scheduled)
     findings = (*kernel.diagnostics, *scheduled.diagnostics, *figures.diagnostics)
-    return replace(figures, diagnostics=tuple(dict.fromkeys(findings)), items=itemise(scheduled))
+    return replace(
+        figures, diagnostics=tuple(dict.fromkeys(findings)), items=_estimate.itemise(scheduled)
+    )
 
 
 def measure(

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
-from attnsim._core.diagnostics import Diagnostic
-from attnsim._core.figures import Estimate
-from attnsim._core.project import Sources, Target
+from attnsim._core import Diagnostic, Estimate, Sources, Target
 from attnsim._vitis import ReportedLoop, SynthesisReport
 
 LATENCY = "latency_cycles_max"

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._evaluate.pool import Pool
-from attnsim._evaluate.report.model import Report
+from attnsim._core import UsageError
+from attnsim._evaluate import Pool, Report
 from attnsim._studies.explore.journal import Entry, Journal
 from attnsim._studies.explore.search import Candidate, Search
 from attnsim._studies.explore.space import Point

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.outputs import OutputFolder
-from attnsim._evaluate.report.model import Report
+from attnsim._core import OutputFolder, UsageError
+from attnsim._evaluate import Report
 
 VERSION = 1
 _ENTRY = re.compile(rb'"version": *\d+, *"subject"')

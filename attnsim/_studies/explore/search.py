@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import optuna
 from optuna.distributions import BaseDistribution, IntDistribution
 
-from attnsim._evaluate.report.model import Report
+from attnsim._evaluate import Report
 from attnsim._studies.explore.space import Budget, Point, Space
 
 _OPTUNA_EVERY = 4

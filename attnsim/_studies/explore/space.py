@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.figures import RESOURCES
-from attnsim._evaluate.report.model import Report
+from attnsim._core import RESOURCES, UsageError
+from attnsim._evaluate import Report
 
 MAX_VALUES = 1024
 #: How far from its default a knob that was found in the source is tried.

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from attnsim import _evaluate
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.outputs import OutputFolder
-from attnsim._core.project import Sources
-from attnsim._core.text import decode_text
-from attnsim._evaluate import with_defaults
-from attnsim._evaluate.artifacts import named_inputs
-from attnsim._evaluate.child import failure, run_arguments, run_in_child
-from attnsim._evaluate.options import check_options
-from attnsim._evaluate.report.model import Report
-from attnsim._evaluate.results import own_digest
-from attnsim._evaluate.settings import hls_settings
+from attnsim._core import OutputFolder, Sources, UsageError, decode_text
+from attnsim._evaluate import (
+    Report,
+    check_options,
+    failed_report,
+    hls_settings,
+    named_inputs,
+    own_digest,
+    run_arguments,
+    run_in_child,
+    with_defaults,
+)
 from attnsim._studies.explore.space import Space, around, defaults_in, parse_knobs
-from attnsim._toolchain import Cancelled, check_cancelled
-from attnsim._toolchain.cache import digest
+from attnsim._toolchain import Cancelled, check_cancelled, digest
 
 #: A header that is included, or that a macro names for `#include MACRO`.
 _HEADER = re.compile(r'#\s*include\s*["<]([^">\n]+)|["<]([^"<>\n]+\.(?:h\w*|inc))[">]')
@@ -127,7 +127,7 @@ class Subject:
                     client.cancel(job.id)
         except _evaluate.ServiceError as error:
             raise UsageError("service", str(error)) from None
-        return job.report or failure(1, "timeout", f"job {job.id} was stopped before its end")
+        return job.report or failed_report(1, "timeout", f"job {job.id} was stopped before its end")
 
 
 def _with_headers(sources: Sources) -> dict[Path, str]:

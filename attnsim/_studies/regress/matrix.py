@@ -10,12 +10,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.paths import data_dir
-from attnsim._evaluate.artifacts import named_inputs
-from attnsim._evaluate.options import MAX_STALLS, parse_clock, parse_defines, parse_stages
-from attnsim._workloads.spec import Document, Schema, load_device, load_workload, read_document
-from attnsim._workloads.spec.document import Key
+from attnsim._core import UsageError, data_dir
+from attnsim._evaluate import MAX_STALLS, named_inputs, parse_clock, parse_defines, parse_stages
+from attnsim._workloads import Document, Key, Schema, load_device, load_workload, read_document
 
 MAX_RUNS = 10_000
 

@@ -10,10 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from attnsim._evaluate import artifacts
-from attnsim._evaluate.child import run_arguments, run_in_child
-from attnsim._evaluate.pool import Pool
-from attnsim._evaluate.report.model import Report
+from attnsim._evaluate import (
+    WAVES_FILE,
+    Pool,
+    Report,
+    claim_run_folder,
+    claim_verilog,
+    run_arguments,
+    run_in_child,
+)
 from attnsim._studies.regress.matrix import Run
 from attnsim._toolchain import Job
 
@@ -44,7 +49,7 @@ def claim_folders(runs: Sequence[Run], out: Path, inputs: Collection[str | Path]
         for number, run in enumerate(runs, 1)
     ]
     for folder in filter(Path.exists, folders):
-        artifacts.claim_verilog(artifacts.claim(folder, inputs, waves=True), "rtl")
+        claim_verilog(claim_run_folder(folder, inputs, waves=True), "rtl")
     return folders
 
 
@@ -81,7 +86,7 @@ def _run_one(run: Run, shared: Mapping[str, Any], folder: Path) -> Result:
     again = run_in_child(
         run_arguments(run.kernel, pinned | {"waves": True, "out": folder}), _TIMEOUT_S
     )
-    waves = str(folder / artifacts.WAVES_FILE) if artifacts.WAVES_FILE in again.artifacts else None
+    waves = str(folder / WAVES_FILE) if WAVES_FILE in again.artifacts else None
     if again.exit_status == 2:
         waves = f"none, since {again.error}"
     return Result(run, report, seconds, repeat, waves)

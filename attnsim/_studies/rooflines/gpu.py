@@ -7,8 +7,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.text import decode_text
+from attnsim._core import UsageError, decode_text
 from attnsim._studies.rooflines.points import PHASES, Point, Shape, counts
 
 MAX_BYTES = 2**20

@@ -8,16 +8,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.diagnostics import UsageError
-from attnsim._evaluate.report.model import Report
+from attnsim._core import UsageError
+from attnsim._evaluate import Report
 from attnsim._studies.rooflines import svg
 from attnsim._studies.rooflines.gpu import read_measurements
 from attnsim._studies.rooflines.points import PHASES, Point, Shape, counts
-from attnsim._workloads.roofline import Roof
-from attnsim._workloads.spec import (
+from attnsim._workloads import (
     DEFAULT_WORKLOAD,
     Device,
     Format,
+    Roof,
     load_device,
     load_workload,
     parse_format,

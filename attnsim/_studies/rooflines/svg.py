@@ -9,7 +9,7 @@ from pathlib import Path
 from attnsim._studies import charts
 from attnsim._studies.charts import COLOURS, Chart, Mark, Series, plain
 from attnsim._studies.rooflines.points import Point, Shape
-from attnsim._workloads.roofline import Roof
+from attnsim._workloads import Roof
 
 _TITLES = {"projection": "Projection", "prefill": "Prefill scores", "decode": "Decode scores"}
 #: Further shapes share one grey entry, so that a long file of measurements draws quickly.

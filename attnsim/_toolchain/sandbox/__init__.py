@@ -16,7 +16,7 @@ from io import FileIO
 from pathlib import Path
 from typing import cast
 
-from attnsim._core.diagnostics import AttnsimError, UsageError
+from attnsim._core import AttnsimError, UsageError
 from attnsim._toolchain.failures import machine_failure
 from attnsim._toolchain.job import Job
 from attnsim._toolchain.limits import Exceeded

@@ -7,8 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._core.paths import data_dir
+from attnsim._core import KernelError, UsageError, data_dir
 from attnsim._toolchain.cache import shared_builds
 from attnsim._toolchain.limits import Limits
 from attnsim._toolchain.sandbox import supervisor

@@ -3,11 +3,8 @@
 import re
 from pathlib import Path
 
-from attnsim._compiler.frontend.clang import is_c
-from attnsim._compiler.frontend.tokens import tokenise
-from attnsim._core.diagnostics import KernelError
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Sources
+from attnsim._compiler import is_c, tokenise
+from attnsim._core import KernelError, Sources, data_dir
 from attnsim._toolchain import ToolResult, run_tool, tool
 
 TIME_LIMIT_S = 600

@@ -9,10 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._compiler.frontend.declarations import Declaration, declarations
-from attnsim._compiler.frontend.places import Places
-from attnsim._compiler.frontend.tokens import Unit
-from attnsim._core.text import decode_text
+from attnsim._compiler import Declaration, Places, TranslationUnit, declarations
+from attnsim._core import decode_text
 
 _WORD = re.compile(r"[\w$]+")
 _LINKAGE = re.compile(r"\b(?:extern|static|inline)\s+")
@@ -32,7 +30,7 @@ class Prototype:
 
 
 def prototype(
-    unit: Unit, top: str, work_dir: Path, places: Places, *, c_linkage: bool
+    unit: TranslationUnit, top: str, work_dir: Path, places: Places, *, c_linkage: bool
 ) -> Prototype:
     """The header for `top`, which `unit` defines."""
     found = declarations(unit, work_dir, places)
@@ -84,7 +82,7 @@ def _within(namespaces: Sequence[str], text: str) -> str:
     return text
 
 
-def _system_headers(unit: Unit) -> list[str]:
+def _system_headers(unit: TranslationUnit) -> list[str]:
     entered = _ENTERED_SYSTEM_HEADER.findall(unit.text)
     files = sorted(file for file in map(Path, unit.user_files) if file.is_file())
     texts = (decode_text(file.read_bytes()) for file in files)

@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from attnsim._compiler.frontend.pragmas import positional_option
-from attnsim._core.project import Directive, Sources, Target
+from attnsim._compiler import positional_option
+from attnsim._core import Directive, Sources, Target
 
 #: The Vitis command and option behind each field of `Target`.
 _SETTINGS = {

@@ -6,14 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from attnsim._compiler.frontend.signature import RETURN
-from attnsim._core.boundary import Argument
-from attnsim._core.diagnostics import KernelError
-from attnsim._workloads.golden import Case
-from attnsim._workloads.golden.judge import error_scales
-from attnsim._workloads.marshal.wiring import Slot
-from attnsim._workloads.marshal.words import Piece
-from attnsim._workloads.trial import Trial
+from attnsim._compiler import RETURN
+from attnsim._core import Argument, KernelError
+from attnsim._workloads import Case, Piece, Slot, Trial, error_scales
 
 _PACKET_MEMBERS = ("data", "keep", "strb", "last")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 from xml.etree import ElementTree
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._vitis.reports.cells import UnreadableFigure
 from attnsim._vitis.reports.records import CosimReport, SynthesisReport
 from attnsim._vitis.reports.text import cosim_from_text, synthesis_from_text

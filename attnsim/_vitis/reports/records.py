@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from attnsim._core.figures import Resources
-from attnsim._core.project import Flow
+from attnsim._core import Flow, Resources
 
 
 @dataclass(frozen=True)

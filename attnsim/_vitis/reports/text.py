@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from attnsim._core.figures import Resources
+from attnsim._core import Resources
 from attnsim._vitis.reports.cells import amount, count, nanoseconds, span
 from attnsim._vitis.reports.records import CosimReport, ReportedLoop, SynthesisReport
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from attnsim._core.figures import Resources
-from attnsim._core.project import Flow
+from attnsim._core import Flow, Resources
 from attnsim._vitis.reports.cells import amount, count, nanoseconds, span
 from attnsim._vitis.reports.records import ReportedLoop, SynthesisReport
 

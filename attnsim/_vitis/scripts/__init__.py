@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._vitis.scripts.cfg import give_setting, read_config
 from attnsim._vitis.scripts.project import Project, ProjectBuilder
 from attnsim._vitis.scripts.tcl import read_tcl

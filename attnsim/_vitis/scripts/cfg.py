@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from attnsim._compiler.frontend.pragmas import switches
+from attnsim._compiler import switches
 from attnsim._vitis.scripts.project import ProjectBuilder
 
 #: Keys with no bearing on the hardware.

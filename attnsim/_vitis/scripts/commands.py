@@ -2,7 +2,7 @@
 
 import re
 
-from attnsim._compiler.frontend.pragmas import switches
+from attnsim._compiler import switches
 from attnsim._vitis.scripts.paths import show
 from attnsim._vitis.scripts.project import ProjectBuilder
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 
 #: Stands in a value for what only a real run of the script would know, such as its arguments.
 UNKNOWN = "\uffff"

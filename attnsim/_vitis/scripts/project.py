@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._compiler.frontend.pragmas import positional_option
-from attnsim._core.diagnostics import Diagnostic, Severity, UsageError
-from attnsim._core.project import Directive, Flags, Sources, Target
+from attnsim._compiler import positional_option
+from attnsim._core import Diagnostic, Directive, Flags, Severity, Sources, Target, UsageError
 from attnsim._vitis.scripts.paths import UNKNOWN, Finder, show
 
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++")

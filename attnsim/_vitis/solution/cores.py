@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._compiler.operators import FUNCTIONS, Function
-from attnsim._core.diagnostics import KernelError
-from attnsim._simulate.rtl.files import read_latin1
+from attnsim._compiler import FUNCTIONS, MathsFunction
+from attnsim._core import KernelError
+from attnsim._simulate import read_latin1
 
 _MAX_LATENCY = 1000
 _VALUE = r'\s+(?:\{([^}]*)\}|"([^"]*)"|([^\s\]]+))'
@@ -178,7 +178,7 @@ def _logic(core: Core, operation: str, bits: int) -> tuple[list[str], str]:
     raise core.unknown(f"the floating-point operation `{operation}`")
 
 
-def _one_operator(function: Function, form: str) -> str:
+def _one_operator(function: MathsFunction, form: str) -> str:
     operands = "ab"[: function.operands]
     if form in function.formats:
         return _call(f"{form}_{function.name}", *operands)

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.boundary import Register
-from attnsim._simulate.rtl.files import read_latin1
-from attnsim._simulate.rtl.metadata import Declared, Metadata, Partition, word_bytes
+from attnsim._core import Register
+from attnsim._simulate import Declared, Metadata, Partition, read_latin1, word_bytes
 from attnsim._vitis.solution.verilog import Solution
 
 _FLOATS = {"float": "float32", "double": "float64", "half": "float16"}

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from attnsim._core.boundary import (
+from attnsim._core import (
     Argument,
     AxiMaster,
     Call,
     Field,
+    KernelError,
     MemoryPort,
     Outcome,
     Pin,
     Port,
     Rtl,
     StreamPort,
+    UsageError,
 )
-from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._simulate.cosim.source import Source
-from attnsim._simulate.rtl.files import read_latin1
+from attnsim._simulate import Source, read_latin1
 from attnsim._vitis.solution.vectors import Transactions, read_vectors
 from attnsim._vitis.solution.verilog import Solution
 

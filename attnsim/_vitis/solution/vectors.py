@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 #: The words of one port, for each call of the test bench.
 Transactions = list[list[int]]

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._compiler.operators import verilog_files
-from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._core.paths import data_dir
-from attnsim._simulate.rtl.files import HEADERS, SOURCES, read_latin1, with_suffix
+from attnsim._compiler import verilog_files
+from attnsim._core import KernelError, UsageError, data_dir
+from attnsim._simulate import VERILOG_HEADERS, VERILOG_SOURCES, read_latin1, with_suffix
 from attnsim._vitis.solution.cores import read_cores, stand_in
 
 _CORES_FILE = "attnsim_cores.sv"
@@ -57,7 +56,7 @@ def stage(solution: Solution, folder: Path) -> tuple[str, ...]:
     origin = solution.verilog_dir
     own = [file for file in sorted(origin.iterdir()) if file.is_file() and not file.is_symlink()]
     texts = {}
-    for file in with_suffix(own, SOURCES + HEADERS):
+    for file in with_suffix(own, VERILOG_SOURCES + VERILOG_HEADERS):
         if re.search(r"\.autotb\.|^AESL_", file.name):
             continue
         # Deadlock monitors and the like, which write files and end the simulation.
@@ -68,7 +67,7 @@ def stage(solution: Solution, folder: Path) -> tuple[str, ...]:
         shutil.copyfile(file, folder / file.name)
     _check_data_files(texts, folder)
 
-    sources = [name for name in texts if Path(name).suffix.lower() in SOURCES]
+    sources = [name for name in texts if Path(name).suffix.lower() in VERILOG_SOURCES]
     # An exported IP keeps its cores' scripts two folders up.
     beside = (
         sorted(origin.parent.parent.glob("subcore/*.tcl")) if origin.parent.name == "hdl" else []

@@ -13,7 +13,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._workloads.spec.arrays import Array, Inputs, Tensors, np
 from attnsim._workloads.spec.document import BadKey, Schema, suggest
 from attnsim._workloads.spec.draw import Draw

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from attnsim._core.diagnostics import KernelError, UsageError
+from attnsim._core import KernelError, UsageError
 from attnsim._workloads.golden.recorded import read_recorded
 from attnsim._workloads.spec.arrays import Array, Inputs, Tensors
 from attnsim._workloads.spec.codec import round_to

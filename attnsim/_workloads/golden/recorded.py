@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._workloads.spec.arrays import Array
 from attnsim._workloads.spec.codec import dtype_named
 from attnsim._workloads.spec.workload import Tensor, Workload

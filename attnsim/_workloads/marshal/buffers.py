@@ -6,8 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from attnsim._core.boundary import Argument, Call, Outcome
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._core import Argument, Call, Diagnostic, Outcome
 from attnsim._workloads.marshal.wiring import Slot, Wiring
 from attnsim._workloads.marshal.words import Piece
 from attnsim._workloads.spec.arrays import Array

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 
-from attnsim._core.boundary import Argument
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import Argument, KernelError
 from attnsim._workloads.marshal.words import Piece
 
 _USE_MACROS = (

@@ -9,8 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from attnsim._core.boundary import Argument
-from attnsim._core.diagnostics import AttnsimError, KernelError, UsageError
+from attnsim._core import Argument, AttnsimError, KernelError, UsageError
 from attnsim._workloads.marshal.shapes import check_extents, check_size, declared_bytes, misfit
 from attnsim._workloads.marshal.words import Packing, Piece, choose_packing, number_format
 from attnsim._workloads.spec.binding import MAX_BUFFER_BYTES, Binding, Entry

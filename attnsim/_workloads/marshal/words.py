@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from attnsim._core.boundary import Argument
+from attnsim._core import Argument
 from attnsim._workloads.spec.arrays import Array
 from attnsim._workloads.spec.formats import Format, parse_format
 from attnsim._workloads.spec.workload import Tensor

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from attnsim._core.diagnostics import Diagnostic
+from attnsim._core import Diagnostic
 from attnsim._workloads.spec.catalogue import DEFAULT_WORKLOAD, from_document, load_workload
 from attnsim._workloads.spec.document import (
     BadKey,

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from attnsim._core.paths import data_dir, valid_utf8
+from attnsim._core import data_dir, valid_utf8
 from attnsim._workloads.families import FAMILIES
 from attnsim._workloads.spec.document import Document, Key, read_document, suggest
 from attnsim._workloads.spec.workload import Workload

@@ -9,9 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from attnsim._core.boundary import MemoryModel
-from attnsim._core.diagnostics import UsageError
-from attnsim._core.paths import data_dir, valid_utf8
+from attnsim._core import MemoryModel, UsageError, data_dir, valid_utf8
 from attnsim._workloads.spec.document import Document, Schema, Version, read_document, suggest
 
 _Amount = Annotated[int, Field(ge=0, le=10**10)]

@@ -21,8 +21,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from attnsim._core.diagnostics import AttnsimError, UsageError
-from attnsim._core.text import read_text
+from attnsim._core import AttnsimError, UsageError, read_text
 
 MAX_FILE_BYTES = 256 * 1024
 #: Aliases can expand a small file without bound.

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 from attnsim._workloads.spec.arrays import Array, Inputs, np
 from attnsim._workloads.spec.formats import Format
 

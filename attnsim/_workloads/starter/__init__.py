@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._workloads.spec import Format, Tensor, Workload
 
 _C_TYPES = {

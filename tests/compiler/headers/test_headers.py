@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim._toolchain import tool
 
 HERE = Path(__file__).parent

@@ -11,8 +11,9 @@ import numpy as np
 from pyverilator import PyVerilator
 
 from attnsim._compiler.operators import OPERATORS, fast_package, model_library, verilog_files
-from attnsim._core.paths import data_dir
-from attnsim._toolchain import cached_build, tool, tool_environment
+from attnsim._core import data_dir
+from attnsim._toolchain import cached_build, tool
+from attnsim._toolchain.tools import tool_environment
 
 ROW_LANES = 256
 ROW_BITS = 64 * ROW_LANES

@@ -10,7 +10,7 @@ from compiler.operators.vectors import exact_reference, model, to_bits
 from attnsim._compiler.operators import OPERATORS, fold
 from attnsim._compiler.operators.library import shared_library
 from attnsim._compiler.operators.tables import generated_files
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 
 
 def test_committed_tables_and_lists_are_the_generators():

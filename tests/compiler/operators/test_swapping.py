@@ -3,8 +3,8 @@
 import pytest
 
 from attnsim._compiler.operators import verilog_files
-from attnsim._core.boundary import Rtl
-from attnsim._simulate.cosim.source import read_source
+from attnsim._core import Rtl
+from attnsim._simulate import read_source
 
 
 @pytest.mark.parametrize(("added", "known"), [("// A remark.\n", 5), ("localparam Mine = 1;\n", 2)])

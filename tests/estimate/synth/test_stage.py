@@ -2,9 +2,7 @@
 
 import pytest
 
-from attnsim._core.boundary import Rtl
-from attnsim._core.diagnostics import KernelError, UsageError
-from attnsim._core.figures import Resources
+from attnsim._core import KernelError, Resources, Rtl, UsageError
 from attnsim._estimate import synth
 from attnsim._estimate.synth.cells import tally
 from attnsim._toolchain import Job, running

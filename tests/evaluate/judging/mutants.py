@@ -1,7 +1,7 @@
 """The shipped kernels with small edits."""
 
 import attnsim
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 
 WORKLOADS = {"sdpa.cpp": "sdpa_tiny", "qwen3_starter.cpp": "qwen3_tiny"}
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from attnsim._core.boundary import (
+from attnsim._core import (
     Argument,
     AxiMaster,
     Call,
@@ -17,14 +17,14 @@ from attnsim._core.boundary import (
     Split,
     StreamPort,
 )
-from attnsim._simulate import cosim
+from attnsim._simulate.cosim.runner import cosimulate
 
 RTL = Path(__file__).parent / "rtl"
 MEMORY = MemoryModel(latency_cycles=7, bytes_per_cycle=64)
 
 
 def run(rtl, calls, work_dir, **options):
-    return cosim.run(rtl, calls, work_dir, **{"memory": MEMORY, "max_cycles": 200_000} | options)
+    return cosimulate(rtl, calls, work_dir, **{"memory": MEMORY, "max_cycles": 200_000} | options)
 
 
 def words(*values):

@@ -14,8 +14,7 @@ from simulate.cosim.designs import (
     stream_call,
 )
 
-from attnsim._core.boundary import Argument, Call, Pin, Rtl
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import Argument, Call, KernelError, Pin, Rtl
 
 
 def diagnostic(rtl, call, folder, **options):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from attnsim._core.paths import data_dir
+from attnsim._core import data_dir
 from attnsim._toolchain import tool
 
 DESIGN = Path(__file__).parents[1] / "rtl" / "first_value.yaml"

@@ -16,8 +16,7 @@ from simulate.cosim.designs import (
     words,
 )
 
-from attnsim._core.boundary import Argument, MemoryModel, MemoryPort, Split
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import Argument, KernelError, MemoryModel, MemoryPort, Split
 from attnsim._simulate.cosim import launch, runner
 from attnsim._simulate.cosim.banks import bank_words
 

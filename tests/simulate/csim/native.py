@@ -5,10 +5,8 @@ import textwrap
 import numpy as np
 import pytest
 
-from attnsim._compiler.frontend import parse
-from attnsim._core.boundary import Call
-from attnsim._core.diagnostics import KernelError
-from attnsim._core.project import Sources
+from attnsim._compiler import parse
+from attnsim._core import Call, KernelError, Sources
 from attnsim._simulate import csim
 
 

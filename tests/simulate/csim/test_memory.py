@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from simulate.csim.native import call_of, kernel_of, refusal, run
 
-from attnsim._core.boundary import Call
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import Call, KernelError
 from attnsim._simulate import csim
 
 COPY_HINT = "\n  Copy it into a local array, and change the copy."

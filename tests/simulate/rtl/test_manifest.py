@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from simulate.cosim.designs import ADD_STREAMS, AXI_COPY, SCALE
 
-from attnsim._core.diagnostics import UsageError
+from attnsim._core import UsageError
 from attnsim._simulate.rtl import write_manifest
 from attnsim._simulate.rtl.manifest import read_manifest
 

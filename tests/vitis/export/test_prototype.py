@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
+from attnsim._compiler import Places, tokenise
 from attnsim._compiler.frontend import clang
-from attnsim._compiler.frontend.places import Places
-from attnsim._compiler.frontend.tokens import tokenise
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Sources
+from attnsim._core import Sources, data_dir
 from attnsim._toolchain import run_tool, tool
 from attnsim._vitis.export.prototype import prototype
 

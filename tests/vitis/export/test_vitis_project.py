@@ -10,9 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 from attnsim._cli import main
-from attnsim._core.paths import data_dir
-from attnsim._core.project import Target
-from attnsim._evaluate.exporting import export_project
+from attnsim._core import Target, data_dir
+from attnsim._evaluate import export_project
 from attnsim._toolchain import run_tool, tool
 from attnsim._vitis import read_script
 

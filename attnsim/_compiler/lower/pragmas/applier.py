@@ -16,7 +16,7 @@ from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.lower.frame import Frame
 from attnsim._compiler.lower.interface import PortRequest
 from attnsim._compiler.lower.variables import Path, Pointer, Variable
-from attnsim._core.diagnostics import KernelError
+from attnsim._core import KernelError
 
 
 @dataclass(frozen=True)

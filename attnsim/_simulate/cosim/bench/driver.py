@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
-from attnsim._core.boundary import AxiMaster, MemoryPort, Register
+from attnsim._core import AxiMaster, MemoryPort, Register
 from attnsim._simulate.cosim.plan import Plan, address_buffer, layout_buffer
 
 Ranges = Sequence[tuple[int, int]]
