@@ -58,7 +58,6 @@ def test_every_public_definition_has_a_docstring():
     assert not [
         f"{file.relative_to(ROOT)}: {getattr(node, 'name', 'the module')}"
         for file in sources("attnsim", "service", "sim")
-        if not {"_compiler", "_estimate"} & set(file.parts)
         for module in [ast.parse(file.read_bytes())]
         for node in [module, *module.body]
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)

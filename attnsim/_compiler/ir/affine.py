@@ -68,6 +68,7 @@ def _ordered(terms: Iterable[tuple[Op, int]]) -> Terms:
 
 
 def affine(value: Value, trust: Trust = Trust.PROMISES) -> Affine:
+    """The value as a constant plus multiples of other values."""
     if isinstance(value, int):
         return Affine((), value)
     if value.forms is None or trust not in value.forms:

@@ -10,6 +10,7 @@ MAX_OPERATIONS = 1_500_000
 
 
 def is_flag(value: Value) -> bool:
+    """Whether the value is always 0 or 1."""
     lo, hi = bounds(value)
     return lo >= 0 and hi <= 1
 
@@ -33,6 +34,7 @@ def literals(predicate: Value) -> frozenset[Op]:
 
 
 def implies(a: Value, b: Value) -> bool:
+    """Whether `b` is known to hold wherever `a` does."""
     return a == 0 or (b != 0 and literals(b) <= literals(a))
 
 

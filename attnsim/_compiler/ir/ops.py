@@ -189,10 +189,12 @@ def _mask(banks: tuple[int, ...], lanes: int, step: int) -> int:
 
 
 def bounds(value: Value) -> tuple[int, int]:
+    """The least and the greatest that the value can be."""
     return (value, value) if isinstance(value, int) else (value.lo, value.hi)
 
 
 def range_of(bits: int, signed: bool) -> tuple[int, int]:
+    """The least and the greatest value of an integer type."""
     return (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
 
 
@@ -204,6 +206,7 @@ def bits_for(lo: int, hi: int) -> int:
 
 
 def born(value: Value) -> int:
+    """When the value can first be known, as `Op.born`. A constant has -1."""
     return -1 if isinstance(value, int) else value.born
 
 
@@ -214,6 +217,7 @@ def in_other_banks(a: Op, b: Op) -> bool:
 
 
 def lanes_of(value: Value) -> int:
+    """How many lanes the value differs across; 1 if all share it."""
     return 1 if isinstance(value, int) else value.lanes
 
 
@@ -223,6 +227,7 @@ def is_lane_number(value: Value) -> bool:
 
 
 def is_pure(op: Op) -> bool:
+    """Whether the result is computed from the arguments alone."""
     return op.target is None and bool(op.args) and op.kind != "parameter"
 
 

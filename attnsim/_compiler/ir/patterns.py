@@ -11,14 +11,17 @@ _WORD_BITS = 32
 
 
 def divide(a: int, b: int) -> int:
+    """C's division, which rounds to zero. A zero divisor gives 0."""
     return 0 if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
 def of_kind(value: Value, kind: str) -> Op | None:
+    """The value, if it is an operation of this kind."""
     return value if isinstance(value, Op) and value.kind == kind else None
 
 
 def with_constant(value: Value, kind: str) -> tuple[Value, int] | None:
+    """Both arguments, if the value is of this kind and the second is a constant."""
     op = of_kind(value, kind)
     return (op.args[0], op.args[1]) if op and isinstance(op.args[1], int) else None
 
@@ -86,11 +89,13 @@ def deciding(op: Op, wanted: int) -> Value:
 
 
 def covering(a: Value, b: Value) -> tuple[int, int]:
+    """The range of the narrowest integer type that holds both values."""
     lo, hi = min(bounds(a)[0], bounds(b)[0]), max(bounds(a)[1], bounds(b)[1])
     return range_of(bits_for(lo, hi), lo < 0)
 
 
 def constant_gap(a: Value, b: Value) -> int | None:
+    """`a - b`, if it is easily seen to be a constant."""
     if a is b:
         return 0
     if not (_is_short(a) and _is_short(b)):

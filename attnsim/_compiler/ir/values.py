@@ -27,6 +27,8 @@ _WORD_BITS = 32
 
 
 class Values(Logic):
+    """Makes pure operations. It folds them, and gives equal ones as one object."""
+
     def rebuild(self, op: Op, args: Sequence[Value]) -> Value:
         """The same operation on other arguments."""
         self.where = op.where

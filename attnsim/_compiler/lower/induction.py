@@ -35,6 +35,8 @@ class Induction:
 
 
 class Analysis:
+    """What computing ahead finds of one loop's induction variables and trip count."""
+
     def __init__(self, frame: Frame, loop: Region, starts: Mapping[str, Item], when: Value) -> None:
         self._frame, self._values, self._when = frame, frame.values, when
         code = [i for block in loop.blocks for i in frame.function.blocks[block]]

@@ -46,6 +46,8 @@ def channels(effects: Sequence[Op]) -> list[list[list[Op]]]:
 
 
 class Dependences:
+    """Which effects of one block must wait for which."""
+
     def __init__(self, schedule: Schedule) -> None:
         self._loop: Loop | None = schedule.loop
         self._effects = [op for op in schedule.ops if op.target is not None]

@@ -14,6 +14,8 @@ _EXACT_SYMBOLS = {"eq": "==", "lt": "<", "div": "/", "rem": "%"}
 
 
 class Expressions(ABC):
+    """Writes values as Verilog. A subclass says which signal holds each result."""
+
     def __init__(self, widths: Widths) -> None:
         self.widths = widths
 

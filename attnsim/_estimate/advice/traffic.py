@@ -22,6 +22,7 @@ _REMEDIES = {
 
 
 def broken_bursts(profile: Profile) -> Iterator[Finding]:
+    """Loops that make an m_axi request in each iteration."""
     for block, schedule in profile.design.schedules.items():
         if not profile.nests[block]:
             continue
@@ -76,6 +77,7 @@ def _unhidden(op: Op, loop: Loop, wait: int, stake: float) -> Finding:
 
 
 def memory_bound_loops(profile: Profile, memory: MemoryModel) -> Iterator[Finding]:
+    """Pipelines whose pace is set by their m_axi ports."""
     useful_bytes = min(_WIDEST_WORD_BYTES, power_of_two_from(int(memory.bytes_per_cycle)))
     for loop in loops(profile.design.body):
         schedule, totals = profile.design.pipeline(loop), profile.totals[loop]

@@ -25,25 +25,30 @@ _ACTIONS = {
 
 
 def counted(number: int, one: str, many: str | None = None) -> str:
+    """As in `1 word` and `1,024 words`."""
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def listed(items: Sequence[str]) -> str:
+    """As in `a, b and c`. A long list ends with a count of the rest."""
     if len(items) > _MOST_LISTED + 1:
         items = [*items[:_MOST_LISTED], f"{len(items) - _MOST_LISTED} more"]
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
 def quoted(memories: Iterable[Memory]) -> str:
+    """The memories' names, as a list in backquotes."""
     return listed(list(dict.fromkeys(f"`{memory.name}`" for memory in memories)))
 
 
 def with_article(phrase: str) -> str:
+    """As in `a 7-cycle add` and `an 8-cycle add`."""
     number = phrase.partition("-")[0]
     return f"{'an' if phrase[0] in 'aeiou8' or number in ('11', '18') else 'a'} {phrase}"
 
 
 def operator_name(op: Op) -> str:
+    """As in `integer multiply`."""
     if op.kind == "core":
         format_, _, action = op.label.partition("_")
         name = "conversion" if "_" in action else _ACTIONS.get(action, action)
@@ -74,6 +79,7 @@ def operators(ops: Sequence[Op], schedule: Schedule) -> str:
 
 
 def fifo_name(memory: Memory, bank: int) -> str:
+    """The stream's name, with its indices if it is one of an array."""
     indices = ""
     for dimension in reversed(range(len(memory.shape) if memory.banks > 1 else 0)):
         bank, index = divmod(bank, memory.factor(dimension))
@@ -82,9 +88,11 @@ def fifo_name(memory: Memory, bank: int) -> str:
 
 
 def stream_pragma(memory: Memory, depth: int) -> str:
+    """The pragma that gives a stream this depth, and where the stream is declared."""
     place = f"  // {memory.where.file}:{memory.where.line}" if memory.where else ""
     return f"#pragma HLS stream variable={memory.name} depth={depth}{place}"
 
 
 def power_of_two_from(number: int) -> int:
+    """The least power of two that is no less than the number."""
     return 1 << (number - 1).bit_length()

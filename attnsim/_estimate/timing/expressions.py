@@ -17,20 +17,25 @@ _RECURRING_WRAP_BITS = 16
 
 
 class Code(NamedTuple):
+    """A C expression, and how it moves with the linear words."""
+
     text: str
     drift: Drift = ()
 
 
 def width_of(*values: Value) -> int:
+    """The bits of a C integer that holds all of the values: a multiple of 64."""
     bits = max(bits_for(*bounds(value)) for value in values)
     return 64 if bits <= _WORD_BITS else max(2, bits // 64 + 1) * 64
 
 
 def type_of(width: int) -> str:
+    """The C type of this width."""
     return "Word" if width == 64 else f"_BitInt({width})"
 
 
 def literal(number: int) -> str:
+    """The number as C, however wide it is."""
     return f"({number}{'ll' if abs(number) >> 63 == 0 else 'wb'})"
 
 

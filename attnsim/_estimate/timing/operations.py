@@ -15,6 +15,8 @@ SPELT_OUT = {"add": "+", "mul": "*"}
 
 @dataclass
 class Operations:
+    """Writes the C of each effect and core."""
+
     state: State
     slice: Slice
     #: For each operation that can stall, the linear word that totals how long it has.

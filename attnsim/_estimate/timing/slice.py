@@ -37,6 +37,7 @@ _MOST_RECOMPUTED = 200
 
 
 def is_channel(op: Op) -> bool:
+    """Whether the operation uses a stream or m_axi, and so can stall."""
     return op.target is not None and op.target.kind in ("stream", "axi")
 
 

@@ -23,6 +23,8 @@ Stages = Mapping[int, list[Op]]
 
 
 class Stage(NamedTuple):
+    """The operations of one stage of a schedule, and when they run."""
+
     ops: Sequence[Op]
     #: A condition in C.
     active: str
@@ -32,10 +34,12 @@ class Stage(NamedTuple):
 
 
 def linear(word: int) -> Code:
+    """One of the linear words, as C."""
     return Code(f"linear[{word}]", ((word, 1),))
 
 
 def is_timed(stages: Stages) -> bool:
+    """Whether any of the stages can stall."""
     return any(is_channel(op) for ops in stages.values() for op in ops)
 
 
@@ -46,6 +50,8 @@ def _work_of(op: Op) -> int:
 
 
 class Writer:
+    """Collects the lines of a timing program."""
+
     def __init__(self, state: State, slice_: Slice) -> None:
         self.state, self.slice = state, slice_
         self.operations = Operations(state, slice_)
