@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from attnsim._compiler.frontend.markers import ENTER, EXTENT, LEAVE, PRAGMA, TOP
     from attnsim._compiler.frontend.outline import definitions
     from attnsim._compiler.frontend.places import Location, Places, place_of
-    from attnsim._compiler.frontend.pragmas import Pragma, positional_option, switches
+    from attnsim._compiler.frontend.pragmas import Pragma, load_pragmas, positional_option, switches
     from attnsim._compiler.frontend.signature import RETURN, Parameter
     from attnsim._compiler.frontend.tokens import Unit as TranslationUnit
     from attnsim._compiler.frontend.tokens import tokenise

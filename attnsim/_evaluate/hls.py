@@ -70,6 +70,7 @@ def read(session: Session) -> tuple[Settings, Kernel]:
         report.benchmark = settings.workload.name
 
     tool("clang++")  # an install shows its own progress, and is no part of a stage's time
+    _compiler.load_pragmas()  # parsing needs them, and must not import beside `preload`
     loading = session.pool.start(partial(preload, session))
     with session.stage("parse", "compiling the source") as folder:
         kernel = parse(settings.sources, folder)

@@ -1,5 +1,7 @@
 import dis
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,6 +35,19 @@ def test_the_docs_list_exactly_what_is_defined():
         for written, reason in each.without_effect.items()
     ]
     assert NOT_MODELLED.isdisjoint(DEFINITIONS)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "parse_pragma('pipeline', ('kernel.cpp', 7), {}, [])",
+        "'off' in switches('pipeline')",
+        "positional_option('allocation') == 'instances'",
+    ],
+)
+def test_the_pragmas_are_known_before_the_rest_of_the_compiler_loads(claim):
+    program = f"from attnsim._compiler.frontend.pragmas import *; assert {claim}"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.parametrize("definition", HANDLED, ids=lambda definition: definition.name)

@@ -1,6 +1,6 @@
 """The syntax of `#pragma HLS`, and the form of a pragma's definition.
 
-Those in `lower/pragmas/definitions.py` enter `DEFINITIONS` as the compiler loads.
+Those in `lower/pragmas/definitions.py` enter `DEFINITIONS` when the first is looked up.
 """
 
 from __future__ import annotations
@@ -100,14 +100,21 @@ def define_without_effect(name: str, options: str, reason: str) -> None:
     DEFINITIONS[name] = PragmaDefinition(name, "body", None, _inert_options(inert), inert)
 
 
+def load_pragmas() -> Mapping[str, PragmaDefinition]:
+    """Every pragma's definition, by name. They load late, since they import this module."""
+    import attnsim._compiler.lower.pragmas  # noqa: F401
+
+    return DEFINITIONS
+
+
 def positional_option(name: str) -> str:
     """The option that a Tcl directive gives as its last word, with no name."""
-    return DEFINITIONS[name].positional if name in DEFINITIONS else "variable"
+    return found.positional if (found := load_pragmas().get(name)) else "variable"
 
 
 def switches(name: str) -> dict[str, Option]:
     """The options of a pragma that take no value. An unknown pragma has none."""
-    options = DEFINITIONS[name].options if name in DEFINITIONS else {}
+    options = found.options if (found := load_pragmas().get(name)) else {}
     return {key: option for key, option in options.items() if option.kind == "switch"}
 
 
@@ -149,10 +156,10 @@ def parse_pragma(
     """Parse what follows `#pragma HLS`. Whatever is dropped leaves a warning in `notes`."""
     items = _items(text)
     name = items.pop(0)[0].lower() if items else ""
-    if name not in DEFINITIONS:
+    if not (definition := load_pragmas().get(name)):
         notes.append(_unknown(name, location))
         return None
-    known = DEFINITIONS[name].options
+    known = definition.options
     alone = {word: (key, word) for key, option in known.items() for word in option.choices}
     alone |= {key: (key, "true") for key, option in known.items() if option.kind == "switch"}
     options: dict[str, str] = {}
