@@ -258,5 +258,5 @@ def test_without_a_record_a_file_that_would_not_change_is_taken_over(attnsim):
     Path("out/.attnsim-run.json").unlink()
     changed = "compile k.cpp -w qwen3_tiny -D SCALE=6 --out out"
     assert_refused(attnsim, changed, ".mem")
-    assert_done(attnsim, "compile k.cpp -w sdpa_tiny --clock 2 --out out")
+    assert_done(attnsim, "compile k.cpp -w sdpa_tiny --device u250 --out out")
     assert_done(attnsim, changed)
