@@ -53,6 +53,19 @@ def test_every_public_name_loads_and_is_documented():
     assert not hasattr(attnsim, "evalute")
 
 
+def test_threads_may_ask_the_faces_at_once():
+    script = """
+import random, sys
+from concurrent.futures import ThreadPoolExecutor
+from attnsim import _compiler, _workloads
+asked = [(room, name) for room in (_compiler, _workloads) for name in room.__all__]
+random.Random(0).shuffle(asked)
+sys.setswitchinterval(1e-5)
+list(ThreadPoolExecutor(8).map(lambda each: getattr(*each), asked))
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
 def test_every_public_definition_has_a_docstring():
     """Ruff's rules for this skip private packages, which all of the rooms are."""
     assert not [

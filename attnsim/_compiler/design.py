@@ -8,13 +8,13 @@ from math import lcm
 
 from attnsim._compiler.bind import bind
 from attnsim._compiler.bind.waves import Waves
-from attnsim._compiler.frontend import Kernel
+from attnsim._compiler.frontend.kernel import Kernel
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.garbage import without_collection
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Block, Call, Loop, Node, Waiver, block_at, loops
-from attnsim._compiler.lower import Lowered, lower
 from attnsim._compiler.lower.interface import Interface
+from attnsim._compiler.lower.walker import Lowered, lower
 from attnsim._compiler.netlist import Netlist
 from attnsim._compiler.passes import Watcher, run_passes
 from attnsim._compiler.passes.lanes import UnevenLanesError, uneven_accesses

@@ -9,6 +9,7 @@ import ast
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from itertools import accumulate
 from pathlib import Path
 
 
@@ -27,6 +28,8 @@ def lazy_face(package: str) -> tuple[Callable[[str], object], Callable[[], list[
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         module, original = homes[name]
-        return getattr(import_module(module), original)
+        # Packages first: Python locks a module before its package, so two threads could cross.
+        *_, home = map(import_module, accumulate(module.split("."), "{}.{}".format))
+        return getattr(home, original)
 
     return load, lambda: [*vars(sys.modules[package]), *homes], sorted(homes)

@@ -10,6 +10,7 @@ import yaml
 from attnsim import _vitis
 from attnsim._core import Diagnostic, Sources, Target, UsageError
 from attnsim._evaluate.options import Options, confine
+from attnsim._simulate import with_suffix
 from attnsim._workloads import (
     Binding,
     Device,
@@ -48,9 +49,9 @@ def hls_settings(options: Options) -> Settings:
     """Gather an HLS run's settings from its options, its binding file and its scripts."""
     binding = find_binding(options)
     files = _source_files(_without(options.kernel, _YAML), binding.sources)
-    scripts = _with(files, _SCRIPTS)
+    scripts = with_suffix(files, _SCRIPTS)
     code = _without(files, _SCRIPTS + _HEADERS)
-    headers = _with(files, _HEADERS)
+    headers = with_suffix(files, _HEADERS)
     if not code and not scripts:
         code, headers = headers, []
 
@@ -86,7 +87,7 @@ def hls_settings(options: Options) -> Settings:
 
 def find_binding(options: Options) -> Binding:
     """The binding file that is named, or else the one beside the kernel."""
-    named = [*_with(options.kernel, _YAML), *filter(None, [options.bind])]
+    named = [*with_suffix(options.kernel, _YAML), *filter(None, [options.bind])]
     if len({path.resolve() for path in named}) > 1:
         raise UsageError("usage", f"{named[0]} and {named[-1]} are both binding files; give one")
     file = next(iter(named), None) or next(filter(None, map(binding_beside, options.kernel)), None)
@@ -99,7 +100,7 @@ def _source_files(named: list[Path], listed: Sequence[Path]) -> list[Path]:
     """A named file stands in for the listed one of its name. Other named code replaces them all."""
     names = {file.name for file in named}
     if _without(named, _SCRIPTS + _HEADERS) and not names & {file.name for file in listed}:
-        return [*named, *_with(listed, _SCRIPTS + _HEADERS)]
+        return [*named, *with_suffix(listed, _SCRIPTS + _HEADERS)]
     return [*named, *(file for file in listed if file.name not in names)]
 
 
@@ -150,10 +151,6 @@ def _overridden_shapes(shapes: Mapping[str, str], sources: Sources) -> tuple[Dia
         for value in dict.fromkeys(sources.flags(file).defines[name] for file in sources.files)
         if value not in (size, None)
     )
-
-
-def _with(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:
-    return [path for path in paths if path.suffix.lower() in suffixes]
 
 
 def _without(paths: Sequence[Path], suffixes: tuple[str, ...]) -> list[Path]:

@@ -13,8 +13,8 @@ import numpy as np
 import yaml
 
 from attnsim._core import OutputFiles, UsageError
-from attnsim._workloads.spec import load_workload
 from attnsim._workloads.spec.arrays import Array
+from attnsim._workloads.spec.catalogue import load_workload
 
 MODEL_TYPES = ("llama", "qwen2", "qwen3")
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from attnsim._workloads.spec import Device, Format, Work
+from attnsim._workloads.spec.devices import Device
+from attnsim._workloads.spec.formats import Format
+from attnsim._workloads.spec.workload import Work
 
 #: DSP slices for one multiply-add a cycle. Vitis's float adders take 2 (3 for double), and its
 #: multipliers 2, 3 and 8 for half, single and double. It has no bfloat16 or FP8 cores: their

@@ -20,11 +20,16 @@ from typing import Any
 import numpy as np
 
 from attnsim._core import Argument, Call, Diagnostic, InternalError, Outcome, Severity, UsageError
-from attnsim._workloads.golden import Case, Comparison, compare, explain, make_cases, trivial_answer
-from attnsim._workloads.marshal import Packer, read_outputs, wire
+from attnsim._workloads.golden.cases import Case, make_cases
+from attnsim._workloads.golden.judge import Comparison, compare
+from attnsim._workloads.golden.mistakes import explain, trivial_answer
+from attnsim._workloads.marshal.buffers import Packer, read_outputs
+from attnsim._workloads.marshal.wiring import wire
 from attnsim._workloads.roofline import dsp_per_mac, report_figures
-from attnsim._workloads.spec import Binding, Device, Work, Workload, load_workload, workload_names
-from attnsim._workloads.spec.catalogue import board_name
+from attnsim._workloads.spec.binding import Binding
+from attnsim._workloads.spec.catalogue import board_name, load_workload, workload_names
+from attnsim._workloads.spec.devices import Device
+from attnsim._workloads.spec.workload import Work, Workload
 
 _AXIS_WORDS = {"seq": "token", "dim": "element", "hidden": "element"}
 

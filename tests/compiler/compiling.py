@@ -3,7 +3,7 @@
 import textwrap
 
 from attnsim._compiler import synthesise
-from attnsim._compiler.frontend import parse
+from attnsim._compiler.frontend.kernel import parse
 from attnsim._compiler.ir.regions import loops
 from attnsim._core import Sources, Target
 

@@ -9,7 +9,7 @@ import numpy as np
 from compiler.programs import POINTER_WORDS, STREAM_WORDS
 
 from attnsim._compiler import synthesise, write_verilog
-from attnsim._compiler.frontend import parse
+from attnsim._compiler.frontend.kernel import parse
 from attnsim._core import Call, MemoryModel, Sources, Target
 from attnsim._estimate import estimate
 from attnsim._simulate import cosimulate, csim

@@ -1,7 +1,8 @@
 """A kernel played by Python, so that the judge and the marshalling are tested with no compiler."""
 
 from attnsim._core import Argument, Outcome
-from attnsim._workloads.spec import load_binding, load_workload
+from attnsim._workloads.spec.binding import load_binding
+from attnsim._workloads.spec.catalogue import load_workload
 from attnsim._workloads.spec.codec import encode
 from attnsim._workloads.trial import Trial
 

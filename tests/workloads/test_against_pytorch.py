@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 import attnsim
 from attnsim._cli import main
-from attnsim._workloads.golden import make_cases
-from attnsim._workloads.spec import load_workload
+from attnsim._workloads.golden.cases import make_cases
+from attnsim._workloads.spec.catalogue import load_workload
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -166,7 +166,7 @@ def test_a_saved_model_becomes_a_workload_whose_answer_is_the_models_own(family,
 
 
 def test_a_kernel_on_a_real_layer_of_smollm2_gives_that_models_output(tmp_path):
-    from attnsim._workloads.marshal import read_outputs
+    from attnsim._workloads.marshal.buffers import read_outputs
     from attnsim._workloads.trial import Trial
 
     model = ("--checkpoint", "HuggingFaceTB/SmolLM2-135M-Instruct", "--layer", 3)

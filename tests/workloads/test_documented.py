@@ -5,8 +5,9 @@ import shutil
 from pathlib import Path
 
 import attnsim
-from attnsim._workloads.golden import make_cases
-from attnsim._workloads.spec import load_device, load_workload, shipped_devices, workload_names
+from attnsim._workloads.golden.cases import make_cases
+from attnsim._workloads.spec.catalogue import load_workload, workload_names
+from attnsim._workloads.spec.devices import load_device, shipped_devices
 
 DOCS = Path(__file__).parents[2] / "docs"
 

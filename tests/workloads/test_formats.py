@@ -2,8 +2,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from attnsim._workloads.spec import parse_format
 from attnsim._workloads.spec.codec import decode, encode, poison
+from attnsim._workloads.spec.formats import parse_format
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from attnsim._workloads.families.maths import alibi_slopes, rope_tables
-from attnsim._workloads.golden import make_cases
-from attnsim._workloads.spec import load_workload
+from attnsim._workloads.golden.cases import make_cases
+from attnsim._workloads.spec.catalogue import load_workload
 
 
 def kept_keys(queries, keys, **mask):

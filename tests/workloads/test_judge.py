@@ -9,9 +9,12 @@ from workloads.pretend import trial_of, verdicts_on
 from attnsim._core import Argument, KernelError, Outcome, UsageError
 from attnsim._workloads.families.attention import HeadMistake
 from attnsim._workloads.families.softmax import CoreMistake
-from attnsim._workloads.golden import compare, make_cases, trivial_answer
-from attnsim._workloads.spec import load_workload, parse_format, workload_names
+from attnsim._workloads.golden.cases import make_cases
+from attnsim._workloads.golden.judge import compare
+from attnsim._workloads.golden.mistakes import trivial_answer
+from attnsim._workloads.spec.catalogue import load_workload, workload_names
 from attnsim._workloads.spec.codec import round_to
+from attnsim._workloads.spec.formats import parse_format
 
 TINY = [name for name in workload_names() if name.endswith("tiny")]
 FORMATS = ["float16", "bfloat16", "fp8", "int8", "ap_fixed<16,5>"]

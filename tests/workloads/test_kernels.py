@@ -11,7 +11,7 @@ from click.testing import CliRunner
 import attnsim
 from attnsim._cli import main
 from attnsim._evaluate.options import DEFAULT_MAX_CYCLES
-from attnsim._workloads.spec import load_workload, workload_names
+from attnsim._workloads.spec.catalogue import load_workload, workload_names
 
 KERNELS = attnsim.catalogue().kernels
 TINY = {

@@ -8,7 +8,7 @@ import pytest
 from workloads.pretend import trial_of
 
 from attnsim._core import Argument, Field, KernelError, Outcome, UsageError
-from attnsim._workloads.marshal import Packer, read_outputs
+from attnsim._workloads.marshal.buffers import Packer, read_outputs
 from attnsim._workloads.spec.codec import round_to
 
 SMALL = {"kind": "sdpa", "heads": 2, "seq_len": 3, "head_dim": 4}

@@ -10,7 +10,7 @@ import attnsim
 from attnsim._core import data_dir
 from attnsim._toolchain import tool
 from attnsim._vitis import testbench_source, write_vectors
-from attnsim._workloads.spec import load_workload
+from attnsim._workloads.spec.catalogue import load_workload
 from attnsim._workloads.trial import Trial
 
 SWAP_PAIRS = """

@@ -8,8 +8,8 @@ from workloads.pretend import trial_of, verdicts_on
 
 import attnsim
 from attnsim._core import UsageError
-from attnsim._workloads.golden import make_cases
-from attnsim._workloads.spec import load_workload
+from attnsim._workloads.golden.cases import make_cases
+from attnsim._workloads.spec.catalogue import load_workload
 
 PLUGIN = """\
 kind: plugin

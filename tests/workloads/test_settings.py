@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from attnsim._core import UsageError
-from attnsim._workloads.spec import load_binding, load_device, load_workload, shipped_devices
+from attnsim._workloads.spec.binding import load_binding
+from attnsim._workloads.spec.catalogue import load_workload
+from attnsim._workloads.spec.devices import load_device, shipped_devices
 
 DESIGNS = Path(__file__).parents[3] / "shared" / "vitis" / "designs.csv"
 
@@ -210,7 +212,7 @@ def test_every_part_of_the_public_designs_is_known():
 
 
 def test_settings_load_without_numpy():
-    loads = "import attnsim._workloads.spec as s; s.load_device()"
+    loads = "import attnsim._workloads as s; s.load_device()"
     loads += "; [s.load_workload(name).work() for name in s.workload_names()]"
     loads += "; import attnsim._workloads.families.plugin"
     code = f"{loads}; import sys; print(*sys.modules)"

@@ -11,7 +11,7 @@ from attnsim._compiler.bind.operators import share_operators
 from attnsim._compiler.bind.rams import plan_rams
 from attnsim._compiler.bind.waves import Waves
 from attnsim._compiler.ir.regions import Block, Node
-from attnsim._compiler.lower import Lowered
+from attnsim._compiler.lower.walker import Lowered
 from attnsim._compiler.netlist import Netlist, Site
 from attnsim._compiler.schedule.costs import Costs
 from attnsim._compiler.schedule.result import Schedule

@@ -11,7 +11,7 @@ from attnsim._compiler.frontend.debug import DebugInfo
 from attnsim._compiler.frontend.llvm import BODY, VARIABLE
 from attnsim._compiler.frontend.markers import TOP
 from attnsim._compiler.frontend.places import place_of
-from attnsim._compiler.operators import CMATH
+from attnsim._compiler.operators.catalogue import CMATH
 from attnsim._core import KernelError
 
 #: Takes one pointer for each of `Kernel.arguments`, whatever the top's own calling convention.

@@ -21,7 +21,8 @@ from attnsim._compiler.ir.patterns import (
     pieces,
     with_constant,
 )
-from attnsim._compiler.operators import OPERATORS, fold
+from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler.operators.library import fold
 
 _WORD_BITS = 32
 

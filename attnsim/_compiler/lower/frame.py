@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 
-from attnsim._compiler.frontend import Kernel
 from attnsim._compiler.frontend.calls import ARGUMENT
 from attnsim._compiler.frontend.debug import CType, DebugInfo, from_llvm
+from attnsim._compiler.frontend.kernel import Kernel
 from attnsim._compiler.frontend.link import ENTRY
 from attnsim._compiler.frontend.llvm import Instruction, Module, Operand, Type
 from attnsim._compiler.ir.builder import Builder

@@ -8,7 +8,7 @@ from attnsim._compiler.frontend.link import MATHS_CALL
 from attnsim._compiler.frontend.llvm import Type
 from attnsim._compiler.ir.ops import Value
 from attnsim._compiler.lower.arithmetic import Arithmetic
-from attnsim._compiler.operators import CMATH
+from attnsim._compiler.operators.catalogue import CMATH
 
 _ALIASES = {"minnum": "fmin", "maxnum": "fmax", "minimumnum": "fmin", "maximumnum": "fmax"}
 _FLOAT = {*CMATH, "powi", "fabs", "copysign", "fmin", "fmax"}

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from attnsim._compiler.frontend import Kernel
+from attnsim._compiler.frontend.kernel import Kernel
 from attnsim._compiler.frontend.llvm import Instruction, Operand
 from attnsim._compiler.ir.logic import literals
 from attnsim._compiler.ir.ops import Op, Value, range_of

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Node
 from attnsim._compiler.ir.verify import verify
-from attnsim._compiler.lower import Lowered
+from attnsim._compiler.lower.walker import Lowered
 from attnsim._compiler.passes.balance import balance
 from attnsim._compiler.passes.banks import (
     assign_banks,

@@ -15,7 +15,8 @@ from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.ops import Op, bounds, walk
 from attnsim._compiler.ir.regions import Block, Dataflow, Invoke, Loop, Node, loops
 from attnsim._compiler.ir.storage import Memory
-from attnsim._compiler.lower import Choices, Lowered, Passed
+from attnsim._compiler.lower.calls import Choices, Passed
+from attnsim._compiler.lower.walker import Lowered
 from attnsim._compiler.passes.plan import FULLY, Plan
 
 

@@ -21,7 +21,7 @@ from attnsim._compiler.ir.regions import (
     nodes,
     only_region,
 )
-from attnsim._compiler.lower import Lowered
+from attnsim._compiler.lower.walker import Lowered
 from attnsim._compiler.passes.constancy import becomes_constant
 from attnsim._compiler.passes.prune import mark_constants, prune
 from attnsim._core import Diagnostic, KernelError

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from attnsim._compiler.ir.ops import Op, Value
-from attnsim._compiler.operators import OPERATORS
+from attnsim._compiler.operators.catalogue import OPERATORS
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._core import Target, UsageError, data_dir, read_text
 

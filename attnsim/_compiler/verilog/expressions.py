@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 
 from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, is_wiring
-from attnsim._compiler.operators import OPERATORS
+from attnsim._compiler.operators.catalogue import OPERATORS
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._compiler.verilog.syntax import Signal, constant
 

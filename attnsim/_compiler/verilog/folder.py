@@ -13,7 +13,7 @@ from attnsim._compiler.garbage import without_collection
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Block, own_nodes
 from attnsim._compiler.netlist import Fifos, Module
-from attnsim._compiler.operators import verilog_files
+from attnsim._compiler.operators.dispatch import verilog_files
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.verilog.channels import build_fifo, hold_fifo_end
 from attnsim._compiler.verilog.context import Context

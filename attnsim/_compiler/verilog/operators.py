@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from attnsim._compiler.ir.ops import Op, Value, bounds
 from attnsim._compiler.netlist import Pool
-from attnsim._compiler.operators import OPERATORS
+from attnsim._compiler.operators.catalogue import OPERATORS
 from attnsim._compiler.schedule.costs import Unit
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.schedule.widths import Widths

@@ -7,7 +7,8 @@ from pathlib import Path
 import jinja2
 
 from attnsim._core import UsageError
-from attnsim._workloads.spec import Format, Tensor, Workload
+from attnsim._workloads.spec.formats import Format
+from attnsim._workloads.spec.workload import Tensor, Workload
 
 _C_TYPES = {
     "float64": "double",

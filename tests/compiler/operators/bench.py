@@ -10,7 +10,9 @@ from unittest import mock
 import numpy as np
 from pyverilator import PyVerilator
 
-from attnsim._compiler.operators import OPERATORS, fast_package, model_library, verilog_files
+from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler.operators.dispatch import verilog_files
+from attnsim._compiler.operators.library import fast_package, model_library
 from attnsim._core import data_dir
 from attnsim._toolchain import cached_build, tool
 from attnsim._toolchain.tools import tool_environment

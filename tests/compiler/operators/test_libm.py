@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from compiler.operators.vectors import float_corners, from_bits, random_floats, ulp_errors
 
-from attnsim._compiler.operators import model_library
+from attnsim._compiler.operators.library import model_library
 from attnsim._core import data_dir
 from attnsim._toolchain import run_tool, tool
 

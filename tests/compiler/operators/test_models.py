@@ -7,8 +7,8 @@ import pytest
 import yaml
 from compiler.operators.vectors import exact_reference, model, to_bits
 
-from attnsim._compiler.operators import OPERATORS, fold
-from attnsim._compiler.operators.library import shared_library
+from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler.operators.library import fold, shared_library
 from attnsim._compiler.operators.tables import generated_files
 from attnsim._core import data_dir
 
@@ -24,7 +24,7 @@ def test_every_operator_has_a_price():
 
 
 def test_import_is_light():
-    code = "import sys, attnsim._compiler.operators; sys.exit('numpy' in sys.modules)"
+    code = "import sys, attnsim._compiler.operators.library; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

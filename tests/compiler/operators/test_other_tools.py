@@ -4,7 +4,8 @@ import pytest
 from compiler.operators.bench import Bank, fast_models
 from compiler.operators.vectors import model, operands
 
-from attnsim._compiler.operators import OPERATORS, verilog_files
+from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler.operators.dispatch import verilog_files
 from attnsim._toolchain import run_tool, tool
 
 QUICK_IN_YOSYS = ("f32_add", "f32_mul", "f32_div", "f32_exp", "f32_pow", "f32_sin", "f64_to_f16")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from attnsim._compiler.operators import verilog_files
+from attnsim._compiler.operators.dispatch import verilog_files
 from attnsim._core import Rtl
 from attnsim._simulate import read_source
 

@@ -7,7 +7,8 @@ import pytest
 from compiler.operators.bench import EXPRESSION_BANKS, SWEEP_BANKS, TIMING_BANKS, Bench
 from compiler.operators.vectors import errors_against_numpy, model, operands
 
-from attnsim._compiler.operators import OPERATORS, fold
+from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler.operators.library import fold
 
 
 @pytest.fixture(scope="module")

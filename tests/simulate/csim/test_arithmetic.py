@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from simulate.csim.native import run
 
-from attnsim._compiler.operators import fold
+from attnsim._compiler.operators.library import fold
 
 
 @pytest.mark.parametrize(("real", "suffix", "form"), [("float", "f", "f32"), ("double", "", "f64")])

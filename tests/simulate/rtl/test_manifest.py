@@ -5,8 +5,7 @@ import pytest
 from simulate.cosim.designs import ADD_STREAMS, AXI_COPY, SCALE
 
 from attnsim._core import UsageError
-from attnsim._simulate.rtl import write_manifest
-from attnsim._simulate.rtl.manifest import read_manifest
+from attnsim._simulate.rtl.manifest import read_manifest, write_manifest
 
 
 @pytest.mark.parametrize("design", [AXI_COPY, SCALE, ADD_STREAMS], ids=lambda rtl: rtl.top)
