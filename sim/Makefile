@@ -18,13 +18,10 @@ ATTNSIM ?= $(firstword $(wildcard $(HERE)/../.venv/bin/attnsim) attnsim)
 
 export COCOTB_TEST_MODULES
 
-.PHONY: sim clean
+.PHONY: sim
 
 sim:
 	$(ATTNSIM) cocotb $(KERNEL) --sim $(SIM) --build-dir $(SIM_BUILD) \
 	  $(if $(WORKLOAD),--workload $(WORKLOAD)) $(if $(BIND),--bind $(BIND)) \
 	  $(if $(STALLS),--stalls $(STALLS)) $(if $(SEED),--seed $(SEED)) \
 	  $(if $(filter 1,$(WAVES)),--waves) $(ARGS)
-
-clean:
-	rm -rf $(SIM_BUILD) results.xml
