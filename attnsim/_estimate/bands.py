@@ -11,7 +11,8 @@ from attnsim._core import Band, data_dir
 @cache
 def _ratios() -> Mapping[str, tuple[float, float]]:
     text = (data_dir("configs") / "error_bands.yaml").read_text(encoding="utf-8")
-    return {key: (low, high) for key, (low, high) in yaml.safe_load(text)["ratios"].items()}
+    ratios = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["ratios"]
+    return {key: (low, high) for key, (low, high) in ratios.items()}
 
 
 def error_bands(figures: Mapping[str, float | None]) -> Mapping[str, Band]:

@@ -81,7 +81,7 @@ def link_units(texts: Sequence[str], main_file: str) -> str:
 def _link(texts: Sequence[str]) -> str:
     if len(texts) == 1:
         return texts[0]
-    import llvmlite.binding as llvm
+    import llvmlite.binding as llvm  # 30 ms, spent while clang runs
 
     module, *others = map(llvm.parse_assembly, texts)
     for other in others:
@@ -203,7 +203,7 @@ def _name_allocas(body: str) -> str:
 
 def run_passes(text: str, passes: Sequence[str]) -> str:
     """The IR after LLVM's passes of these names."""
-    import llvmlite.binding as llvm
+    import llvmlite.binding as llvm  # 30 ms, spent while clang runs
 
     llvm.initialize_native_target()
     module = llvm.parse_assembly(text, llvm.create_context())
