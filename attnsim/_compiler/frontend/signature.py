@@ -12,6 +12,8 @@ from attnsim._compiler.frontend.places import Location
 from attnsim._core import Argument, Field, KernelError
 
 RETURN = "ap_return"
+#: A global that is set once the global constructors have run.
+CONSTRUCTED = "__attnsim_constructed"
 _ATTRIBUTES = re.compile(r"\b(noundef|signext|zeroext|dso_local|internal|linkonce_odr|fastcc) ")
 
 
@@ -128,7 +130,7 @@ def entry_point(top_name: str, top: Body, parameters: list[Parameter], module_te
         code += [f"%result = {call}", f"store {result} %result, ptr {slots[RETURN]}, align 1"]
     signature = ", ".join(f"ptr {slot}" for slot in slots.values())
     body = "".join(f"{line}\n" if line.endswith(":") else f"  {line}\n" for line in code)
-    flag = "\n@__attnsim_constructed = internal global i8 0\n"
+    flag = f"\n@{CONSTRUCTED} = internal global i8 0\n"
     return f"{flag}define void @{ENTRY}({signature}) {{\nentry:\n{body}  ret void\n}}\n"
 
 
@@ -139,12 +141,12 @@ def _construct_globals(module_text: str) -> list[str]:
     if not names:
         return []
     return [
-        "%constructed = load i8, ptr @__attnsim_constructed",
+        f"%constructed = load i8, ptr @{CONSTRUCTED}",
         "%first = icmp eq i8 %constructed, 0",
         "br i1 %first, label %construct, label %run",
         "construct:",
         *(f"call void {name}()" for name in names),
-        "store i8 1, ptr @__attnsim_constructed",
+        f"store i8 1, ptr @{CONSTRUCTED}",
         "br label %run",
         "run:",
     ]

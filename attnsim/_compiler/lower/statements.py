@@ -8,7 +8,10 @@ from attnsim._compiler.frontend.calls import RESULT
 from attnsim._compiler.frontend.link import is_printing
 from attnsim._compiler.frontend.llvm import Instruction
 from attnsim._compiler.frontend.markers import ENTER, LEAVE, PRAGMA, TOP
+from attnsim._compiler.frontend.signature import CONSTRUCTED
+from attnsim._compiler.ir.logic import literals
 from attnsim._compiler.ir.ops import Kind, Value
+from attnsim._compiler.ir.regions import Loop
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.lower.arithmetic import PURE, Item, pointer
 from attnsim._compiler.lower.calls import Calls
@@ -53,6 +56,7 @@ class Statements:
         elif opcode == "load":
             source = pointer(frame.item(instruction.operands[0]))
             _note_width(source, instruction.type.accessed_bytes)
+            self._stop_folding(source)
             bits = source.load(frame.builder, instruction.type.accessed_bytes, when)
             result = frame.maths.unpack(bits, instruction.type)
         elif opcode == "store":
@@ -120,13 +124,26 @@ class Statements:
         if not self._folds_into_initial_value(target, size, bits, when):
             target.store(frame.builder, size, bits, when)
 
+    def _stop_folding(self, *accessed: Item) -> None:
+        """A later store must not move to before an access that a constructor makes at run time."""
+        if self.constructing is not None:
+            variables = (v for each in accessed if isinstance(each, Pointer) for v in each.targets)
+            memories = (memory for variable in variables for memory in variable.memories.values())
+            self.constructing.update(memory for memory in memories if memory.kind == "static")
+
     def _folds_into_initial_value(
         self, target: Pointer, size: int, bits: Value, when: Value
     ) -> bool:
         memories = [m for variable in target.targets for m in variable.memories.values()]
         if self.constructing is None or any(memory.kind != "static" for memory in memories):
             return False
-        is_fixed = len(target.targets) == 1 and self.constructing.isdisjoint(memories)
+        # The flag must start clear if any constructor's work is left for the first call.
+        must_run = self.constructing and any(memory.name == CONSTRUCTED for memory in memories)
+        in_loop = any(isinstance(scope.owner, Loop) for scope in self._frame.scopes)
+        is_certain = len(literals(when)) == 1 and not (must_run or in_loop)
+        is_fixed = (
+            is_certain and len(target.targets) == 1 and self.constructing.isdisjoint(memories)
+        )
         if is_fixed and isinstance(bits, int) and isinstance(target.offset, int):
             target.targets[0].initialise(self._frame.values, target.offset, size, bits)
             return True
@@ -155,8 +172,7 @@ class Statements:
             target, source = pointer(frame.item(call.operands[0])), frame.item(call.operands[1])
             size = frame.maths.unsigned(frame.number(call.operands[2]), call.operands[2].type.bits)
             assert not isinstance(source, tuple)
-            if self.constructing is not None:
-                self.constructing.update(m for v in target.targets for m in v.memories.values())
+            self._stop_folding(target, source)
             if isinstance(source, Pointer) and isinstance(size, int):
                 for one, other in ((source, target), (target, source)):
                     words = (m.bits // 8 for v in other.targets for m in v.memories.values())
