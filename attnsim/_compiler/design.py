@@ -16,10 +16,10 @@ from attnsim._compiler.ir.regions import Block, Call, Loop, Node, Waiver, block_
 from attnsim._compiler.lower.interface import Interface
 from attnsim._compiler.lower.walker import Lowered, lower
 from attnsim._compiler.netlist import Netlist
-from attnsim._compiler.passes import Watcher, run_passes
+from attnsim._compiler.passes import Watcher, prepare, run_passes
 from attnsim._compiler.passes.lanes import UnevenLanesError, uneven_accesses
 from attnsim._compiler.passes.parameters import choose_parameters, needed_as_constants
-from attnsim._compiler.passes.plan import Plan, make_plan
+from attnsim._compiler.passes.plan import Plan
 from attnsim._compiler.schedule.check import check
 from attnsim._compiler.schedule.costs import Costs
 from attnsim._compiler.schedule.dependences import Dependences
@@ -83,7 +83,7 @@ def synthesise(
 def _synthesise(
     kernel: Kernel, target: Target, merging: Callable[[Op], int], watch: Watcher | None
 ) -> Design:
-    lowered, plan = _lower(kernel, target)
+    lowered, plan = _lower(kernel, target, watch)
     body = run_passes(lowered, plan, target, merging, watch)
     costs, waves = Costs(target, Widths(body)), Waves()
     schedules = place(body)
@@ -103,15 +103,15 @@ def _synthesise(
     )
 
 
-def _lower(kernel: Kernel, target: Target) -> tuple[Lowered, Plan]:
+def _lower(kernel: Kernel, target: Target, watch: Watcher | None) -> tuple[Lowered, Plan]:
     """Lower with every argument in sight, and again if some must become parameters."""
     lowered = lower(kernel, target, {})
-    plan = make_plan(lowered, target.pipeline_loops)
+    plan = prepare(lowered, target, watch)
     choices = choose_parameters(lowered, plan)
     while choices:
         shared = lower(kernel, target, choices)
         if not (constants := needed_as_constants(plan, shared)):
-            return shared, make_plan(shared, target.pipeline_loops)
+            return shared, prepare(shared, target, watch)
         choices = {marker: each for marker, each in choices.items() if marker not in constants}
     return lowered, plan
 

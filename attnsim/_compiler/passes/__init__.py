@@ -21,8 +21,9 @@ from attnsim._compiler.passes.flatten import flatten
 from attnsim._compiler.passes.forward import forward_stores
 from attnsim._compiler.passes.hoist import hoist_cells
 from attnsim._compiler.passes.lanes import refuse_mixed_lanes
-from attnsim._compiler.passes.plan import Plan
+from attnsim._compiler.passes.plan import Plan, make_plan
 from attnsim._compiler.passes.prune import prune
+from attnsim._compiler.passes.roms import fill_roms
 from attnsim._compiler.passes.unroll import unroll
 from attnsim._core import Target
 
@@ -32,6 +33,12 @@ _Pass = Callable[[list[Node]], list[Node] | None]
 Watcher = Callable[[str, list[Node]], None]
 
 
+def prepare(lowered: Lowered, target: Target, watch: Watcher | None) -> Plan:
+    """Run the passes that need every loop rolled, and then plan which loops unroll."""
+    lowered.body = _run({"lower": prune, "fill_roms": fill_roms}, lowered.body, watch)
+    return make_plan(lowered, target.pipeline_loops)
+
+
 def run_passes(
     lowered: Lowered,
     plan: Plan,
@@ -39,10 +46,9 @@ def run_passes(
     merging: Callable[[Op], int],
     watch: Watcher | None,
 ) -> list[Node]:
-    """From a lowered body to one that can be scheduled, verifying it after each pass."""
+    """From a prepared body to one that can be scheduled."""
     values, notes, may_balance = lowered.values, lowered.notes, lowered.top.balances
     passes: dict[str, _Pass] = {
-        "lower": lambda body: body,
         "unroll": lambda body: prune(unroll(body, values, plan, merging)),
         "check_lanes": refuse_mixed_lanes,
         "split_into_registers": lambda body: split_into_registers(body, target.complete_threshold),
@@ -58,7 +64,10 @@ def run_passes(
         "assign_banks": lambda body: assign_banks(body, values),
         "prune": prune,
     }
-    body = lowered.body
+    return _run(passes, lowered.body, watch)
+
+
+def _run(passes: dict[str, _Pass], body: list[Node], watch: Watcher | None) -> list[Node]:
     for name, run in passes.items():
         made = run(body) or body
         if made is not body or watch:  # a pass that changes it in place is caught at the next

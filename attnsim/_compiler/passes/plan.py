@@ -23,7 +23,6 @@ from attnsim._compiler.ir.regions import (
 )
 from attnsim._compiler.lower.walker import Lowered
 from attnsim._compiler.passes.constancy import becomes_constant
-from attnsim._compiler.passes.prune import mark_constants, prune
 from attnsim._core import Diagnostic, KernelError
 
 MAX_COPIES = 65_536
@@ -35,8 +34,6 @@ FULLY = 0
 
 def make_plan(lowered: Lowered, threshold: int) -> Plan:
     """`threshold` is Vitis's `pipeline_loops`: how many iterations a pipeline swallows unasked."""
-    lowered.body = prune(lowered.body)
-    mark_constants(lowered.body)
     plan, body = Plan(threshold, lowered.notes), lowered.body
     plan.follow_pragmas(body, pipelined=False)
     if threshold:

@@ -26,6 +26,7 @@ from compiler.programs.statements import (
     statement,
     storage_pragmas,
 )
+from compiler.programs.tables import TABLES
 from compiler.programs.traffic import TRAFFIC
 
 
@@ -38,7 +39,7 @@ def generate(seed, sections=6, idioms=None):
     for _ in range(chooser.randint(0, 2)):
         _pure_function(top.scope)
     top.declare()
-    idioms = idioms or IDIOMS + TRAFFIC + CALLS + (() if program.is_c else CXX_IDIOMS)
+    idioms = idioms or IDIOMS + TRAFFIC + CALLS + TABLES + (() if program.is_c else CXX_IDIOMS)
     for _ in range(sections):
         scope, roll = top.scope, chooser.random()
         if roll < 0.6:
