@@ -1,9 +1,32 @@
 # Operator costs on Alveo and Virtex UltraScale+, as public Vitis HLS reports state them.
 # A variant is [latency, ns of each stage, DSP, LUT, FF]. The scheduler takes the shortest that
-# meets the clock, from the first `impl` unless BIND_OP names another. csynth charges no resources
-# for division, square root, comparison or conversion. Reports showed the latency and area
-# of each plain or `seen` variant; `assumed` ones are interpolated or guessed. Where a report gave no
-# delay, it is put just under that report's budget. Logic and multiplier delays are fits to reports.
+# meets the clock, from the first `impl` unless BIND_OP names another. Reports showed the latency and
+# area of each plain or `seen` variant, and only the latency of those under `assumed_area`; `assumed`
+# ones are interpolated or guessed. Where a report gave no delay, it is put just under that report's
+# budget. Logic and multiplier delays are fits to reports.
+#
+# Vitis HLS lists no area for division, square root, comparison or conversion, though it builds them.
+# Their LUTs and FFs are from the csynth reports of Vivado HLS, which lists them:
+#
+#   core               latency    LUT     FF   report
+#   fdiv                    15    994    761   [1]
+#   fsqrt                   11    615    405   [1]
+#   sitofp, uitofp           5    554    340   [1]
+#   fpext                    1    138    100   [1], [2]
+#   fptrunc                  1    277    128   [2]
+#   fcmp                     1    239     66   [2]
+#   dcmp                     1    469    130   [2]
+#   ddiv                    16  3,246  1,708   [3]
+#   dsqrt                   13  1,896    920   [3]
+#
+#   [1] github.com/shahzaib3120/vivado_labs at 4092a09: 2018.2, xc7z020
+#   [2] github.com/hanyax/Vivado_HLS_FIR_CORDIC_DFT-FFT_Implementations at c8febc2: 2019.1, xc7z020.
+#       It gives no latencies; those above are the ones in Vitis HLS's reports.
+#   [3] github.com/TurtleTaco/Janus-Simulation at 2cc20ee: 2017.1, xczu19eg
+#
+# At another latency, the LUTs are assumed equal and the FFs proportional. Half precision is scaled
+# from float by width, and a conversion of any format is priced as the one above. The 7-series figures
+# may be high for UltraScale+: those reports give a float add 390 LUTs, where this file has 220.
 version: 1
 logic_ns:
   add: [0.55, 0.0095]  # ns, and ns per bit
@@ -37,12 +60,12 @@ cores:
     fabric: {assumed: [[3, 2.9, 0, 570, 170], [6, 2.0, 0, 590, 350]]}
   f32_div:
     fabric:
-      seen: [[1, 24.6, 0, 0, 0], [4, 9.31, 0, 0, 0], [6, 6.31, 0, 0, 0], [11, 2.32, 0, 0, 0]]
-      assumed: [[8, 3.4, 0, 0, 0], [15, 1.8, 0, 0, 0]]
+      assumed_area: [[1, 24.6, 0, 994, 64], [4, 9.31, 0, 994, 203], [6, 6.31, 0, 994, 304], [11, 2.32, 0, 994, 558]]
+      assumed: [[8, 3.4, 0, 994, 406], [15, 1.8, 0, 994, 761]]
   f32_sqrt:
     fabric:
-      seen: [[11, 2.29, 0, 0, 0]]
-      assumed: [[3, 9.3, 0, 0, 0], [7, 3.4, 0, 0, 0], [15, 1.8, 0, 0, 0]]
+      seen: [[11, 2.29, 0, 615, 405]]
+      assumed: [[3, 9.3, 0, 615, 110], [7, 3.4, 0, 615, 258], [15, 1.8, 0, 615, 552]]
   f32_exp:
     fulldsp:
       seen: [[1, 30.0, 7, 749, 94], [3, 7.0, 7, 734, 140], [13, 2.34, 7, 748, 316]]
@@ -55,15 +78,19 @@ cores:
   f32_pow:
     fulldsp: {assumed: [[14, 7.0, 14, 2200, 1300], [36, 2.4, 14, 2300, 2400]]}
   f32_cmp:
-    fabric: [[0, 7.5, 0, 0, 0], [1, 1.64, 0, 0, 0]]
+    fabric:
+      seen: [[1, 1.64, 0, 239, 66]]
+      assumed_area: [[0, 7.5, 0, 239, 0]]
   f64_add:
     fulldsp: [[0, 35.4, 3, 708, 0], [1, 8.5, 3, 708, 343], [4, 2.89, 3, 698, 457], [7, 1.9, 3, 635, 685]]
   f64_mul:
     maxdsp: [[1, 9.59, 8, 106, 256], [4, 3.33, 8, 109, 312], [5, 2.85, 8, 119, 373], [7, 2.32, 8, 127, 388]]
   f64_div:
-    fabric: [[4, 26.2, 0, 0, 0], [8, 9.82, 0, 0, 0], [12, 7.15, 0, 0, 0], [21, 3.31, 0, 0, 0], [30, 2.3, 0, 0, 0]]
+    fabric:
+      assumed_area: [[4, 26.2, 0, 3246, 427], [8, 9.82, 0, 3246, 854], [12, 7.15, 0, 3246, 1281], [21, 3.31, 0, 3246, 2242], [30, 2.3, 0, 3246, 3202]]
   f64_sqrt:
-    fabric: [[4, 22.8, 0, 0, 0], [7, 9.73, 0, 0, 0], [16, 3.62, 0, 0, 0], [29, 2.3, 0, 0, 0]]
+    fabric:
+      assumed_area: [[4, 22.8, 0, 1896, 283], [7, 9.73, 0, 1896, 495], [16, 3.62, 0, 1896, 1132], [29, 2.3, 0, 1896, 2052]]
   f64_exp:
     fulldsp: [[5, 9.35, 26, 1773, 511], [19, 2.72, 26, 1897, 1067], [29, 2.3, 26, 1910, 1289]]
   f64_log:
@@ -76,22 +103,33 @@ cores:
   f64_pow:
     fulldsp: [[4, 36.0, 33, 5420, 646], [40, 3.6, 58, 8392, 10627], [85, 2.4, 82, 9971, 14295]]
   f64_cmp:
-    fabric: {seen: [[1, 2.01, 0, 0, 0]], assumed: [[0, 7.5, 0, 0, 0]]}
+    fabric:
+      seen: [[1, 2.01, 0, 469, 130]]
+      assumed: [[0, 7.5, 0, 469, 0]]
   f16_add:  # half precision was seen only on Zynq
     fulldsp: {assumed: [[1, 6.0, 2, 113, 94], [4, 2.33, 2, 113, 109]]}
   f16_mul:
     maxdsp: {assumed: [[1, 5.0, 2, 34, 64], [3, 2.09, 2, 34, 91]]}
   f16_div:
-    fabric: {assumed: [[3, 6.0, 0, 0, 0], [6, 2.3, 0, 0, 0]]}
+    fabric:
+      assumed: [[3, 6.0, 0, 210, 70], [6, 2.3, 0, 210, 140]]
   f16_sqrt:
-    fabric: {assumed: [[3, 6.0, 0, 0, 0], [6, 2.3, 0, 0, 0]]}
+    fabric:
+      assumed: [[3, 6.0, 0, 130, 51], [6, 2.3, 0, 130, 101]]
   f16_cmp:
-    fabric: {assumed: [[0, 7.5, 0, 0, 0], [1, 1.64, 0, 0, 0]]}
+    fabric:
+      assumed: [[0, 7.5, 0, 120, 0], [1, 1.64, 0, 120, 34]]
   from_integer:
-    fabric: {seen: [[3, 2.61, 0, 0, 0], [4, 2.3, 0, 0, 0]], assumed: [[2, 3.62, 0, 0, 0]]}
+    fabric:
+      assumed_area: [[3, 2.61, 0, 554, 204], [4, 2.3, 0, 554, 272]]
+      assumed: [[2, 3.62, 0, 554, 136]]
   to_integer:
     fabric: {seen: [[1, 1.8, 0, 411, 18]], assumed: [[0, 3.4, 0, 450, 0]]}
   widen:
-    fabric: [[0, 6.41, 0, 0, 0], [1, 1.54, 0, 0, 0]]
+    fabric:
+      seen: [[1, 1.54, 0, 138, 100]]
+      assumed_area: [[0, 6.41, 0, 138, 0]]
   narrow:
-    fabric: [[0, 7.6, 0, 0, 0], [1, 1.82, 0, 0, 0]]
+    fabric:
+      seen: [[1, 1.82, 0, 277, 128]]
+      assumed_area: [[0, 7.6, 0, 277, 0]]

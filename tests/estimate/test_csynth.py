@@ -3,8 +3,11 @@
 import pytest
 from estimate.costed import design_of
 
-from attnsim._compiler import Fifos, Ram
-from attnsim._core import UsageError
+from attnsim._compiler import Fifos, Op, Ram
+from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler.schedule.costs import Costs
+from attnsim._compiler.schedule.widths import Widths
+from attnsim._core import Target, UsageError
 from attnsim._estimate.area import count_area, itemise
 from attnsim._estimate.bands import error_bands
 from attnsim._estimate.csynth import latency_bounds
@@ -171,3 +174,10 @@ def test_a_band_holds_its_figure_and_an_unknown_figure_has_none():
     assert set(bands) == {"lut", "dsp"}
     assert 500 < bands["lut"].low < 1000 < bands["lut"].high < 2000
     assert bands["dsp"].low == 0
+
+
+@pytest.mark.parametrize("costs", ["alveo", "zynq"])
+def test_no_floating_point_operator_is_free(costs):
+    table = Costs(Target(costs=costs), Widths([]))
+    units = [table.unit(Op("core", detail=name)) for name in OPERATORS]
+    assert [unit.name for unit in units if not unit.lut] == []
