@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from estimate.costed import estimate_of, kernel_text, said
 
 DOT = """
@@ -171,3 +172,21 @@ def test_the_proposed_depth_saves_what_it_says(tmp_path):
     advice = said(found, "fifo")
     deeper = estimate_of(tmp_path, following(source, advice), flow="ip")
     assert f"it takes {deeper.cycles:,} cycles" in advice and deeper.cycles < 0.75 * found.cycles
+
+
+@pytest.mark.parametrize("latency", ["latency=1", ""])
+def test_a_loop_is_told_one_number_of_partial_sums(tmp_path, latency):
+    source = f"""
+        float top(const float x[64]) {{
+            float s = 0;
+            for (int i = 0; i < 64; i++) {{
+        #pragma HLS pipeline II=1
+        #pragma HLS bind_op variable=s op=fadd {latency}
+                s += x[i];
+            }}
+            return s;
+        }}"""
+    found = estimate_of(tmp_path, source, flow="ip")
+    assert len(set(re.findall(r"Keep (\d+) partial", str(found.diagnostics)))) == 1
+    if latency:
+        assert "Raise the `latency` of its BIND_OP pragma" in said(found, "clock")

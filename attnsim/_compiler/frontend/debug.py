@@ -138,11 +138,13 @@ class DebugInfo:
                 self._locations[node] = self.location(fields.get("inlinedAt"))
         return self._locations[node]
 
-    def function_of(self, node: str | None) -> str:
-        """The name of the function that holds a location or a variable, before any inlining."""
+    def scopes_of(self, node: str | None) -> list[str]:
+        """The blocks around a location, innermost first, and last its function, before inlining."""
+        scopes = []
         while node is not None and "DISubprogram(" not in self._texts.get(node, ""):
             node = self.fields(node).get("scope")
-        return self.fields(node).get("name", "")
+            scopes += [node] if node else []
+        return scopes
 
     def local_variables(self, subprogram: str) -> list[str]:
         return self.items(self.fields(subprogram).get("retainedNodes"))

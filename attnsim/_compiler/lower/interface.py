@@ -31,6 +31,8 @@ class PortRequest:
     channel: int | None
     #: Attributes of its m_axi `Bundle`.
     settings: Mapping[str, int]
+    #: The kind of RAM outside, which limits the ports of an ap_memory or bram argument.
+    storage_type: str
 
 
 @dataclass(eq=False)
@@ -113,6 +115,9 @@ def plan_interface(
         elif parameter.name == RETURN:
             in_register = interface.controlled_by_register
         variable = _variable(parameter, mode, bundle)
+        if mode in ("ap_memory", "bram") and mode in modes:
+            for memory in variable.memories.values():
+                memory.storage_type = modes[mode].storage_type or None
         interface.ports.append(
             Port(parameter, mode, variable, in_register and mode in ("scalar", "m_axi"))
         )

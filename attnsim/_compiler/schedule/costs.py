@@ -20,6 +20,7 @@ UNCERTAINTY = 0.27
 #: The states of a read request and of a write response, beyond the bundle's latency.
 READ_REQUEST_STATES, WRITE_RESPONSE_STATES = 7, 4
 _DSP_INPUT_BITS = (27, 18)
+_DSP_ADDER_BITS = 48
 _LARGEST_FABRIC_PRODUCT = 90
 
 
@@ -175,7 +176,9 @@ class Costs:
                 True,
             )
         if op.kind in ("add", "sub"):
-            return Unit(op.kind, 0, self.logic_ns("add", bits), lut=bits + 7)
+            dsp = -(-bits // _DSP_ADDER_BITS) if _impl(op) == "dsp" else 0
+            lut = 0 if dsp else bits + 7
+            return Unit(op.kind, 0, self.logic_ns("add", bits), dsp, lut, impl=_impl(op))
         if op.kind in ("eq", "lt"):
             return Unit(
                 "compare", 0, self.logic_ns("compare", max(operands)), lut=max(operands) + 7

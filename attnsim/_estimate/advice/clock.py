@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from attnsim._compiler import Design, Location, Schedule
 from attnsim._estimate.advice.finding import Finding
-from attnsim._estimate.advice.intervals import recurrence
+from attnsim._estimate.advice.intervals import cycles_round, recurrence
 from attnsim._estimate.advice.wording import operators, slow_operators
 from attnsim._estimate.profile import Profile
 
@@ -42,14 +42,14 @@ def missed_clocks(profile: Profile) -> Iterator[Finding]:
 
 def _cause(design: Design, schedule: Schedule) -> tuple[str, str]:
     limit, path = schedule.limit, schedule.critical_path
-    if limit and limit.kind == "recurrence" and set(limit.ops) & set(path):
-        cycles = 1 + sum(design.costs.unit(op).latency for op in limit.ops)
-        phrase, remedy = recurrence(schedule, limit, max(2, cycles))
+    slow = slow_operators(path, schedule) or list(path)
+    is_bound = any(op.binding and op.binding.latency is not None for op in slow)
+    if limit and limit.kind == "recurrence" and set(limit.ops) & set(path) and not is_bound:
+        phrase, remedy = recurrence(schedule, limit, cycles_round(design, schedule))
         assert isinstance(remedy, str)
         return f"at II={schedule.ii}, {phrase}", remedy
-    slow = slow_operators(path, schedule) or list(path)
     phrase = f"{operators(slow, schedule)} must fit in one cycle"
-    if any(op.binding and op.binding.latency is not None for op in slow):
+    if is_bound:
         return phrase, "Raise the `latency` of its BIND_OP pragma, or leave it out."
     if any(len(op.banks) > 1 for op in path):
         return phrase, "Index the partitioned dimension by constants, or split it into fewer banks."

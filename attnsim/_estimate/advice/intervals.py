@@ -7,7 +7,17 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from attnsim._compiler import Bundle, Limit, Memory, Op, Schedule, loops, port_demand, ports_for
+from attnsim._compiler import (
+    Bundle,
+    Design,
+    Limit,
+    Memory,
+    Op,
+    Schedule,
+    loops,
+    port_demand,
+    ports_for,
+)
 from attnsim._estimate.advice.finding import Finding
 from attnsim._estimate.advice.partitions import partition_pragmas
 from attnsim._estimate.advice.wording import (
@@ -32,7 +42,9 @@ def missed_intervals(profile: Profile) -> Iterator[Finding]:
     """Pipelines that run above their target II."""
     for loop in loops(profile.design.body):
         schedule = profile.design.pipeline(loop)
-        if schedule and schedule.ii and loop.target_ii and (cause := _cause(schedule)):
+        if not (schedule and schedule.ii and loop.target_ii):
+            continue
+        if cause := _cause(schedule, cycles_round(profile.design, schedule)):
             totals = profile.totals[loop]
             miss = f"runs at II={schedule.ii}, not {loop.target_ii}"
             yield Finding(
@@ -49,16 +61,24 @@ def missed_intervals(profile: Profile) -> Iterator[Finding]:
 
 def limit_of(schedule: Schedule) -> str | None:
     """What limits the schedule's II, in a phrase."""
-    cause = _cause(schedule)
+    cause = _cause(schedule, schedule.ii or 1)
     return cause.phrase if cause else None
 
 
-def _cause(schedule: Schedule) -> Cause | None:
+def cycles_round(design: Design, schedule: Schedule) -> int:
+    """How long a pipeline's recurrence takes at the target clock, even if it misses that."""
+    ii, limit = schedule.ii or 1, schedule.limit
+    if limit is None or round(schedule.critical_ns, 3) <= design.target.clock_ns:
+        return ii
+    return max(2, ii, 1 + sum(design.costs.unit(op).latency for op in limit.ops))
+
+
+def _cause(schedule: Schedule, cycles: int) -> Cause | None:
     limit, target = schedule.limit, schedule.loop.target_ii if schedule.loop else None
     if limit is None or target is None or schedule.ii is None or schedule.ii <= target:
         return None
     if limit.kind == "recurrence":
-        return recurrence(schedule, limit, schedule.ii)
+        return recurrence(schedule, limit, cycles)
     if limit.kind == "ports" and limit.ops[0].target is not None:
         return _ports(schedule, limit, target)
     if limit.kind == "channel":

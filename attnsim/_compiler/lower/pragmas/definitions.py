@@ -8,7 +8,7 @@ from math import prod
 from typing import Annotated
 
 from attnsim._compiler.frontend.pragmas import Option, define, define_without_effect
-from attnsim._compiler.ir.ops import Binding, Op, walk
+from attnsim._compiler.ir.ops import Binding, Op
 from attnsim._compiler.ir.regions import Call, Dataflow, Loop, Waiver
 from attnsim._compiler.ir.storage import Memory, Partition
 from attnsim._compiler.lower.interface import CONTROL_MODES, PORT_MODES, PortRequest
@@ -17,6 +17,10 @@ from attnsim._compiler.lower.pragmas.applier import Array, Site
 MAX_BANKS = 16_384
 MAX_FIFO_DEPTH = 1 << 24
 MAX_II = 4096
+_STORAGE_TYPES = (
+    *("ram_1p", "ram_1wnr", "ram_2p", "ram_s2p", "ram_t2p"),
+    *("rom_1p", "rom_2p", "rom_np"),
+)
 _STORAGE_CORE = re.compile(r"(?:xpm_memory|(r[ao]m_\w+?)(?:_(bram|lutram|uram))?)$")
 
 Name = Annotated[str, Option("name")]
@@ -65,7 +69,7 @@ def _loop_tripcount(
     marks_function=False,
 )
 def _inline(site: Site, call: Call, *, off: bool = False) -> None:
-    if call.function == site.function:
+    if call.symbol.strip('@"') == site.function.get("linkageName", site.function["name"]):
         call.inline = not off
 
 
@@ -83,7 +87,7 @@ def _expression_balance(_: Site, call: Call, *, off: bool = False) -> None:
 def _dataflow(site: Site, body: Call | Loop) -> None:
     opened = site.frame.scopes[-1].opened
     if not any(isinstance(node, Dataflow) for node, _ in opened):
-        name = body.name if isinstance(body, Loop) else site.function
+        name = body.name if isinstance(body, Loop) else site.function["name"]
         region = Dataflow(name, site.pragma.location)
         opened.append((region, site.frame.builder.open(region)))
 
@@ -108,19 +112,16 @@ def _allocation(
 @define("bind_op", "value")
 def _bind_op(
     site: Site,
-    assigned: list[Op],
+    operations: list[Op],
     *,
     variable: Name = "",
     op: str = "",
     impl: str = "",
     latency: Latency = None,
 ) -> None:
-    def is_same_expression(each: Op) -> bool:
-        return each.target is None and each.name in (None, variable)
-
-    found = [each for each in walk(assigned, enter=is_same_expression) if op in vitis_names(each)]
+    found = [each for each in operations if op in vitis_names(each)]
     for each in found:
-        each.binding = Binding(impl or None, latency)
+        each.binding = Binding(None if impl in ("", "auto") else impl, latency)
     if not found:
         site.warn(f"BIND_OP is ignored: no `{op}` is assigned to `{variable}`")
 
@@ -249,7 +250,6 @@ def _dependence(
         "name=": "A port is named after its argument",
         "num_read_outstanding= num_write_outstanding=": "The bus adapters have fixed queues",
         "register register_mode= both forward reverse off": "No register stage is added to a port",
-        "storage_type=": "The schedule decides how many ports a RAM outside needs",
     },
     positional="port",
 )
@@ -260,6 +260,7 @@ def _interface(
     mode: Annotated[str, _one_of(*PORT_MODES, *CONTROL_MODES)] = "",
     port: Name = "",
     bundle: Name = "",
+    storage_type: Annotated[str, _one_of(*_STORAGE_TYPES)] = "",
     offset: str = "",
     channel: Count = None,
     latency: Latency = None,
@@ -279,7 +280,9 @@ def _interface(
                 raise site.error(f"{option} is {value}, and may be at most {most}")
             settings[attribute] = value
     name = port.partition(".")[0]
-    requests.append(PortRequest(site.pragma, name, mode, bundle, offset, channel, settings))
+    requests.append(
+        PortRequest(site.pragma, name, mode, bundle, offset, channel, settings, storage_type)
+    )
 
 
 define_without_effect(
