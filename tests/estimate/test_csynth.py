@@ -3,8 +3,7 @@
 import pytest
 from estimate.costed import design_of
 
-from attnsim._compiler import Fifos, Op, Ram
-from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler import OPERATORS, Fifos, Op, Ram
 from attnsim._compiler.schedule.costs import Costs
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._core import Target, UsageError
