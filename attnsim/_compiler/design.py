@@ -13,6 +13,7 @@ from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.garbage import without_collection
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Block, Call, Loop, Node, Waiver, block_at, loops
+from attnsim._compiler.lower.frame import Program
 from attnsim._compiler.lower.interface import Interface
 from attnsim._compiler.lower.walker import Lowered, lower
 from attnsim._compiler.netlist import Netlist
@@ -69,27 +70,27 @@ def synthesise(
     Without `lanes`, every unrolled loop is copied, which takes longer. `watch` is shown the IR
     after each pass; a compile that gives up its lanes shows the passes again.
     """
-    merging: dict[Location | None, int] = {}
+    program, merging = Program(kernel), dict[Location | None, int]()
     for _ in range(_TRIES_WITH_LANES if lanes else 0):
         try:
-            return _synthesise(kernel, target, lambda op: merging.get(op.where, 1), watch)
+            return _synthesise(program, target, lambda op: merging.get(op.where, 1), watch)
         except UnevenLanesError as error:
             tried = set(merging)
             for op, merge in error.merges.items():
                 merging[op.where] = 0 if op.where in tried else lcm(merge, merging.get(op.where, 1))
-    return _synthesise(kernel, target, lambda _: 0, watch)
+    return _synthesise(program, target, lambda _: 0, watch)
 
 
 def _synthesise(
-    kernel: Kernel, target: Target, merging: Callable[[Op], int], watch: Watcher | None
+    program: Program, target: Target, merging: Callable[[Op], int], watch: Watcher | None
 ) -> Design:
-    lowered, plan = _lower(kernel, target, watch)
+    lowered, plan = _lower(program, target, watch)
     body = run_passes(lowered, plan, target, merging, watch)
     costs, waves = Costs(target, Widths(body)), Waves()
     schedules = place(body)
     waivers = _schedule(body, schedules, costs, lowered.top, target.policy == "keep-ii")
     return Design(
-        kernel=kernel,
+        kernel=program.kernel,
         target=target,
         interface=lowered.interface,
         body=body,
@@ -103,13 +104,13 @@ def _synthesise(
     )
 
 
-def _lower(kernel: Kernel, target: Target, watch: Watcher | None) -> tuple[Lowered, Plan]:
+def _lower(program: Program, target: Target, watch: Watcher | None) -> tuple[Lowered, Plan]:
     """Lower with every argument in sight, and again if some must become parameters."""
-    lowered = lower(kernel, target, {})
+    lowered = lower(program, target, {})
     plan = prepare(lowered, target, watch)
     choices = choose_parameters(lowered, plan)
     while choices:
-        shared = lower(kernel, target, choices)
+        shared = lower(program, target, choices)
         if not (constants := needed_as_constants(plan, shared)):
             return shared, prepare(shared, target, watch)
         choices = {marker: each for marker, each in choices.items() if marker not in constants}

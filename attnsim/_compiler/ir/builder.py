@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.affine import Affine, Terms, affine
-from attnsim._compiler.ir.logic import excludes, implies, literals
+from attnsim._compiler.ir.facts import NO_FACTS, excludes, facts, implies
 from attnsim._compiler.ir.ops import Detail, Kind, Op, Value, lanes_of, range_of
 from attnsim._compiler.ir.regions import Arm, Block, Invoke, Node, Region, Task
 from attnsim._compiler.ir.storage import Memory
@@ -44,14 +44,13 @@ class Builder:
         self.body: list[Node] = [self._block]
         self._cells: dict[Memory, dict[Terms, dict[int, _Cell]]] = {}
         #: For each open region, the conditions that hold wherever it runs.
-        self._assumed: list[frozenset[Op]] = [frozenset()]
+        self._assumed = [NO_FACTS]
 
     def _here(self, when: Value) -> Value:
         """A predicate, less what the open arms and calls already guarantee."""
         assumed = self._assumed[-1]
-        if not assumed or assumed.isdisjoint(literals(when)):
-            return when
-        return self.values.all_of(literals(when) - assumed)
+        is_known = assumed.size and assumed.meets(facts(when))
+        return self.values.without(when, assumed) if is_known else when
 
     def effect(
         self, kind: Kind, target: Memory, *args: Value, bits: int = 0, detail: Detail = None
@@ -148,7 +147,7 @@ class Builder:
         if not isinstance(node, Task):
             node.guard = self._here(node.guard)
         self._assumed.append(
-            assumed | literals(node.guard) if isinstance(node, Arm | Invoke) else assumed
+            assumed.joined(facts(node.guard)) if isinstance(node, Arm | Invoke) else assumed
         )
         self._block = Block()
         self.body = node.body = [self._block]

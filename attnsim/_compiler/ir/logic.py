@@ -1,80 +1,26 @@
-"""Predicates. Each is known as a set of literals, so that one can be seen to imply another."""
+"""Build predicates, and leave out of one what another already says."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from attnsim._compiler.frontend.places import Location, place_of
-from attnsim._compiler.ir.ops import Detail, Kind, Op, Value, bounds, walk
+from attnsim._compiler.ir.facts import Facts, excludes, facts, implies, is_conjunction
+from attnsim._compiler.ir.ops import Detail, Kind, Op, Value, walk
 from attnsim._core import KernelError
+from attnsim._toolchain import check_cancelled
 
 MAX_OPERATIONS = 1_500_000
-
-
-def is_flag(value: Value) -> bool:
-    """Whether the value is always 0 or 1."""
-    lo, hi = bounds(value)
-    return lo >= 0 and hi <= 1
-
-
-def _is_conjunction(op: Op) -> bool:
-    return op.kind == "and" and op.literals is None and all(map(is_flag, op.args))
+#: So many literals are put in order, which makes equal predicates one operation.
+_FEW_LITERALS = 32
+#: How far back a new conjunction looks for a contradiction that it could fold away.
+_FEW_CHOICES = 16
+_OPERATIONS_A_CHECK = 4096
 
 
 def literals(predicate: Value) -> frozenset[Op]:
     """The conditions that all hold when the predicate does."""
-    if isinstance(predicate, int):
-        return frozenset()
-    if predicate.literals is None:
-        for op in walk([predicate], enter=_is_conjunction):
-            if _is_conjunction(op):
-                op.literals = literals(op.args[0]) | literals(op.args[1])
-            elif op.literals is None:
-                op.literals = frozenset([op])
-    assert predicate.literals is not None
-    return predicate.literals
-
-
-def implies(a: Value, b: Value) -> bool:
-    """Whether `b` is known to hold wherever `a` does."""
-    return a == 0 or (b != 0 and literals(b) <= literals(a))
-
-
-def excludes(a: Value, b: Value, depth: int = 4) -> bool:
-    """Whether two predicates can be seen never to hold together."""
-    if isinstance(a, int) or isinstance(b, int):
-        return False
-    for one, other, whole in ((literals(a), literals(b), b), (literals(b), literals(a), a)):
-        for literal in one:
-            if (
-                literal.kind == "xor"
-                and literal.args[1] == 1
-                and literals(literal.args[0]) <= other
-            ):
-                return True
-            if (
-                literal.kind == "or"
-                and depth
-                and all(excludes(x, whole, depth - 1) for x in literal.args)
-            ):
-                return True
-    equalities = {x.args[0]: x.args[1] for x in literals(a) if _pins(x)}
-    return any(_pins(x) and equalities.get(x.args[0], x.args[1]) != x.args[1] for x in literals(b))
-
-
-def pinned(predicate: Value) -> dict[Value, int]:
-    """The values that equal a constant whenever the predicate holds."""
-    found = {}
-    for literal in literals(predicate):
-        if literal.kind == "eq" and isinstance(literal.args[1], int):
-            found[literal.args[0]] = literal.args[1]
-        elif literal.kind == "xor" and literal.args[1] == 1:
-            found[literal.args[0]] = 0
-        else:
-            found[literal] = 1
-    return found
-
-
-def _pins(literal: Op) -> bool:
-    return literal.kind == "eq" and isinstance(literal.args[1], int)
+    return frozenset(op for op in walk([predicate], enter=is_conjunction) if not is_conjunction(op))
 
 
 class Logic:
@@ -84,6 +30,7 @@ class Logic:
         #: Given to the operations made next.
         self.where: Location | None = None
         self._made: dict[tuple[str, tuple[Value, ...], Detail], Op] = {}
+        self._parts: dict[tuple[Op, Facts, bool], Value] = {}
 
     def make(
         self, kind: Kind, args: tuple[Value, ...], lo: int, hi: int, detail: Detail = None
@@ -94,6 +41,8 @@ class Logic:
         op = self._made.get(key)
         if op is None:
             op = self._made[key] = Op(kind, args, lo, hi, detail=detail, where=self.where)
+            if len(self._made) % _OPERATIONS_A_CHECK == 0:
+                check_cancelled()
             if len(self._made) > MAX_OPERATIONS:
                 file, line = place_of(self.where)
                 message = f"the design grows past {MAX_OPERATIONS:,} operations here"
@@ -116,9 +65,9 @@ class Logic:
             return b if a else 0
         if isinstance(b, int):
             return a if b else 0
-        if implies(a, b) or implies(b, a):
-            return a if implies(a, b) else b
-        if excludes(a, b):
+        if (is_stronger := implies(a, b)) or implies(b, a):
+            return a if is_stronger else b
+        if excludes(a, b, _FEW_CHOICES):
             return 0
         return self.make("and", (a, b) if a.serial < b.serial else (b, a), 0, 1)
 
@@ -127,22 +76,53 @@ class Logic:
             return 1 if a else b
         if isinstance(b, int):
             return 1 if b else a
-        if implies(a, b) or implies(b, a):
-            return b if implies(a, b) else a
-        common = literals(a) & literals(b)
-        only_a, only_b = self.all_of(literals(a) - common), self.all_of(literals(b) - common)
-        assert isinstance(only_a, Op) and isinstance(only_b, Op)
+        if (is_stronger := implies(a, b)) or implies(b, a):
+            return b if is_stronger else a
+        only_a, only_b = self.without(a, facts(b)), self.without(b, facts(a))
+        common = self._part(a, facts(b), shared=True)
+        if isinstance(only_a, int) or isinstance(only_b, int):  # one contradicts itself
+            return self.both(common, self.either(only_a, only_b))
         if self._are_opposite(only_a, only_b) or self._are_opposite(only_b, only_a):
-            return self.all_of(common)
+            return common
         pair = (only_a, only_b) if only_a.serial < only_b.serial else (only_b, only_a)
-        return self.both(self.all_of(common), self.make("or", pair, 0, 1))
+        return self.both(common, self.make("or", pair, 0, 1))
 
-    def all_of(self, conditions: frozenset[Op]) -> Value:
+    def all_of(self, conditions: Iterable[Op]) -> Value:
         total: Value = 1
         for condition in sorted(conditions, key=lambda op: op.serial):
             total = self.both(total, condition)
         return total
 
+    def without(self, predicate: Value, known: Facts) -> Value:
+        """A predicate, less the literals that are known to hold."""
+        return predicate if isinstance(predicate, int) else self._part(predicate, known, False)
+
+    def _part(self, predicate: Op, other: Facts, shared: bool) -> Value:
+        """The literals that are among the other's, or those that are not."""
+
+        def at_once(op: Op) -> Value | None:
+            own = facts(op)
+            if not own.meets(other):
+                if shared or own.size == 1 or own.size > _FEW_LITERALS:
+                    return 1 if shared else op
+            elif other.covers(own) and (not shared or own.size > _FEW_LITERALS):
+                return op if shared else 1
+            if own.size <= _FEW_LITERALS:
+                return self.all_of(x for x in literals(op) if other.meets(facts(x)) == shared)
+            return self._parts.get((op, other, shared))
+
+        if (found := at_once(predicate)) is not None:
+            return found
+        for op in walk([predicate], enter=lambda op: at_once(op) is None):
+            if (found := at_once(op)) is None:
+                halves = (
+                    self._parts[half, other, shared] for half in op.args if isinstance(half, Op)
+                )
+                found = self.both(*halves)
+            self._parts[op, other, shared] = found
+        return self._parts[predicate, other, shared]
+
     @staticmethod
     def _are_opposite(a: Op, b: Op) -> bool:
-        return a.kind == "xor" and a.args[1] == 1 and literals(a.args[0]) == literals(b)
+        is_negation = a.kind == "xor" and a.args[1] == 1
+        return is_negation and implies(a.args[0], b) and implies(b, a.args[0])

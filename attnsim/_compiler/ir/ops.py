@@ -40,6 +40,7 @@ from attnsim._compiler.frontend.places import Location
 
 if TYPE_CHECKING:
     from attnsim._compiler.ir.affine import Affine
+    from attnsim._compiler.ir.facts import Facts
     from attnsim._compiler.ir.storage import Memory
 
 #: The `detail` of a token's pop or push, which no other effect in its block may pass.
@@ -95,8 +96,8 @@ class Op:
     """One operation, or one in each of several lanes. Its result lies from `lo` to `hi`."""
 
     __slots__ = (
-        *("args", "bank_step", "banks", "binding", "born", "detail", "forms", "hi", "index"),
-        *("kind", "lanes", "literals", "lo", "name", "rotation", "serial", "target", "where"),
+        *("args", "bank_step", "banks", "binding", "born", "detail", "facts", "forms", "hi"),
+        *("index", "kind", "lanes", "lo", "name", "rotation", "serial", "target", "where"),
     )
 
     def __init__(
@@ -138,7 +139,7 @@ class Op:
         #: Where cyclic banks rotate under it: by dimension, a shared bank and its offset from that.
         self.rotation: tuple[tuple[Value, int], ...] = ()
         self.forms: dict[int, Affine] | None = None
-        self.literals: frozenset[Op] | None = None
+        self.facts: Facts | None = None
 
     @property
     def memory(self) -> Memory:

@@ -82,9 +82,10 @@ class Replay:
     @contextmanager
     def own_copies_of(self, memories: Sequence[Memory]) -> Iterator[list[Memory]]:
         copies = {m: replace(m, partitions=dict(m.partitions)) for m in memories}
-        outer, self._memories = self._memories, self._memories | copies
+        outer = {m: self._memories.get(m, m) for m in memories}
+        self._memories |= copies
         yield list(copies.values())
-        self._memories = outer
+        self._memories |= outer
 
     def body(self, body: Sequence[Node], when: Value) -> None:
         for node in body:

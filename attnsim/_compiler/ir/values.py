@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from attnsim._compiler.ir.affine import Affine, Trust, affine
-from attnsim._compiler.ir.logic import Logic, is_flag, literals
+from attnsim._compiler.ir.facts import implies, is_flag
+from attnsim._compiler.ir.logic import Logic
 from attnsim._compiler.ir.ops import Op, Value, Wrap, bounds, range_of
 from attnsim._compiler.ir.patterns import (
     commuted,
@@ -241,8 +242,18 @@ class Values(Logic):
             (lo, hi), period = bounds(a.args[0]), 1 << a.wrap.bits
             if hi - lo < period:
                 return self.eq(a.args[0], lo + (b - lo) % period)
-        if isinstance(b, int) and a.kind == "select" and isinstance(a.args[1], int):
-            return self.select(a.args[0], int(a.args[1] == b), self.eq(a.args[2], b))
+        rest: Value = a
+        choices = []
+        while isinstance(b, int) and (choice := of_kind(rest, "select")):
+            if not isinstance(choice.args[1], int) or not choice.lo <= b <= choice.hi:
+                break
+            choices.append(choice)
+            rest = choice.args[2]
+        if choices:
+            found = self.eq(rest, b)
+            for choice in reversed(choices):
+                found = self.select(choice.args[0], int(choice.args[1] == b), found)
+            return found
         return self.make("eq", (a, b), 0, 1)
 
     def lt(self, a: Value, b: Value) -> Value:
@@ -258,7 +269,7 @@ class Values(Logic):
             return a if condition else b
         if negated := with_constant(condition, "xor"):
             return self.select(negated[0], b, a)
-        if (inner := of_kind(a, "select")) and literals(inner.args[0]) <= literals(condition):
+        if (inner := of_kind(a, "select")) and implies(condition, inner.args[0]):
             a = inner.args[1]
         if (inner := of_kind(b, "select")) and inner.args[0] is condition:
             b = inner.args[2]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from attnsim._compiler.frontend.places import Location, place_of
-from attnsim._compiler.ir.logic import is_flag
+from attnsim._compiler.ir.facts import is_flag
 from attnsim._compiler.ir.ops import HELD, Op, Value, walk
 from attnsim._compiler.ir.regions import Block, If, Invoke, Loop, Node, Task, control_values
 from attnsim._core import InternalError

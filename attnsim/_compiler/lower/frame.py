@@ -9,7 +9,7 @@ from attnsim._compiler.frontend.calls import ARGUMENT
 from attnsim._compiler.frontend.debug import CType, DebugInfo, from_llvm
 from attnsim._compiler.frontend.kernel import Kernel
 from attnsim._compiler.frontend.link import ENTRY
-from attnsim._compiler.frontend.llvm import Instruction, Module, Operand, Type
+from attnsim._compiler.frontend.llvm import Function, Instruction, Module, Operand, Type
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Value
 from attnsim._compiler.ir.regions import Call, Loop, Node, Region
@@ -33,15 +33,53 @@ class Scope:
     results: dict[str, Slot] = field(default_factory=dict)
 
 
-class Frame:
-    """All that the parts of one lowering share."""
+class Program:
+    """A kernel's inlined LLVM IR, which is parsed once however often it is lowered."""
 
-    def __init__(self, kernel: Kernel, hidden: Container[str]) -> None:
-        """`hidden` names the arguments that become parameters. A body sees through the rest."""
+    def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
         self.module = Module(kernel.inlined_text)
         self.debug = DebugInfo(kernel.inlined_text, kernel.places)
         self.function = self.module.function(ENTRY)
+
+
+def _with_arguments(function: Function, hidden: Container[str]) -> Function:
+    """Each marker becomes a `parameter`, or an `argument` that nothing reads any more."""
+    markers = {
+        call.name: call
+        for code in function.blocks.values()
+        for call in code
+        if call.opcode == "call" and call.words[0].startswith(f"@{ARGUMENT}") and call.name
+    }
+    passed = {name: call.operands[0] for name, call in markers.items() if name not in hidden}
+
+    def source(operand: Operand) -> Operand:
+        while isinstance(operand.value, str) and operand.value in passed:
+            operand = passed[operand.value]
+        return operand
+
+    def rewired(instruction: Instruction) -> Instruction:
+        operands, opcode = [*map(source, instruction.operands)], instruction.opcode
+        if instruction.name in markers:
+            opcode = "argument" if instruction.name in passed else "parameter"
+        elif operands == instruction.operands:
+            return instruction
+        return replace(instruction, opcode=opcode, operands=operands)
+
+    if not markers:
+        return function
+    blocks = {name: [*map(rewired, code)] for name, code in function.blocks.items()}
+    return Function(function.parameters, blocks)
+
+
+class Frame:
+    """All that the parts of one lowering share."""
+
+    def __init__(self, program: Program, hidden: Container[str]) -> None:
+        """`hidden` names the arguments that become parameters. A body sees through the rest."""
+        self.kernel = program.kernel
+        self.module, self.debug = program.module, program.debug
+        self.function = _with_arguments(program.function, hidden)
         self.values = Values()
         self.builder = Builder(self.values)
         self.maths = Arithmetic(self.values)
@@ -51,7 +89,6 @@ class Frame:
         self.definitions: dict[str, Instruction] = {}
         self.users: dict[str, list[Instruction]] = {}
         self._declarations: dict[str, list[str]] = {}
-        self._pass_arguments(hidden)
         for instruction in self.instructions():
             if instruction.name:
                 self.definitions[instruction.name] = instruction
@@ -62,19 +99,6 @@ class Frame:
                     self.users.setdefault(operand.value, []).append(instruction)
                 elif instruction.opcode == "#dbg_declare" and len(instruction.words) == 1:
                     self._declarations.setdefault(operand.value, []).append(instruction.words[0])
-
-    def _pass_arguments(self, hidden: Container[str]) -> None:
-        """Each marker becomes a `parameter`, or an `argument` that nothing reads any more."""
-        passed: dict[object, Operand] = {}
-        for call in self.instructions():
-            if call.opcode == "call" and call.words[0].startswith(f"@{ARGUMENT}") and call.name:
-                call.opcode = "parameter" if call.name in hidden else "argument"
-                if call.opcode == "argument":
-                    passed[call.name] = call.operands[0]
-        for instruction in self.instructions() if passed else ():
-            for position, operand in enumerate(instruction.operands):
-                while isinstance(operand.value, str) and operand.value in passed:
-                    operand = instruction.operands[position] = passed[operand.value]
 
     def instructions(self) -> Iterator[Instruction]:
         for code in self.function.blocks.values():

@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from attnsim._compiler.frontend.kernel import Kernel
 from attnsim._compiler.frontend.llvm import Instruction, Operand
-from attnsim._compiler.ir.logic import literals
+from attnsim._compiler.ir.facts import facts
 from attnsim._compiler.ir.ops import Op, Value, range_of
 from attnsim._compiler.ir.regions import Call, Level, Loop, Node
 from attnsim._compiler.ir.replay import new_counter, reading
@@ -19,13 +18,14 @@ from attnsim._compiler.lower.arithmetic import PURE, Item
 from attnsim._compiler.lower.arms import Arms
 from attnsim._compiler.lower.calls import Calls, Choices, Passed
 from attnsim._compiler.lower.cfg import Graph, IrreducibleError, Region
-from attnsim._compiler.lower.frame import Frame, Scope, Slot
+from attnsim._compiler.lower.frame import Frame, Program, Scope, Slot
 from attnsim._compiler.lower.induction import Analysis
 from attnsim._compiler.lower.interface import Interface, Port, plan_interface
 from attnsim._compiler.lower.intrinsics import intrinsic_name
 from attnsim._compiler.lower.statements import Statements
 from attnsim._compiler.lower.variables import Pointer, unsupported
 from attnsim._core import Diagnostic, Target
+from attnsim._toolchain import check_cancelled
 
 
 @dataclass
@@ -49,9 +49,9 @@ class _Edge(NamedTuple):
     handed: dict[str, Item | None]
 
 
-def lower(kernel: Kernel, target: Target, choices: Mapping[str, Choices]) -> Lowered:
+def lower(program: Program, target: Target, choices: Mapping[str, Choices]) -> Lowered:
     """`choices` are for the arguments that become parameters, by their markers' names."""
-    frame = Frame(kernel, choices)
+    frame = Frame(program, choices)
     return _Walker(frame, Calls(frame, choices)).run(target)
 
 
@@ -59,6 +59,9 @@ class _Walker:
     def __init__(self, frame: Frame, calls: Calls) -> None:
         self._frame, self._values, self._calls = frame, frame.values, calls
         self._blocks = frame.function.blocks
+        self._phis = {
+            name: [i for i in code if i.opcode == "phi"] for name, code in self._blocks.items()
+        }
         self._statements = Statements(frame, calls)
         self._top = Call(frame.kernel.top, frame.kernel.location)
         try:
@@ -119,9 +122,6 @@ class _Walker:
             value = port.variable.load(frame.builder, 0, argument.word_bytes, 1)
             frame.builder.effect("output", wires, 1, self._values.wrap(value, wires.bits, False))
 
-    def _phis(self, block: str) -> list[Instruction]:
-        return [i for i in self._blocks[block] if i.opcode == "phi"]
-
     def _region(self, region: Region, decided: tuple[str, str] | None) -> list[_Edge]:
         """Lower one iteration, or the function. `decided` is a jump known to be taken."""
         arriving: dict[str, list[_Edge]] = {}
@@ -155,13 +155,13 @@ class _Walker:
         return when
 
     def _merge(self, edges: list[_Edge], when: Value) -> None:
-        for phi in self._phis(edges[0].target):
+        for phi in self._phis[edges[0].target]:
             assert phi.name is not None
             merged: Item | None = None
             for edge in reversed(edges):
                 if (item := edge.handed[phi.name]) is None:
                     continue
-                condition = self._values.all_of(literals(edge.when) - literals(when))
+                condition = self._values.without(edge.when, facts(when))
                 merged = (
                     item if merged is None else self._frame.maths.choose(condition, item, merged)
                 )
@@ -172,6 +172,7 @@ class _Walker:
         *code, jump = self._blocks[name]
         if name in ("%construct", "%run") and self._frame.scopes[-1].owner is self._top:
             self._statements.constructing = set() if name == "%construct" else None
+        check_cancelled()
         for instruction in code:
             if instruction.opcode != "phi":
                 self._statements.lower(instruction, when)
@@ -181,7 +182,7 @@ class _Walker:
         for target in targets:
             if (taken := self._values.both(when, conditions[target])) != 0:
                 sent = {
-                    p.name: p.operands[p.labels.index(name)] for p in self._phis(target) if p.name
+                    p.name: p.operands[p.labels.index(name)] for p in self._phis[target] if p.name
                 }
                 handed = {
                     k: None if o.value is None else self._frame.item(o) for k, o in sent.items()
@@ -221,7 +222,7 @@ class _Walker:
     def _loop(self, region: Region, when: Value) -> list[_Edge]:
         frame, values, header = self._frame, self._values, region.header
         assert region.latch is not None
-        phis = {phi.name: phi for phi in self._phis(header) if phi.name}
+        phis = {phi.name: phi for phi in self._phis[header] if phi.name}
         loop = self._new_loop(region, when)
         analysis = Analysis(frame, region, {name: frame.items[name] for name in phis}, when)
         carried = {
@@ -249,7 +250,7 @@ class _Walker:
         handed_out = {
             phi.name: Slot(frame, phi.name, Operand(phi.type, phi.name))
             for target in dict.fromkeys(target for _, target in exits)
-            for phi in self._phis(target)
+            for phi in self._phis[target]
             if phi.name
         }
 

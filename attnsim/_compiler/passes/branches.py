@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from attnsim._compiler.ir.logic import excludes
+from attnsim._compiler.ir.facts import Alternatives
 from attnsim._compiler.ir.ops import Op, Value, walk
 from attnsim._compiler.ir.regions import (
     Arm,
@@ -32,8 +32,12 @@ class _Chain:
     node: If
     effects: set[Op] = field(default_factory=set)
     written: set[Memory] = field(default_factory=set)
+    guards: Alternatives = field(default_factory=Alternatives)
+    #: Values that are known to owe nothing to the arms.
+    independent: set[Op] = field(default_factory=set)
 
     def add(self, arm: Arm) -> None:
+        self.guards.add(arm.guard)
         self.node.body.append(arm)
         for op in effects(arm.body):
             self.effects.add(op)
@@ -44,18 +48,21 @@ class _Chain:
         """Whether the arm excludes these, and all that leads up to it can run before them."""
         needed: list[Value] = [arm.guard, *(x for op in between.effects for x in op.args)]
         needed += values_in(arm.body)
-        return (
-            self._excludes(arm.guard)
-            and all(map(self._may_pass, between.effects))
-            and self.effects.isdisjoint(walk(needed))
-        )
+        if not (
+            self.guards.are_excluded_by(arm.guard) and all(map(self._may_pass, between.effects))
+        ):
+            return False
+        read = list(walk(needed, self.independent))
+        if not self.effects.isdisjoint(read):
+            return False
+        # What was made before the arm's first effect cannot be made from any of them.
+        first = min((op.serial for op in effects(arm.body)), default=0)
+        self.independent.update(op for op in read if op.born < first)
+        return True
 
     def _may_pass(self, op: Op) -> bool:
         is_harmless = op.kind == "load" and op.memory not in self.written
-        return is_harmless or self._excludes(op.predicate)
-
-    def _excludes(self, predicate: Value) -> bool:
-        return all(excludes(arm.guard, predicate) for arm in self.node.arms)
+        return is_harmless or self.guards.are_excluded_by(op.predicate)
 
 
 def join_arms(body: Sequence[Node], values: Values) -> list[Node]:

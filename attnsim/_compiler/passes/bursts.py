@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from math import gcd
 
@@ -42,6 +43,10 @@ class _Run:
     def bundle(self) -> Bundle:
         assert self.memory.bundle is not None
         return self.memory.bundle
+
+    @cached_property
+    def last(self) -> Op:
+        return max(self.ops, key=lambda member: member.serial)
 
     @property
     def is_read(self) -> bool:
@@ -209,7 +214,7 @@ class _Requester(Replay):
                 self._move(run, when)
             return self._cells[op]
         self._cells[op] = args[1]
-        if op is max(run.ops, key=lambda member: member.serial):
+        if op is run.last:
             self._move(run, when)
         return 0
 

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from attnsim._compiler.ir.affine import affine
-from attnsim._compiler.ir.logic import pinned
+from attnsim._compiler.ir.facts import pinned
 from attnsim._compiler.ir.ops import Op, Value, bits_for, walk
 from attnsim._compiler.ir.regions import Loop, Node, block_at, loops
 from attnsim._compiler.ir.replay import Replay

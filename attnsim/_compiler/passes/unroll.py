@@ -28,6 +28,7 @@ from attnsim._compiler.passes.constancy import becomes_constant
 from attnsim._compiler.passes.lanes import LEAST_LANES, are_lanes
 from attnsim._compiler.passes.plan import FULLY, MAX_COPIES, Plan
 from attnsim._core import KernelError
+from attnsim._toolchain import check_cancelled
 
 _MAX_UNFORESEEN_COPIES = 4096
 _FEW_COPIES = 4
@@ -178,6 +179,7 @@ class _Unroller(Replay):
         for offset in range(count):
             if when == 0:
                 break
+            check_cancelled()
             position = self.values.add(first, offset)
             # A rolled loop around the copies already sees to it that the first is wanted.
             is_wanted = trips is None or (offset == 0 and not isinstance(first, int))

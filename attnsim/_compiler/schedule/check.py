@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from itertools import combinations
 
 from attnsim._compiler.frontend.places import place_of
-from attnsim._compiler.ir.logic import excludes
+from attnsim._compiler.ir.facts import Alternatives, excludes
 from attnsim._compiler.ir.ops import Op, in_other_banks
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._core import InternalError
@@ -50,9 +49,16 @@ def _problems(schedule: Schedule) -> Iterator[tuple[Op, str]]:
     for edge in schedule.edges:
         if start[edge.after] + ii * edge.distance < start[edge.before] + edge.gap:
             yield edge.after, f"overtakes a `{edge.before.kind}` that it depends on"
-    for ops in holders.values():
-        for a, b in combinations(ops, 2):
-            is_same_cell = a in schedule.port and a.args[2] == b.args[2]
-            can_share = is_same_cell or in_other_banks(a, b) or excludes(a.predicate, b.predicate)
-            if start[a] != start[b] or a.kind != b.kind or not can_share:
-                yield b, f"collides with a `{a.kind}` on one port"
+    for first, *others in dict.fromkeys(tuple(ops) for ops in holders.values() if ops[1:]):
+        earlier, predicates = [first], Alternatives()
+        for op in others:
+            predicates.add(earlier[-1].predicate)
+            can_share = predicates.are_excluded_by(op.predicate) or all(
+                (op in schedule.port and op.args[2] == other.args[2])
+                or in_other_banks(other, op)
+                or excludes(other.predicate, op.predicate)
+                for other in earlier
+            )
+            if start[op] != start[first] or op.kind != first.kind or not can_share:
+                yield op, f"collides with a `{first.kind}` on one port"
+            earlier.append(op)

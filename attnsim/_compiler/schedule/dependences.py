@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import combinations, pairwise, product
 
 from attnsim._compiler.ir.affine import affine
-from attnsim._compiler.ir.logic import excludes, pinned
+from attnsim._compiler.ir.facts import Alternatives, excludes, pinned
 from attnsim._compiler.ir.ops import FENCE, Op, Transfer
 from attnsim._compiler.ir.regions import Loop, Waiver
+from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.schedule.costs import READ_REQUEST_STATES, WRITE_RESPONSE_STATES
 from attnsim._compiler.schedule.distance import Span, distance, overlap
 from attnsim._compiler.schedule.ports import users_of_banks
 from attnsim._compiler.schedule.result import Edge, Schedule
+from attnsim._compiler.schedule.rivals import STORES, STRETCH, Rivals
+from attnsim._toolchain import check_cancelled
 
 _TESTS = {"can_pop": "pop", "level": "pop", "can_push": "push"}
-_STORES = ("set", "write", "write_request")
 _CELL_ACCESSES = ("get", "set", "read", "write")
 
 
@@ -29,6 +31,7 @@ def response_states(op: Op) -> int:
 def channels(effects: Sequence[Op]) -> list[list[list[Op]]]:
     """For each FIFO end and AXI channel, its users in turns. Those in a turn exclude each other."""
     turns: dict[Hashable, list[list[Op]]] = defaultdict(list)
+    taken: dict[Hashable, Alternatives] = {}
     for op in effects:
         if op.memory.bundle is not None:
             keys: list[Hashable] = [(op.memory.bundle, op.kind)]
@@ -37,11 +40,12 @@ def channels(effects: Sequence[Op]) -> list[list[list[Op]]]:
         else:
             continue
         for key in keys:
-            last = turns[key][-1] if turns[key] else None
-            if last and all(o.kind in _TESTS or excludes(o.predicate, op.predicate) for o in last):
-                last.append(op)
-            else:
-                turns[key].append([op])
+            if key not in taken or not taken[key].are_excluded_by(op.predicate):
+                turns[key].append([])
+                taken[key] = Alternatives()
+            turns[key][-1].append(op)
+            if op.kind not in _TESTS:
+                taken[key].add(op.predicate)
     return list(turns.values())
 
 
@@ -55,6 +59,7 @@ class Dependences:
         self._distances: dict[Hashable, int | None] = {}
         self._spans: dict[Op, Span] = {}
         self._locals = set(self._loop.locals) if self._loop else set()
+        self._rivals = Rivals(self._loop, self._span, self._must_precede)
         #: The DEPENDENCE pragmas that removed an edge.
         self.used_waivers: dict[Waiver, None] = {}
 
@@ -65,19 +70,23 @@ class Dependences:
             *self._across_streams(),
             *self._fences(),
         ]
-        pairs: dict[tuple[Op, Op], None] = {}
-        stored = {op.target for op in self._effects if op.kind in _STORES}
+        pairs: dict[tuple[int, int], None] = {}
+        stored = {op.target for op in self._effects if op.kind in STORES}
         shared = (op for op in self._effects if op.kind in _CELL_ACCESSES and op.target in stored)
         for ops in users_of_banks(shared):
-            for store in (op for op in ops if op.kind in _STORES):
-                is_earlier = self._position[store].__gt__
-                pairs.update(
-                    {(o, store) if is_earlier(self._position[o]) else (store, o): None for o in ops}
-                )
-        for a, b in pairs:
-            if a is not b:
-                found += self._between((a, a), (b, b), self._span(a), self._span(b))
+            places = ((self._position[a], self._position[b]) for a, b in self._rivals.pairs(ops))
+            pairs |= dict.fromkeys((min(pair), max(pair)) for pair in sorted(places))
+        for earlier, later in pairs:
+            found += self._edges(self._effects[earlier], self._effects[later])
         return found
+
+    def _edges(self, a: Op, b: Op) -> Iterator[Edge]:
+        check_cancelled()
+        return self._between((a, a), (b, b), self._span(a), self._span(b))
+
+    def _must_precede(self, a: Op, b: Op, iterations: int) -> bool:
+        edges = self._edges(*sorted((a, b), key=self._position.__getitem__))
+        return any(edge.before is a and edge.distance == iterations for edge in edges)
 
     def _span(self, op: Op) -> Span:
         if op not in self._spans:
@@ -96,7 +105,7 @@ class Dependences:
             return
         for first, second, at_first, at_second in ((a, b, at_a, at_b), (b, a, at_b, at_a)):
             # A local holds nothing for the next iteration, but its cells must not be reused early.
-            if first[0].memory in self._locals and second[0].kind not in _STORES:
+            if first[0].memory in self._locals and second[0].kind not in STORES:
                 continue
             pins = (tuple(at_first.pins.items()), tuple(at_second.pins.items()))
             offset = at_first.start.constant - at_second.start.constant
@@ -119,7 +128,7 @@ class Dependences:
 
     def _waived(self, first: Op, second: Op, apart: int) -> int | None:
         """The distance that the user's pragmas leave; None if they deny the dependence."""
-        is_store = (first.kind in _STORES, second.kind in _STORES)
+        is_store = (first.kind in STORES, second.kind in STORES)
         direction = {(True, False): "raw", (False, True): "war", (True, True): "waw"}[is_store]
         if direction == "raw" and self._loop and first.memory in self._loop.forwarded:
             return max(apart, 2)
@@ -135,33 +144,46 @@ class Dependences:
 
     def _in_channels(self) -> Iterator[Edge]:
         for turns in channels(self._effects):
-            for earlier, later in pairwise(turns):
+            firsts, lasts = list(turns), list(turns)
+            for number, turn in enumerate(turns):
+                if len(turn) > STRETCH:  # kept in order, so that its ends can stand for it
+                    yield from (Edge(a, b, 0) for a, b in pairwise(turn))
+                    firsts[number], lasts[number] = turn[:1], turn[-1:]
+                else:
+                    yield from (Edge(a, b, 0) for a, b in combinations(turn, 2) if a.kind in _TESTS)
+            for earlier, later in zip(lasts, firsts[1:], strict=False):
                 yield from (Edge(a, b, 1) for a in earlier for b in later)
-            for turn in turns:
-                yield from (Edge(a, b, 0) for a, b in combinations(turn, 2) if a.kind in _TESTS)
             if self._loop is not None:
-                yield from (Edge(a, b, 1, 1) for a in turns[-1] for b in turns[0] if a is not b)
+                yield from (Edge(a, b, 1, 1) for a in lasts[-1] for b in firsts[0] if a is not b)
 
     def _in_transfers(self) -> Iterator[Edge]:
         parts: dict[Transfer, list[Op]] = defaultdict(list)
         for op in self._effects:
             if op.memory.bundle is not None:
                 parts[op.transfer].append(op)
+        firsts: dict[Memory, list[Op]] = defaultdict(list)
         for ops in parts.values():
             yield from self._in_transfer(ops)
-        reads = [ops for ops in parts.values() if ops[0].kind.startswith("read")]
-        writes = [ops for ops in parts.values() if ops[0].kind.startswith("write")]
-        for pair in product(reads, writes):
-            if pair[0][0].memory is not pair[1][0].memory:
-                continue
-            a, b = sorted(pair, key=lambda ops: self._position[ops[0]])
-            first, second = a[0].transfer, b[0].transfer
-            if not first.spans and not second.spans:
-                yield from self._between(
-                    (a[0], a[-1]), (b[0], b[-1]), self._span(a[0]), self._span(b[0])
-                )
-            elif self._position[a[-1]] < self._position[b[0]]:
-                yield Edge(a[-1], b[0], 1)
+            firsts[ops[0].memory].append(ops[0])
+        for ops in firsts.values():
+            for pair in self._opposite_transfers(ops):
+                a, b = (parts[op.transfer] for op in sorted(pair, key=self._position.__getitem__))
+                if not any(op.transfer.spans for op in pair):
+                    yield from self._between(
+                        (a[0], a[-1]), (b[0], b[-1]), self._span(a[0]), self._span(b[0])
+                    )
+                elif self._position[a[-1]] < self._position[b[0]]:
+                    yield Edge(a[-1], b[0], 1)
+
+    def _opposite_transfers(self, firsts: list[Op]) -> Iterable[tuple[Op, Op]]:
+        """Each read of one buffer with each write that might reach its bytes."""
+        has_bursts = any(op.transfer.spans for op in firsts)
+        pairs: dict[tuple[Op, Op], None] = {}
+        for near in [firsts] if has_bursts else self._rivals.by_offset(firsts):
+            reads = [op for op in near if op.kind.startswith("read")]
+            writes = [op for op in near if op.kind.startswith("write")]
+            pairs |= dict.fromkeys(product(reads, writes))
+        return pairs
 
     @staticmethod
     def _in_transfer(ops: Sequence[Op]) -> Iterator[Edge]:
@@ -203,6 +225,6 @@ class Dependences:
 
 def _gap(first: Op, second: Op, carried: bool) -> int:
     """Our own storage gives the old value in the cycle that writes the new one."""
-    if first.kind not in _STORES:
+    if first.kind not in STORES:
         return int(first.memory.is_external)
     return int(carried or (first.kind, second.kind) != ("set", "set"))

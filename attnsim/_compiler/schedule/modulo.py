@@ -15,13 +15,15 @@ from attnsim._compiler.ir.ops import Op, walk
 from attnsim._compiler.lower.pragmas import vitis_names
 from attnsim._compiler.schedule.costs import Costs, Haste
 from attnsim._compiler.schedule.dependences import channels, response_states
-from attnsim._compiler.schedule.ports import Reservations, port_demand
+from attnsim._compiler.schedule.ports import Reservations, bank_groups, port_demand
 from attnsim._compiler.schedule.result import Edge, Limit, Schedule
 from attnsim._compiler.schedule.sharing import pool_of
 from attnsim._toolchain import check_cancelled
 
 _TOLERANCE_NS = 1e-6
 _MOST_ROUNDS = 72
+#: How many stages before its first use a read tries for a free port.
+_MOST_SINK_TRIES = 64
 
 #: A stage, and how many ns into it.
 _Time = tuple[int, float]
@@ -66,7 +68,8 @@ class Scheduler:
         self._unbounded: set[Op] = set()
         #: Operations on a recurrence, whose chains may use the margin that is kept for routing.
         self._hurried: set[Op] = set()
-        self._reservations = Reservations(None, {})
+        self._groups = bank_groups(schedule.ops)
+        self._reservations = Reservations(None, {}, self._groups)
 
     def run(self, keeps_ii: bool) -> None:
         schedule = self._schedule
@@ -110,7 +113,6 @@ class Scheduler:
         if schedule.loop.pragmas.pipeline:
             hastes = [Haste.PAST_CLOCK, Haste.ONE_CYCLE] if keeps_ii else [Haste.SHORTEST]
         while failure := self._attempt(ii):
-            check_cancelled()
             schedule.limit = failure.limit
             if hastes and failure.broken:
                 self._hurry(failure.broken, hastes.pop(0))
@@ -202,8 +204,9 @@ class Scheduler:
         start, units = self._schedule.start, self._schedule.units
         inputs, into, hurried = self._inputs, self._into, self._hurried
         budget = self._costs.budget_ns + _TOLERANCE_NS
-        reservations = self._reservations = Reservations(ii, unit_limits)
+        reservations = self._reservations = Reservations(ii, unit_limits, self._groups)
         finish: dict[Op, _Time] = {}
+        check_cancelled()
         for op in self._schedule.ops:
             arrival = (floors[op], 0.0) if op in floors else (0, 0.0)
             for edge in into.get(op, ()):
@@ -219,11 +222,10 @@ class Scheduler:
             if lead and unit.ns and lead + unit.ns > allowed:
                 stage, ns = stage + 1, 0.0
             if op.target is not None or unit_limits:
-                first, pool = stage, pool_of(op, unit)
-                while not reservations.take(op, pool, stage):
-                    stage, ns = stage + 1, 0.0
-                    if ii and stage >= first + ii:
-                        return op
+                if (free := reservations.take_first(op, pool_of(op, unit), stage)) is None:
+                    return op
+                if free > stage:
+                    stage, ns = free, 0.0
             start[op] = stage
             finish[op] = (stage + unit.latency, unit.ns if unit.latency else ns + unit.ns)
         return None
@@ -262,7 +264,10 @@ class Scheduler:
         schedule, reservations = self._schedule, self._reservations
         name, old = pool_of(op, schedule.units[op]), schedule.start[op]
         reservations.release(op, name, old)
-        stages = [*range(latest, max(old, latest - (schedule.ii or 1)), -1), old]
+        stages = [
+            *range(latest, max(old, latest - min(schedule.ii or 1, _MOST_SINK_TRIES)), -1),
+            old,
+        ]
         schedule.start[op] = next(stage for stage in stages if reservations.take(op, name, stage))
 
     def _find_critical_path(self) -> None:

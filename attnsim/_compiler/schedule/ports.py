@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from math import inf
 
-from attnsim._compiler.ir.logic import excludes
+from attnsim._compiler.ir.facts import Alternatives, excludes
 from attnsim._compiler.ir.ops import Op, Value, in_other_banks
 from attnsim._compiler.ir.storage import Memory
 
 #: A table, or a RAM with one writer and many readers, is copied until it has this many ports.
 _MOST_READ_PORTS = 256
+#: An access that could share a port tries so many busy stages, and as many before the first free.
+_MOST_TRIES = 32
 
 
 def ports_for(op: Op) -> Sequence[int]:
@@ -58,35 +61,133 @@ def port_demand(ops: Sequence[Op], stop_past: float = inf) -> tuple[int, tuple[O
 def _needing_a_port(users: Sequence[Op]) -> tuple[Op, ...]:
     """Less those that repeat another, or are never in the bank when another is."""
     found: dict[tuple[str, Value], Op] = {}
+    manners: dict[Hashable, Op] = {}
     for op in users:
-        is_alternative = (op.predicate != 1 or op.rotation) and any(
-            o.kind == op.kind and (in_other_banks(o, op) or excludes(o.predicate, op.predicate))
-            for o in found.values()
+        near = chain(
+            islice(manners.values(), _MOST_TRIES), islice(reversed(manners.values()), _MOST_TRIES)
         )
-        if not is_alternative:
-            found.setdefault((op.kind, op.args[2]), op)
+        is_alternative = (op.predicate != 1 or op.rotation) and any(
+            other.kind == op.kind and _never_meet(other, op) for other in near
+        )
+        if not is_alternative and found.setdefault((op.kind, op.args[2]), op) is op:
+            manners[op.kind, op.predicate, op.rotation] = op
     return tuple(found.values())
 
 
-class Reservations:
-    """The table of ports and shared operators that are taken in each slot."""
+def _never_meet(a: Op, b: Op) -> bool:
+    return in_other_banks(a, b) or excludes(a.predicate, b.predicate)
 
-    def __init__(self, ii: int | None, unit_limits: Mapping[str, int]) -> None:
-        self._ii, self._unit_limits = ii, unit_limits
+
+def bank_groups(ops: Iterable[Op]) -> dict[Op, list[int]]:
+    """The banks that each read and write may reach. Those with the same users have one number."""
+    groups: dict[Op, list[int]] = {op: [] for op in ops if op.kind in ("read", "write")}
+    for number, users in enumerate(users_of_banks(groups)):
+        for op in users:
+            groups[op].append(number)
+    return groups
+
+
+class _Holders:
+    """The accesses that share one port in one slot. They are of one kind, and in one stage."""
+
+    def __init__(self, stage: int, op: Op) -> None:
+        self.stage, self.ops = stage, [op]
+        self._predicates: Alternatives | None = None
+
+    def admit(self, op: Op, stage: int) -> bool:
+        if stage != self.stage or op.kind != self.ops[0].kind:
+            return False
+        if len(self.ops) > _MOST_TRIES:
+            if self._predicates is None:
+                self._predicates = Alternatives()
+                for other in self.ops:
+                    self._predicates.add(other.predicate)
+            if self._predicates.are_excluded_by(op.predicate):
+                return True
+        return all(other.args[2] == op.args[2] or _never_meet(other, op) for other in self.ops)
+
+    def add(self, op: Op) -> None:
+        self.ops.append(op)
+        if self._predicates:
+            self._predicates.add(op.predicate)
+
+
+def _next_open(closed: dict[int, int], stage: int) -> int:
+    """`closed` leads from a stage to a later one, and is shortened on the way."""
+    passed = []
+    while stage in closed:
+        passed.append(stage)
+        stage = closed[stage]
+    closed.update(dict.fromkeys(passed, stage))
+    return stage
+
+
+class Reservations:
+    """The ports and operators that are taken in one attempt at a schedule."""
+
+    def __init__(
+        self, ii: int | None, unit_limits: Mapping[str, int], groups: Mapping[Op, Sequence[int]]
+    ) -> None:
+        """`groups` are those of `bank_groups`."""
+        self._ii, self._unit_limits, self._groups = ii, unit_limits, groups
         self._units: Counter[tuple[str, int]] = Counter()
-        self._holders: dict[tuple[Memory, int, int, int], list[tuple[Op, int]]] = defaultdict(list)
+        self._holders: dict[tuple[int, int, int], _Holders] = {}
         #: The addresses on a port of any bank. Where there is one, the banks can be one wide RAM.
         self._addresses: dict[tuple[Memory, int, int], Counter[tuple[Value, int]]] = defaultdict(
             Counter
         )
+        #: For each manner of use, the stages that have refused it.
+        self._closed: dict[Hashable, dict[int, int]] = defaultdict(dict)
+        #: The stage of the last access to each address, where another can share its port.
+        self._last: dict[Hashable, int] = {}
         self.port: dict[Op, int] = {}
 
     def _slot(self, stage: int) -> int:
         return stage % self._ii if self._ii else stage
 
+    def take_first(self, op: Op, unit: str, earliest: int) -> int | None:
+        """Take the first stage that is free, if any is. Nothing may have been released yet."""
+        if op in self._groups:
+            banks = (op.kind, *self._groups[op])
+            stages = self._stages_for_access(op, banks, earliest)
+        elif unit in self._unit_limits:
+            stages = self._open_stages(unit, earliest)
+        else:
+            return earliest
+        for stage in stages:
+            if self._ii and stage >= earliest + self._ii:
+                break
+            if self.take(op, unit, stage):
+                if op in self._groups:
+                    self._last[banks, op.args[2]] = stage
+                return stage
+        return None
+
+    def _open_stages(self, manner: Hashable, stage: int) -> Iterator[int]:
+        """A stage is closed once the next is asked for."""
+        closed = self._closed[manner]
+        while True:
+            yield (stage := _next_open(closed, stage))
+            closed[stage] = stage + 1
+
+    def _stages_for_access(self, op: Op, banks: Hashable, earliest: int) -> Iterator[int]:
+        yield earliest
+        manner, unshared = (banks, op.predicate, op.rotation), self._closed[banks]
+        repeated = self._last.get((banks, op.args[2]), earliest)
+        for stage in islice(self._open_stages(manner, earliest), _MOST_TRIES):
+            if earliest < repeated < stage:
+                yield repeated
+                repeated = earliest
+            yield stage
+            unshared.setdefault(stage, stage + 1)
+        free = _next_open(unshared, earliest)
+        for stage in self._open_stages(manner, max(earliest, free - _MOST_TRIES)):
+            yield stage
+            unshared.setdefault(stage, stage + 1)
+
     def take(self, op: Op, unit: str, stage: int) -> bool:
         slot = self._slot(stage)
-        if op.kind in ("read", "write"):
+        if op in self._groups:
             return self._take_port(op, stage, slot)
         if unit in self._unit_limits:
             if self._units[unit, slot] >= self._unit_limits[unit]:
@@ -102,26 +203,21 @@ class Reservations:
             in_use[address] -= 1
             if not in_use[address]:
                 del in_use[address]
-            for bank in op.banks:
-                self._holders[op.memory, bank, slot, port].remove((op, stage))
+            for group in self._groups[op]:
+                (others := self._holders[group, slot, port].ops).remove(op)
+                if not others:
+                    del self._holders[group, slot, port]
         elif unit in self._unit_limits:
             self._units[unit, slot] -= 1
 
     def _take_port(self, op: Op, stage: int, slot: int) -> bool:
-        memory, address = op.memory, op.args[2]
+        memory, address, groups, holders = op.memory, op.args[2], self._groups[op], self._holders
         best, best_rank = None, 3
         for port in ports_for(op):
-            if all(
-                when == stage
-                and other.kind == op.kind
-                and (
-                    other.args[2] == address
-                    or in_other_banks(other, op)
-                    or excludes(other.predicate, op.predicate)
-                )
-                for bank in op.banks
-                for other, when in self._holders[memory, bank, slot, port]
-            ):
+            for group in groups:
+                if (held := holders.get((group, slot, port))) and not held.admit(op, stage):
+                    break
+            else:
                 in_use = self._addresses[memory, slot, port]
                 rank = 0 if (address, stage) in in_use else 2 if in_use else 1
                 if rank < best_rank:
@@ -132,6 +228,9 @@ class Reservations:
             return False
         self.port[op] = best
         self._addresses[memory, slot, best][address, stage] += 1
-        for bank in op.banks:
-            self._holders[memory, bank, slot, best].append((op, stage))
+        for group in groups:
+            if held := holders.get((group, slot, best)):
+                held.add(op)
+            else:
+                holders[group, slot, best] = _Holders(stage, op)
         return True

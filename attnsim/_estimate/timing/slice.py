@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from attnsim._compiler import (
     HELD,
@@ -57,6 +57,7 @@ class Slice:
         #: The memories whose contents matter, and all that must be computed.
         self.memories: set[Memory] = set()
         self.ops: set[Op] = set()
+        self._chosen = dict(self._choose_transfers(design))
         self._gather()
         self._kept = self._too_long({op for s in design.schedules.values() for op in s.ops})
 
@@ -105,17 +106,30 @@ class Slice:
             return (self._controls[op][0], op.args[1], self._controls[op][2])
         return self._controls[op] + op.args[-1:] * carries
 
+    def _choose_transfers(self, design: Design) -> Iterator[tuple[Hashable, Value]]:
+        """Requests in one stage exclude each other. Where data would choose, the longest runs."""
+        for schedule in design.schedules.values():
+            taken: dict[Hashable, Value] = {}
+            requests = [op for op in schedule.block.effects if op.kind in REQUESTS]
+            for op in sorted(requests, key=lambda op: -op.transfer.run_bytes):
+                if not (self.is_known(op.predicate) or op.transfer.spans):
+                    turn = (op.memory.bundle, op.kind, schedule.start[op])
+                    wanted, earlier = self.worst(op.predicate), taken.get(turn, 0)
+                    yield op.transfer, self._values.both(wanted, self._values.not_(earlier))
+                    taken[turn] = self._values.either(earlier, wanted)
+
     def _control(self, op: Op) -> tuple[Value, ...]:
         when, *others = op.args
         control: tuple[Value, ...]
+        runs = self._chosen.get(op.detail, self.worst(when))
         if op.kind in REQUESTS:
             deciding = [when, others[1]]
-            control = (self.worst(when), self._lane(op), self.worst(others[1]))
+            control = (runs, self._lane(op), self.worst(others[1]))
         elif op.memory.kind == "stream":
             deciding = [when, others[0]]
-            control = (self.worst(when), others[0] if self.is_known(others[0]) else op.banks[0])
+            control = (runs, others[0] if self.is_known(others[0]) else op.banks[0])
         else:
-            deciding, control = [when], (self.worst(when),)
+            deciding, control = [when], (runs,)
         if not all(map(self.is_known, deciding)):
             self.guessed.append(op)
         return control
