@@ -22,6 +22,12 @@ module attnsim_op_bank #(
 );
 
   localparam int RowWidth = LANES * Y_WIDTH;
+  // Only a simulator gains by leaving idle operators alone.
+`ifdef SYNTHESIS
+  localparam bit SkipsIdleLanes = 1'b0;
+`else
+  localparam bit SkipsIdleLanes = 1'b1;
+`endif
 
   // OP is a constant, so each tool drops the other branches before it expands their functions.
   // verilator lint_off UNUSEDSIGNAL
@@ -79,7 +85,7 @@ module attnsim_op_bank #(
     /*verilator unroll_disable*/
     for (int lane = 0; lane < LANES; lane++) begin
       y = '0;
-      if (lane < lanes) begin
+      if (!SkipsIdleLanes || lane < lanes) begin
         y = Y_WIDTH'(operate(64'(a[lane*A_WIDTH+:A_WIDTH]), 64'(b[lane*B_WIDTH+:B_WIDTH])));
       end
       operate_row[lane*Y_WIDTH+:Y_WIDTH] = y;

@@ -123,6 +123,7 @@ _CACHE = 0b0011
 def hold_bundle(scope: Scope, bundle: Bundle) -> None:
     """Its pins, and an adapter for each direction that is used."""
     module, bits, name, end = scope.text, bundle.data_bits, identifier(bundle.name), (bundle, 0)
+    module.port_group = f"m_axi bundle {bundle.name}"
     pins, is_output = {}, {}
     for role, size, is_output[role] in _axi_pins(bits):
         pins[role] = module.port(

@@ -70,6 +70,7 @@ class Control:
         if not self._words and not self._by_register:
             return
         module, words = self._module, max(1, self._words)
+        module.port_group = f"The host's registers, behind s_axilite bundle {self._bundle}"
         address_bits = bits_for(0, _FIRST_OFFSET + 4 * words - 1)
         held, results, mask = module.net("argument_words", 32 * words), ["'0"], 0
         for first, value, result in self._slots:
@@ -88,8 +89,13 @@ class Control:
             )
         connections |= {"words_o": held, "results_i": " | ".join(results)}
         connections |= {"done_i": self.done, "idle_i": self.idle, "ready_i": self.done}
-        connections["start_o"] = self.start if self._by_register else ""
-        connections["interrupt_o"] = module.port("output", "interrupt") if self._by_register else ""
+        if self._by_register:
+            connections |= {
+                "start_o": self.start,
+                "interrupt_o": module.port("output", "interrupt"),
+            }
+        else:
+            connections |= {f"{pin}_o": module.net(f"host_{pin}") for pin in ("start", "interrupt")}
         parameters: dict[str, int | str] = {"ADDR_WIDTH": address_bits, "WORDS": words}
         parameters["RESULT_MASK"] = constant(mask, words)
         module.instances.append(

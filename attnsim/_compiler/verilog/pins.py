@@ -55,6 +55,10 @@ class Pins:
         declared = {port: port.parameter.argument() for port in self._design.interface.ports}
         for port in sorted(declared, key=lambda port: declared[port].reads):
             argument, name = declared[port], identifier(port.name)
+            where = port.parameter.location
+            self._module.port_group = f"Argument {port.name} ({port.mode})" + (
+                f", {where.file}:{where.line}" if where else ""
+            )
             if port.mode == "scalar":
                 argument = replace(argument, writes=port.name in written)
                 self.ports[port.name] = self._scalar(port, argument, argument.word_bits)
@@ -72,6 +76,7 @@ class Pins:
             declared[port] = argument
         self.arguments = list(declared.values())
         self.control.finish_registers()
+        self._module.port_group = "For a test bench"
 
     def _scalar(self, port: Port, argument: Argument, bits: int) -> Register | Pin:
         module, name = self._module, identifier(port.name)

@@ -93,7 +93,7 @@ def _loops(pattern: str, run: _Run) -> Rolled:
     for position, piece in enumerate(pieces):
         steps = [(name, loop[1][position]) for name, loop in zip(names, run.loops, strict=True)]
         terms = "".join(f" {'+-'[step < 0]} {abs(step)} * {name}" for name, step in steps if step)
-        number = f"{run.first[position]}{terms}".removeprefix("0 + ")
+        number = f"{run.first[position]}{terms}".replace(" 1 * ", " ").removeprefix("0 + ")
         if head.endswith("'"):  # A plain integer is signed, and a cast would keep it so.
             number = f"($unsigned({number}))" if terms else f"d{number}"
         head += number + piece

@@ -7,6 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from attnsim._compiler.verilog.declarations import (
+    Declaration,
+    Kind,
+    bit_range,
+    port_lines,
+    signal_lines,
+    without_dead_signals,
+    wrapped,
+)
+
 #: SystemVerilog's reserved words that C++ allows as names.
 _RESERVED_WORDS = """
 alias always always_comb always_ff always_latch assert assign assume automatic before begin bind
@@ -135,12 +145,13 @@ class ModuleText:
     clocked: list[Statement] = field(default_factory=list)
     #: Data files, by name.
     files: dict[str, str] = field(default_factory=dict)
-    _ports: list[str] = field(default_factory=list)
-    _declarations: list[str] = field(default_factory=list)
+    #: The comment that the next ports will stand under.
+    port_group: str = "Clock, reset and handshake"
+    _declared: dict[str, Declaration] = field(default_factory=dict)
+    _states: list[str] = field(default_factory=list)
+    _initial: dict[str, int] = field(default_factory=dict)
     _defaults: list[Statement] = field(default_factory=list)
-    _temporaries: list[str] = field(default_factory=list)
     _uses: dict[str, int] = field(default_factory=dict)
-    _whole: dict[str, Signal] = field(default_factory=dict)
 
     def unique(self, name: str, suffix: str = "") -> str:
         stem = identifier(name)[:48]
@@ -151,17 +162,16 @@ class ModuleText:
         self._uses[candidate] = 0
         return candidate
 
-    def _declared(self, name: str, bits: int) -> Signal:
-        self._whole[name] = Signal(name, bits)
-        return self._whole[name]
+    def _declare(self, kind: Kind, name: str, bits: int, attribute: str | None = None) -> Signal:
+        self._declared[name] = Declaration(kind, name, bits, attribute, self.port_group)
+        return Signal(name, bits)
 
     def whole(self, part: Signal) -> Signal:
-        return self._whole[part.name]
+        return Signal(part.name, self._declared[part.name].bits)
 
     def port(self, direction: Literal["input", "output"], name: str, bits: int = 1) -> Signal:
         self._uses[name] = 0
-        self._ports.append(f"{direction:6} logic {_range(bits)}{name}")
-        return self._declared(name, bits)
+        return self._declare(direction, name, bits)
 
     def new_port(self, direction: Literal["input", "output"], name: str, bits: int = 1) -> Signal:
         """A port whose name is ours to choose."""
@@ -169,18 +179,16 @@ class ModuleText:
 
     def state(self, name: str, number: int, bits: int) -> str:
         label = self.unique(f"S_{name}".upper())
-        self._declarations.append(f"localparam logic {_range(bits)}{label} = {bits}'d{number};")
+        self._states.append(f"localparam logic {bit_range(bits)}{label} = {bits}'d{number};")
         return label
 
     def net(self, name: str, bits: int = 1, attribute: str | None = None) -> Signal:
-        signal = self._declared(self.unique(name), bits)
-        self._declarations.append(f"{_attribute(attribute)}logic {_range(bits)}{signal};")
-        return signal
+        return self._declare("net", self.unique(name), bits, attribute)
 
     def register(self, name: str, bits: int = 1, initial: int | None = None) -> Signal:
-        signal = self._declared(self.unique(name, "_q"), bits)
-        start = "" if initial is None else f" = {constant(initial, bits)}"
-        self._declarations.append(f"logic {_range(bits)}{signal}{start};")
+        signal = self._declare("register", self.unique(name, "_q"), bits)
+        if initial is not None:
+            self._initial[signal.name] = initial
         return signal
 
     def driven(self, signal: Signal, default: int = 0) -> Signal:
@@ -192,21 +200,52 @@ class ModuleText:
 
     def temporary(self, name: str, bits: int, attribute: str | None = None) -> Signal:
         """A value that the clocked block computes and uses within one stage."""
-        signal = Signal(self.unique(name, "_d"), bits)
-        self._temporaries.append(f"{_attribute(attribute)}logic {_range(bits)}{signal};")
-        return signal
+        return self._declare("temporary", self.unique(name, "_d"), bits, attribute)
 
     def text(self) -> str:
-        return "\n".join(self._lines()) + "\n"
+        declared = dict(self._declared)
+        body, usage = without_dead_signals("\n".join([*self._body(), ""]), declared)
+        opening = f"  always @(posedge {self.clock}) begin : clocked\n"
+        concurrent, _, clocked = body.partition(opening)
+        ports, nets, registers, temporaries = (
+            [signal for signal in declared.values() if signal.kind in kinds]
+            for kinds in (("input", "output"), ("net",), ("register",), ("temporary",))
+        )
+        # No stage sets the gaps between lanes, or the operands of another function's operators.
+        initial = {each.name: 0 for each in registers if usage.is_partly_set(each)} | self._initial
+        first_values = [
+            f"  initial {each.name} = {constant(initial[each.name], each.bits)};"
+            for each in registers
+            if each.name in initial
+        ]
+        unread = [part for each in (*ports, *nets, *registers) for part in usage.unread(each)]
+        sink = wrapped("wire _unused = &{1'b0, ", unread, "};", "  ")
+        lines = [f"// {ascii(line)[1:-1]}" for line in self.heading.splitlines()]
+        lines += [f"module {self.name} (", *port_lines(ports), ");"]
+        for title, section in {
+            "States": [f"  {line}" for line in self._states],
+            "Registers": [*signal_lines(registers, "  "), *first_values],
+            "Nets": [*signal_lines(nets, "  ")],
+            "Bits that this module has no use for": unread and sink,
+        }.items():
+            lines += ["", f"  // {title}", *section] if section else []
+        lines += [concurrent + opening[:-1], *signal_lines(temporaries, "    ")]
+        ending = [
+            f"    if (!ap_rst_n) {each.name} = {constant(0, each.bits)};"
+            for each in temporaries
+            if usage.is_partly_set(each)
+        ]
+        if unread := [part for each in temporaries for part in usage.unread(each)]:
+            lines.append("    logic _unused_d;")
+            ending += wrapped("_unused_d = &{1'b0, ", unread, "};", "    ")
+        return "\n".join([*lines, clocked[:-1], *ending, "  end", "", "endmodule", ""])
 
-    def _lines(self) -> Iterator[str]:
-        yield from (f"// {ascii(line)[1:-1]}" for line in self.heading.splitlines())
-        yield f"module {self.name} (\n  " + ",\n  ".join(self._ports) + "\n);\n"
-        yield from (f"  {line}" for line in self._declarations)
+    def _body(self) -> Iterator[str]:
         for module, name, parameters, connections, attribute in self.instances:
             values = ", ".join(f".{key}({value})" for key, value in parameters.items())
             pins = ",\n    ".join(f".{key}({value})" for key, value in connections.items())
-            head = f"{_attribute(attribute)}{module} {f'#({values}) ' * bool(values)}{name}"
+            head = f"(* {attribute} *) " * bool(attribute) + module
+            head += f" {f'#({values}) ' * bool(values)}{name}"
             yield f"\n  {head} (\n    {pins}\n  );"
         yield ""
         yield from (f"  assign {wire.target} = {wire.value};" for wire in self.wires)
@@ -216,17 +255,7 @@ class ModuleText:
             yield from render([*self._defaults, *self.combinational], "    ")
             yield "  end"
         yield f"\n  always @(posedge {self.clock}) begin : clocked"
-        yield from (f"    {line}" for line in self._temporaries)
         yield from render(self.clocked, "    ")
-        yield "  end\n\nendmodule"
-
-
-def _attribute(text: str | None) -> str:
-    return f"(* {text} *) " if text else ""
-
-
-def _range(bits: int) -> str:
-    return f"[{bits - 1}:0] " if bits > 1 else ""
 
 
 def render(statements: Sequence[Statement], indent: str = "") -> Iterator[str]:
@@ -240,8 +269,8 @@ def render(statements: Sequence[Statement], indent: str = "") -> Iterator[str]:
         elif isinstance(statement, Rolled):
             nested = indent
             for name, count in statement.loops:
-                yield f"{nested}/* verilator unroll_disable */"
-                yield f"{nested}for (int {name} = 0; {name} < {count}; {name}++) begin"
+                loop = f"for (int {name} = 0; {name} < {count}; {name}++)"
+                yield f"{nested}/*verilator unroll_disable*/ {loop} begin"
                 nested += "  "
             yield from (nested + line for line in statement.body.split("\n"))
             yield f"{indent}{' '.join(['end'] * len(statement.loops))}"

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cache
 
 from attnsim._core import Resources
 
@@ -27,6 +28,20 @@ _COSTS = (
 
 #: Parts of a slice that a device does not list, buffers, constants, and Yosys's own notes.
 _FREE = re.compile(r"CARRY[48]|MUXF[789]|MUXCY|XORCY|BUF\w*|(I|O|IO)BUF\w*|VCC|GND|\$.*")
+
+
+def leaf_cells(modules: Mapping[str, Mapping[str, int]], top: str) -> Counter[str]:
+    """The cells of every instance under `top`. Yosys's own total misses inner flip-flops."""
+
+    @cache
+    def under(name: str) -> Counter[str]:
+        total: Counter[str] = Counter()
+        for kind, count in modules[name].items():
+            leaves = under(kind) if kind in modules else {kind: 1}
+            total.update({leaf: count * each for leaf, each in leaves.items()})
+        return total
+
+    return under(top)
 
 
 def tally(cells: Mapping[str, int]) -> tuple[Resources, dict[str, int]]:

@@ -19,7 +19,7 @@ LATCHES = f"{OWN}/latches.il"
 CELLS = f"{OWN}/cells.json"
 
 _HOLDER = "attnsim_synth_holder"
-_SYNTH = "synth_xilinx -family xcup -flatten -noiopad -noclkbuf"
+_SYNTH = "synth_xilinx -family xcup -noiopad -noclkbuf"
 
 
 def lay_out(rtl: Rtl, work_dir: Path) -> None:
@@ -86,14 +86,23 @@ def slang_reader(rtl: Rtl) -> list[str]:
     ]
 
 
-def synthesis(*, uram: bool) -> list[str]:
+def elaboration(*, flatten: bool) -> list[str]:
+    """From a reader's modules to cells on whole words, with no logic that nothing reads."""
+    steps = ["proc", "delete t:$print t:$check", f"tee -q -o {INSTANCES} dump t:* t:$* %d"]
+    if flatten:
+        return [
+            *steps,
+            "setattr -unset keep_hierarchy",
+            "setattr -mod -unset keep_hierarchy",
+            "flatten",
+        ]
+    # Constants and unread outputs still cross a boundary, if they do at all of its instances.
+    return [*steps, "opt -hier -nodffe -nosdff"]
+
+
+def mapping(*, uram: bool, hurried: bool) -> list[str]:
     """`synth_xilinx` without its first and last steps, which refuse a design with a black box."""
     return [
-        "proc",
-        "delete t:$print t:$check",
-        "setattr -unset keep_hierarchy",
-        "setattr -mod -unset keep_hierarchy",
-        f"tee -q -o {INSTANCES} dump t:* t:$* %d",
         f"{_SYNTH} -run prepare:coarse",
         # Its coarse step without `share`, whose SAT search takes long on floating-point logic.
         "techmap -map +/cmp2lut.v -map +/cmp2lcu.v -D LUT_WIDTH=6",
@@ -107,9 +116,15 @@ def synthesis(*, uram: bool) -> list[str]:
         " -lib +/xilinx/brams_xc4v.txt -D HAS_SIZE_36 -D HAS_MIXWIDTH_SDP -D HAS_ADDRCE"
         + (" -lib +/xilinx/urams.txt" if uram else ""),
         "techmap -map +/xilinx/lutrams_xc5v_map.v",
-        "techmap -map +/xilinx/brams_xcu_map.v",
+        # Mapping a block RAM only spells out its contents, at 0.4 GB for each shape.
+        "read_verilog -lib -icells +/xilinx/brams_xcu_map.v",
         "techmap -map +/xilinx/urams_map.v",
+        # Neither ABC's proof of its own result nor its last SAT search suits floating-point logic.
+        "scratchpad -set abc9.verify false",
+        f"scratchpad -set abc9.nomfs {int(hurried)}",
         f"{_SYNTH} -run map_ffram:check",
+        "chtype -set RAMB18E2 t:$__XILINX_BLOCKRAM_* r:OPTION_MODE=HALF %i",
+        "chtype -set RAMB36E2 t:$__XILINX_BLOCKRAM_*",
         f"tee -q -o {LATCHES} dump t:LDCE t:LDPE",
         f"tee -q -o {CELLS} stat -json",
     ]

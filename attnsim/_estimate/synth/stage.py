@@ -11,8 +11,8 @@ from pathlib import Path
 
 from attnsim._core import Diagnostic, KernelError, Resources, Rtl
 from attnsim._estimate.synth import script
-from attnsim._estimate.synth.cells import tally
-from attnsim._toolchain import ToolResult, positive_setting, run_tool, tool
+from attnsim._estimate.synth.cells import leaf_cells, tally
+from attnsim._toolchain import ToolResult, digest, positive_setting, run_tool, tool
 
 _LIMIT_SETTING = "ATTNSIM_SYNTH_SECONDS"
 _DEFAULT_LIMIT_S = 1800.0
@@ -48,10 +48,13 @@ def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
     limit_s, yosys = time_limit_s(), tool("yosys")
     deadline = time.monotonic() + limit_s
     script.lay_out(rtl, work_dir)
+    # A flat copy of every operator and RAM bank would take more memory than a machine has.
+    is_ours = _is_as_compiled(rtl)
+    steps = [*script.elaboration(flatten=not is_ours), *script.mapping(uram=uram, hurried=is_ours)]
     faults = []
     for reader in (script.own_reader, script.slang_reader):
         name = f"{script.OWN}/{reader.__name__}.ys"
-        (work_dir / name).write_text("\n".join([*reader(rtl), *script.synthesis(uram=uram), ""]))
+        (work_dir / name).write_text("\n".join([*reader(rtl), *steps, ""]))
         result = run_tool(
             [yosys, "-q", "-l", script.LOG, name],
             cwd=work_dir,
@@ -68,6 +71,12 @@ def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
             break  # The design was understood, so another parser would not help.
     # The fuller parser's complaint is the truer, unless it has none that names a place.
     raise next((fault for fault in reversed(faults) if fault.diagnostics[0].line), faults[0])
+
+
+def _is_as_compiled(rtl: Rtl) -> bool:
+    """Unedited, and with a module for each function, as the folders that have a file list are."""
+    has_modules = (rtl.folder / "files.f").is_file()
+    return has_modules and rtl.digest == digest(rtl.folder / name for name in rtl.files)
 
 
 def _fault(result: ToolResult, work_dir: Path, rtl: Rtl) -> KernelError:
@@ -103,7 +112,13 @@ def _read_netlist(rtl: Rtl, work_dir: Path) -> Synthesis:
     statistics = json.loads(_text(work_dir / script.CELLS))
     if not statistics.get("modules"):
         raise KernelError("synth", f"the top module `{rtl.top}` is missing or empty")
-    resources, black_boxes = tally(statistics["design"]["num_cells_by_type"])
+    modules = {
+        name.removeprefix("\\"): module["num_cells_by_type"]
+        for name, module in statistics["modules"].items()
+    }
+    # A flat design has one module, whose name may hold its parameters.
+    top = rtl.top if rtl.top in modules else next(iter(modules))
+    resources, black_boxes = tally(leaf_cells(modules, top))
     latches = Counter(place for _, place in _cells_in(work_dir / script.LATCHES, rtl))
     instances = dict(_cells_in(work_dir / script.INSTANCES, rtl))
     diagnostics = [
