@@ -91,7 +91,9 @@ def _derive(report: Report, device: Device) -> list[Diagnostic]:
         for name, needed, available in demands
         if needed > available
     ]
-    report.fits_device = not shortfalls
+    # What a black box would add is unknown, so it can only make a design that is too big bigger.
+    if shortfalls or all(found.code != "black_box" for found in report.diagnostics):
+        report.fits_device = not shortfalls
     return shortfalls
 
 

@@ -156,7 +156,8 @@ def _checked(settings: dict[str, Any]) -> _Settings:
 
 
 def _fits(report: Report) -> bool:
-    return report.fits_device is not False
+    has_black_box = any(found.code == "black_box" for found in report.diagnostics)
+    return report.fits_device is not False and not has_black_box
 
 
 def _spared(report: Report, stages: Sequence[str]) -> Report:

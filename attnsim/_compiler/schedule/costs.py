@@ -158,13 +158,12 @@ class Costs:
             )
         if op.kind in ("div", "rem"):
             a, b = operands
-            dividend, divisor = op.args
-            if isinstance(divisor, int) and isinstance(dividend, Op) and dividend.kind == "counter":
+            if _divides_a_counter(op):
                 # Vitis keeps a second counter that wraps.
                 return Unit("add", 0, self.logic_ns("add", a), lut=3 * a + 14, ff=a)
-            if isinstance(divisor, int) and op.kind == "div":
+            if is_product_with_reciprocal(op):
                 return self._multiplier(op, 2 * a + 1, a + 1, a)._replace(
-                    name="div", is_shared=False
+                    name=f"div_{a + 1}x{a}", is_shared=False
                 )
             return Unit(
                 op.kind,
@@ -194,12 +193,7 @@ class Costs:
         return Unit("bitwise", 0, self.logic_ns("bitwise"), lut=max(2, bits))
 
     def _multiplier(self, op: Op, bits: int, wide: int, narrow: int) -> Unit:
-        constant = op.args[1]
-        if (
-            op.kind == "mul"
-            and isinstance(constant, int)
-            and (abs(constant) ^ 3 * abs(constant)).bit_count() <= 2
-        ):
+        if as_shifts(op):
             return Unit("add", 0, self.logic_ns("add", bits), lut=bits + 7)
         long_side, short_side = (size - 1 for size in _DSP_INPUT_BITS)
         tiles = [
@@ -247,6 +241,30 @@ class Costs:
         # Vitis gives each use of an AXI port a whole stage.
         waits = memory.bundle.latency + READ_REQUEST_STATES - 1 if op.kind == "read_request" else 0
         return Unit(op.kind, waits, self.budget_ns)
+
+
+def as_shifts(op: Op) -> list[tuple[int, int]]:
+    """The sign and shift of each term, if a product with a constant needs only one adder."""
+    factor = op.args[-1]
+    if op.kind != "mul" or not isinstance(factor, int):
+        return []
+    # Twice the factor is the difference of these two, so their unlike bits are its fewest digits.
+    plus, minus = 3 * abs(factor), abs(factor)
+    digits = (plus ^ minus) >> 1
+    if digits.bit_count() > 2:
+        return []
+    shifts = (shift for shift in range(digits.bit_length()) if digits >> shift & 1)
+    return [(1 if (plus >> shift + 1 & 1) == (factor > 0) else -1, shift) for shift in shifts]
+
+
+def is_product_with_reciprocal(op: Op) -> bool:
+    """Whether a division is built from a multiplier."""
+    return op.kind == "div" and isinstance(op.args[1], int) and not _divides_a_counter(op)
+
+
+def _divides_a_counter(op: Op) -> bool:
+    dividend, divisor = op.args
+    return isinstance(divisor, int) and isinstance(dividend, Op) and dividend.kind == "counter"
 
 
 def _impl(op: Op) -> str | None:

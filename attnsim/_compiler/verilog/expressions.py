@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from itertools import count
 
 from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, is_wiring
 from attnsim._compiler.operators.catalogue import OPERATORS
+from attnsim._compiler.schedule.costs import as_shifts, is_product_with_reciprocal
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._compiler.verilog.syntax import Signal, constant
 
-_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"}
+_SYMBOLS = {"add": "+", "sub": "-", "and": "&", "or": "|", "xor": "^"}
 _EXACT_SYMBOLS = {"eq": "==", "lt": "<", "div": "/", "rem": "%"}
 
 
@@ -80,6 +82,14 @@ class Expressions(ABC):
         b = others[0]
         if op.kind == "select":
             return f"{self.text(a, 1)} ? {self.text(b, bits)} : {self.text(others[1], bits)}"
+        if terms := sorted(as_shifts(op), reverse=True):
+            plain = self.text(a, bits)
+            shifted = (f"{'+-'[sign < 0]} ({plain} << {shift})" for sign, shift in terms)
+            return " ".join(shifted).removeprefix("+ ").replace(f"({plain} << 0)", plain)
+        if op.kind == "mul":
+            return self._product(a, b, bits)
+        if isinstance(b, int) and b and is_product_with_reciprocal(op):
+            return self._quotient(a, b, bits)
         if op.kind in _SYMBOLS:
             return f"{self.text(a, bits)} {_SYMBOLS[op.kind]} {self.text(b, bits)}"
         if op.kind in ("shl", "shr"):
@@ -99,3 +109,22 @@ class Expressions(ABC):
         )
         result = f"{left} {_EXACT_SYMBOLS[op.kind]} {right}"
         return result if op.kind in ("eq", "lt") else f"{bits}'({result})"
+
+    def _product(self, a: Value, b: Value, bits: int) -> str:
+        """Synthesis trims the copies of a sign bit only from operands that it knows are signed."""
+        is_signed = min(bounds(a)[0], bounds(b)[0]) < 0
+        return " * ".join(
+            f"$signed({self.text(x, bits)})" if is_signed else self.text(x, bits) for x in (a, b)
+        )
+
+    def _quotient(self, a: Value, divisor: int, bits: int) -> str:
+        """The top of a product with the shortest reciprocal that is exact for every `a`."""
+        (lo, hi), size = bounds(a), abs(divisor)
+        shift = next(n for n in count() if (size - (1 << n) % size) * max(-lo, hi) < 1 << n)
+        reciprocal = (1 << shift) // size + 1
+        whole = max(bits, bits_for(min(lo, 0) * reciprocal, max(hi, 1) * reciprocal))
+        quotient = f"{self._product(a, reciprocal, whole)} >>> {shift}"
+        if lo < 0:  # The shift rounds down, and C rounds to zero.
+            sign = self.text(a, 1, self.widths[a] - 1)
+            quotient = f"({quotient}) + $signed({{{constant(0, whole - 1)}, {sign}}})"
+        return f"{bits}'({quotient})" if divisor > 0 else f"{bits}'(-({quotient}))"

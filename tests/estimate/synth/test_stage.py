@@ -2,9 +2,10 @@
 
 import pytest
 
+import attnsim
 from attnsim._core import KernelError, Resources, Rtl, UsageError
 from attnsim._estimate import synth
-from attnsim._estimate.synth.cells import tally
+from attnsim._estimate.synth.cells import leaf_cells, tally
 from attnsim._toolchain import Job, running
 
 KNOWN = """\
@@ -35,6 +36,14 @@ module top(input en, input [7:0] d, output reg [7:0] held, output [7:0] x, y, z)
   stub third(.a(d), .z(z));
 endmodule
 module stub(input [7:0] a, output [7:0] z); endmodule
+"""
+
+WITH_A_STUB = """\
+module top(input ap_clk, ap_rst_n, ap_start, input [7:0] d, output reg [7:0] q, output ap_done);
+  always @(posedge ap_clk) q <= d;
+  stub core(.start(ap_start), .done(ap_done));
+endmodule
+module stub(input start, output done); endmodule
 """
 
 #: Has 3 + 4 + 5 + 6 flip-flops only if every setting arrives as it was given.
@@ -149,3 +158,15 @@ def test_a_bad_time_limit_is_refused(text, monkeypatch):
 def test_a_primitive_of_unknown_cost_is_a_black_box():
     cells = {"RAMB36E2": 3, "RAMB18E2": 1, "SRLC32E": 2, "RAM64M8": 1, "CARRY4": 9, "MMCME4_ADV": 1}
     assert tally(cells) == (Resources(bram_18k=7, lut=10), {"MMCME4_ADV": 1})
+
+
+def test_each_instance_of_a_module_is_counted():
+    modules = {"top": {"row": 2, "FDRE": 1}, "row": {"lane": 3, "LUT2": 1}, "lane": {"FDRE": 5}}
+    assert leaf_cells(modules, "top") == {"FDRE": 31, "LUT2": 2}
+
+
+def test_a_design_with_a_black_box_is_not_said_to_fit(tmp_path):
+    (tmp_path / "top.v").write_text(WITH_A_STUB)
+    report = attnsim.evaluate(tmp_path / "top.v", top="top", stages="synth")
+    assert "black_box" in {found.code for found in report.diagnostics}
+    assert (report.ff, report.fits_device) == (8, None)

@@ -1,0 +1,95 @@
+"""Generated Verilog is clean under Verilator's -Wall, and Yosys infers no latch in it."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from compiler.differential import settings_of
+from compiler.programs import generate, generate_wide
+from compiler.programs.integers import generate_integers
+
+from attnsim._compiler import parse, synthesise, write_verilog
+from attnsim._compiler.verilog.syntax import Assign, If, ModuleText
+from attnsim._core import Sources, data_dir
+from attnsim._toolchain import run_tool, tool
+
+SHIPPED = {
+    "sdpa": "sdpa_tiny",
+    "alibi_window": "alibi_window_tiny",
+    "decode_step": "qwen3_decode_tiny",
+    "flash_decode": "flash_decode_tiny",
+    "fp8_gemm": "fp8_gemm_tiny",
+    "mla_decode": "mla_decode_tiny",
+    "qwen25_layer": "qwen25_tiny",
+    "qwen3_parallel": "qwen3_tiny",
+    "qwen3_quantised": "qwen3_tiny",
+    "qwen3_starter": "qwen3_tiny",
+}
+QUICK = [(generate_integers, 0), (generate_wide, 1)]
+SLOW = [(each, seed) for each in (generate, generate_wide) for seed in range(2, 14)]
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def lint_warnings(folder):
+    command = [tool("verilator"), "--lint-only", "-Wall", "-f", "files.f"]
+    result = run_tool(command, cwd=folder, timeout_s=600)
+    return result.stderr if result.returncode else ""
+
+
+def latches(folder):
+    """Of the kernel's own modules, before any that nothing reads is swept away."""
+    files = (folder / "files.f").read_text().split()
+    script = f"read_verilog -sv -defer {' '.join(files)}; hierarchy -top {files[-1][:-3]}"
+    script += "; proc -noopt * *attnsim_* %d"
+    result = run_tool([tool("yosys"), "-p", script], cwd=folder, timeout_s=1800)
+    assert result.returncode == 0, result.stderr
+    assert "PROC_DLATCH" in result.stdout
+    return re.findall(r"(?m)^(?:Warning: )?Latch inferred.*", result.stdout)
+
+
+@pytest.mark.parametrize(("generator", "seed"), [*QUICK, *(slow(*each) for each in SLOW)])
+def test_a_random_program(generator, seed, tmp_path):
+    name, text = generator(seed)
+    source = tmp_path / name
+    source.write_text(text)
+    kernel = parse(Sources((source,), top="top"), tmp_path / "parse")
+    write_verilog(synthesise(kernel, settings_of(source).target), tmp_path / "rtl")
+    assert lint_warnings(tmp_path / "rtl") == ""
+    assert latches(tmp_path / "rtl") == []
+
+
+@pytest.mark.parametrize("name", [name if name == "sdpa" else slow(name) for name in SHIPPED])
+def test_a_shipped_kernel(name, tmp_path):
+    kernel = data_dir("hls") / "kernels" / f"{name}.cpp"
+    command = ["attnsim", "compile", kernel, "--workload", SHIPPED[name], "--out", tmp_path]
+    subprocess.run([sys.executable, "-m", *command], check=True, capture_output=True)
+    assert lint_warnings(tmp_path) == ""
+    assert latches(tmp_path) == []
+
+
+def test_both_checks_can_fail(tmp_path):
+    (tmp_path / "files.f").write_text("top.sv\n")
+    (tmp_path / "top.sv").write_text(
+        "module top(input a, b, c, output logic y);\n  always @* if (a) y = b;\nendmodule\n"
+    )
+    assert "UNUSEDSIGNAL" in lint_warnings(tmp_path)
+    assert len(latches(tmp_path)) == 1
+
+
+def test_only_unread_bits_are_called_unused_and_dead_signals_are_dropped():
+    module = ModuleText("top", "")
+    module.port("input", module.clock)
+    word = module.port("input", "word", 16)
+    kept, dead = module.register("kept", 4), module.register("dead", 8)
+    module.wires.append(Assign(module.port("output", "out", 4), kept))
+    module.clocked += [
+        If(str(word.part(15, 1)), [Assign(kept, word.part(4, 4))]),
+        Assign(dead, word.part(0, 8)),
+    ]
+    text = module.text()
+    assert "wire _unused = &{1'b0, word[14:8], word[3:0]};" in text
+    assert "dead" not in text
