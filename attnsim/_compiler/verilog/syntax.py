@@ -33,6 +33,10 @@ supply0 supply1 table tagged task throughout time tran tri tri0 tri1 triand trio
 unique0 until untyped use uwire var vectored wait wand weak wildcard wire with within wor xnor
 """
 _RESERVED = frozenset(_RESERVED_WORDS.split())
+_INNER_GROUPS = {
+    "input": "From the caller, and from the memories, channels and operators that lie outside",
+    "output": "To the caller, and to the memories, channels and operators that lie outside",
+}
 
 
 def identifier(name: str) -> str:
@@ -146,7 +150,7 @@ class ModuleText:
     #: Data files, by name.
     files: dict[str, str] = field(default_factory=dict)
     #: The comment that the next ports will stand under.
-    port_group: str = "Clock, reset and handshake"
+    port_group: str = "Clock and control"
     _declared: dict[str, Declaration] = field(default_factory=dict)
     _states: list[str] = field(default_factory=list)
     _initial: dict[str, int] = field(default_factory=dict)
@@ -175,6 +179,7 @@ class ModuleText:
 
     def new_port(self, direction: Literal["input", "output"], name: str, bits: int = 1) -> Signal:
         """A port whose name is ours to choose."""
+        self.port_group = _INNER_GROUPS[direction]
         return self.port(direction, self.unique(name, f"_{direction[0]}"), bits)
 
     def state(self, name: str, number: int, bits: int) -> str:
