@@ -20,6 +20,19 @@ CELLS = f"{OWN}/cells.json"
 
 _HOLDER = "attnsim_synth_holder"
 _SYNTH = "synth_xilinx -family xcup -noiopad -noclkbuf"
+#: ABC's proof of its own result can take longer than the mapping.
+_LUTS = ("scratchpad -set abc9.verify false", f"{_SYNTH} -run map_luts:check")
+#: That step keeps three copies of the design, and its last SAT search is slow on floating point.
+_LEAN_LUTS = (
+    "opt_expr -mux_undef -noclkinv",
+    "abc -luts 2:2,3,6:5,10,20 -script +strash;&get,-n;&dc2;&put;dch,-f;if",
+    "clean",
+    "xilinx_srl -fixed -minlen 3",
+    "techmap -map +/xilinx/lut_map.v -map +/xilinx/cells_map.v -D LUT_WIDTH=6",
+    "xilinx_dffopt",
+    "opt_lut_ins -tech xilinx",
+    "clean",
+)
 
 
 def lay_out(rtl: Rtl, work_dir: Path) -> None:
@@ -100,7 +113,7 @@ def elaboration(*, flatten: bool) -> list[str]:
     return [*steps, "opt -hier -nodffe -nosdff"]
 
 
-def mapping(*, uram: bool, hurried: bool) -> list[str]:
+def mapping(*, uram: bool, lean: bool) -> list[str]:
     """`synth_xilinx` without its first and last steps, which refuse a design with a black box."""
     return [
         f"{_SYNTH} -run prepare:coarse",
@@ -116,13 +129,11 @@ def mapping(*, uram: bool, hurried: bool) -> list[str]:
         " -lib +/xilinx/brams_xc4v.txt -D HAS_SIZE_36 -D HAS_MIXWIDTH_SDP -D HAS_ADDRCE"
         + (" -lib +/xilinx/urams.txt" if uram else ""),
         "techmap -map +/xilinx/lutrams_xc5v_map.v",
-        # Mapping a block RAM only spells out its contents, at 0.4 GB for each shape.
+        # Mapping a block RAM only spells out its contents, which takes seconds for each shape.
         "read_verilog -lib -icells +/xilinx/brams_xcu_map.v",
         "techmap -map +/xilinx/urams_map.v",
-        # Neither ABC's proof of its own result nor its last SAT search suits floating-point logic.
-        "scratchpad -set abc9.verify false",
-        f"scratchpad -set abc9.nomfs {int(hurried)}",
-        f"{_SYNTH} -run map_ffram:check",
+        f"{_SYNTH} -run map_ffram:map_luts",
+        *(_LEAN_LUTS if lean else _LUTS),
         "chtype -set RAMB18E2 t:$__XILINX_BLOCKRAM_* r:OPTION_MODE=HALF %i",
         "chtype -set RAMB36E2 t:$__XILINX_BLOCKRAM_*",
         f"tee -q -o {LATCHES} dump t:LDCE t:LDPE",

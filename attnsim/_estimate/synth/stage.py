@@ -50,7 +50,7 @@ def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
     script.lay_out(rtl, work_dir)
     # A flat copy of every operator and RAM bank would take more memory than a machine has.
     is_ours = _is_as_compiled(rtl)
-    steps = [*script.elaboration(flatten=not is_ours), *script.mapping(uram=uram, hurried=is_ours)]
+    steps = [*script.elaboration(flatten=not is_ours), *script.mapping(uram=uram, lean=is_ours)]
     faults = []
     for reader in (script.own_reader, script.slang_reader):
         name = f"{script.OWN}/{reader.__name__}.ys"
