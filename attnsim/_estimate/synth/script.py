@@ -25,7 +25,7 @@ _LUTS = ("scratchpad -set abc9.verify false", f"{_SYNTH} -run map_luts:check")
 #: That step keeps three copies of the design, and its last SAT search is slow on floating point.
 _LEAN_LUTS = (
     "opt_expr -mux_undef -noclkinv",
-    "abc -luts 2:2,3,6:5,10,20 -script +strash;&get,-n;&dc2;&put;dch,-f;if",
+    "abc -lut 6 -script +strash;&get,-n;&dc2;&put;dch,-f;if,-a",
     "clean",
     "xilinx_srl -fixed -minlen 3",
     "techmap -map +/xilinx/lut_map.v -map +/xilinx/cells_map.v -D LUT_WIDTH=6",
