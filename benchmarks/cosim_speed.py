@@ -87,7 +87,7 @@ def lay_out(rtl: Rtl, call: Call, folder: Path) -> tuple[list[str], list[tuple[i
 
 def bare_loop(rtl: Rtl, call: Call, folder: Path) -> Callable[[int], object]:
     """With cosim's own fast models, Verilator options and compiler flags."""
-    source = read_source(rtl, folder)
+    source = read_source(rtl, folder, fast_models=True)
     bundles, registers = lay_out(rtl, call, folder)
     options = [*model_options(rtl, source), "--prefix", "Vtop", "--Mdir", "."]
     verilate([*options, "--top-module", rtl.top, *source.files(rtl, fast_models=True)], folder)

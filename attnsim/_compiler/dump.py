@@ -138,7 +138,7 @@ class _Printer:
 
 def _module(module: Module, indent: str) -> Iterator[str]:
     calls = f" for {len(module.calls)} calls" * (len(module.calls) > 1)
-    kind = "process" if module.is_process else "function"
+    kind = "process" if module.is_process else module.site.kind
     yield f"{indent}{kind} {module.site.name}{calls}{_at(module.site.where)}"
     for cell in module.cells:
         name, part, where = cell.site

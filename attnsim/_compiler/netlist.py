@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.ops import Op, bits_for
-from attnsim._compiler.ir.regions import Invoke, Node, Task
+from attnsim._compiler.ir.regions import Invoke, Loop, Node, Task
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.schedule.costs import Unit
 from attnsim._compiler.schedule.result import Schedule
@@ -150,11 +150,11 @@ class Pool:
 
 @dataclass(eq=False)
 class Module:
-    """One instance: of the top, of a function, or of a dataflow process. It has one controller."""
+    """One instance: of the top, a function, a process or a long loop. It has one controller."""
 
     site: Site
-    #: What starts it. The top has none, and a process one. The calls of a function take turns.
-    calls: list[Invoke | Task]
+    #: What starts it. The top has none, and only a function has several, which take turns.
+    calls: list[Invoke | Task | Loop]
     #: That of the first call.
     body: list[Node]
     #: For each call, what it has in place of the first call's ends.
@@ -171,9 +171,11 @@ class Module:
 
     @property
     def has_own_operators(self) -> bool:
-        """As in Vitis, any other function borrows those of its caller."""
+        """As in Vitis, a loop and any other function borrow those of their caller."""
         first = self.calls[0] if self.calls else None
-        return not isinstance(first, Invoke) or first.call.inline is False
+        return (
+            first.call.inline is False if isinstance(first, Invoke) else not isinstance(first, Loop)
+        )
 
     def tree(self) -> Iterator[Module]:
         """This module and all under it, each before its children."""

@@ -6,6 +6,7 @@ from attnsim._core.faces import lazy_face
 
 if TYPE_CHECKING:
     from attnsim._core.boundary import (
+        KEEP_IDLE_WIRES,
         Argument,
         AxiMaster,
         Call,

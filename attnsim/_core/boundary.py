@@ -11,6 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+#: With this macro, generated Verilog leaves unheeded wires as they were. A simulator then need not
+#: clear wide ones in every cycle; synthesis would make latches of them.
+KEEP_IDLE_WIRES = "ATTNSIM_KEEP_IDLE_WIRES"
+
 
 @dataclass(frozen=True)
 class Field:

@@ -100,7 +100,13 @@ module attnsim_axi_reader #(
     if (!rst_ni) begin
       data_valid_o <= 1'b0;
       spare_valid_q <= 1'b0;
-    end else if (unpack) begin : select_word
+    end else if (!unpack) begin
+      if (data_ready_i) begin
+        if (spare_valid_q) data_o <= spare_q;
+        data_valid_o <= spare_valid_q;
+        spare_valid_q <= 1'b0;
+      end
+    end else begin : select_word
       // Words are aligned, so halving the beat again and again is enough: no barrel shifter.
       logic [DATA_WIDTH-1:0] word;
       word = m_rdata_i;
@@ -117,10 +123,6 @@ module attnsim_axi_reader #(
         data_o <= word;
         data_valid_o <= 1'b1;
       end
-    end else if (data_ready_i) begin
-      if (spare_valid_q) data_o <= spare_q;
-      data_valid_o <= spare_valid_q;
-      spare_valid_q <= 1'b0;
     end
   end
 

@@ -78,6 +78,27 @@ module attnsim_axil_regs #(
     if (s_rready_i) s_rvalid_o <= 1'b0;
     if (ready_i && !auto_restart_q) start_o <= 1'b0;
 
+    if (read) begin
+      s_rvalid_o <= 1'b1;
+      case (read_index)
+        Control: begin
+          s_rdata_o <= 32'({interrupt_o, 1'b0, auto_restart_q, 3'b000,
+                            ready_q, idle_i, done_q, start_o});
+          done_q <= 1'b0;
+          ready_q <= 1'b0;
+        end
+        GlobalEnable: s_rdata_o <= 32'(global_enable_q);
+        Enables: s_rdata_o <= 32'(enables_q);
+        Status: s_rdata_o <= 32'(status_q);
+        default: s_rdata_o <= '0;
+      endcase
+      for (int i = 0; i < WORDS; i++) begin
+        if (read_index == FirstWord + i) begin
+          s_rdata_o <= RESULT_MASK[i] ? results_i[32*i+:32] : words_o[32*i+:32];
+        end
+      end
+    end
+
     if (write) begin
       s_wready_o <= 1'b0;
       s_bvalid_o <= 1'b1;
@@ -98,27 +119,6 @@ module attnsim_axil_regs #(
           if (write_index_q == FirstWord + i && s_wstrb_i[lane]) begin
             words_o[32*i+8*lane+:8] <= s_wdata_i[8*lane+:8];
           end
-        end
-      end
-    end
-
-    if (read) begin
-      s_rvalid_o <= 1'b1;
-      case (read_index)
-        Control: begin
-          s_rdata_o <= 32'({interrupt_o, 1'b0, auto_restart_q, 3'b000,
-                            ready_q, idle_i, done_q, start_o});
-          done_q <= 1'b0;
-          ready_q <= 1'b0;
-        end
-        GlobalEnable: s_rdata_o <= 32'(global_enable_q);
-        Enables: s_rdata_o <= 32'(enables_q);
-        Status: s_rdata_o <= 32'(status_q);
-        default: s_rdata_o <= '0;
-      endcase
-      for (int i = 0; i < WORDS; i++) begin
-        if (read_index == FirstWord + i) begin
-          s_rdata_o <= RESULT_MASK[i] ? results_i[32*i+:32] : words_o[32*i+:32];
         end
       end
     end

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from attnsim._compiler.bind.rams import site_of
 from attnsim._compiler.ir.ops import Op
@@ -72,26 +72,35 @@ class _Lister:
                 self._used[op.memory].update(_banks(op))
 
     def own_logic(self, module: Module) -> Iterator[Cell]:
-        yield Controller(module.site, handshakes=1)
-        if module.calls and isinstance(first := module.calls[0], Invoke):
+        first = module.calls[0] if module.calls else None
+        yield (
+            self._counters(first)
+            if isinstance(first, Loop)
+            else Controller(module.site, handshakes=1)
+        )
+        if isinstance(first, Invoke):
             yield Registers(module.site, sum(self._widths[op] for op in first.parameters))
             yield Mux(module.site, "variable", len(module.calls), len(first.parameters))
             for end in module.rewiring[0]:
                 inputs = len({rewiring[end] for rewiring in module.rewiring})
                 if not any(end[0] in inner.memories for inner in module.tree()):
                     yield Mux(module.site, "ram", inputs, 1)
-        yield from self._body(module.body, module.site)
+        outlined = {call for child in module.children for call in child.calls}
+        yield from self._body(module.body, module.site, outlined)
 
-    def _body(self, body: Sequence[Node], site: Site) -> Iterator[Cell]:
+    def _body(self, body: Sequence[Node], site: Site, outlined: Container[Node]) -> Iterator[Cell]:
         for node in body:
             if isinstance(node, Block):
                 yield from self._block(self._schedules[node], site)
-            elif isinstance(node, Loop):
-                inner = Site(node.name, "loop", node.where)
-                yield Controller(inner, counters=tuple(self._widths[c] for c, *_ in node.levels))
-                yield from self._body(node.body, inner)
+            elif isinstance(node, Loop) and node not in outlined:
+                yield (counters := self._counters(node))
+                yield from self._body(node.body, counters.site, outlined)
             elif isinstance(node, If | Arm):
-                yield from self._body(node.body, site)
+                yield from self._body(node.body, site, outlined)
+
+    def _counters(self, loop: Loop) -> Controller:
+        bits = tuple(self._widths[level.counter] for level in loop.levels)
+        return Controller(Site(loop.name, "loop", loop.where), counters=bits)
 
     def _block(self, schedule: Schedule, site: Site) -> Iterator[Cell]:
         self._sites[schedule] = site

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from attnsim._compiler.ir.regions import Invoke, Task, effects
+from attnsim._compiler.ir.regions import Invoke, Loop, Task, effects
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.netlist import End, Module
 
@@ -40,7 +40,9 @@ def _by_memory(rewiring: Mapping[End, End]) -> dict[Memory, Memory]:
     return {old: new for old, new in pairs if isinstance(old, Memory) and isinstance(new, Memory)}
 
 
-def _is_scratch(memory: Memory, call: Invoke | Task) -> bool:
+def _is_scratch(memory: Memory, call: Invoke | Task | Loop) -> bool:
     """It holds nothing from one call to the next."""
-    is_own = memory.declared_in is None or call.call in memory.declared_in
+    is_own = memory.declared_in is None or (
+        isinstance(call, Invoke) and call.call in memory.declared_in
+    )
     return is_own and memory.kind != "static"

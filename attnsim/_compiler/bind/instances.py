@@ -3,17 +3,30 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 
 from attnsim._compiler.bind.likeness import Describer, Likeness
 from attnsim._compiler.bind.waves import Waves
 from attnsim._compiler.frontend.places import place_of
-from attnsim._compiler.ir.regions import Block, Dataflow, If, Invoke, Loop, Node, nodes, own_nodes
+from attnsim._compiler.ir.regions import (
+    Block,
+    Dataflow,
+    If,
+    Invoke,
+    Loop,
+    Node,
+    nodes,
+    own_nodes,
+)
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.netlist import End, Module, Ram, Site
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._core import Diagnostic
+
+#: In operations and stages. To keep a module readable, its long loops become modules too.
+_LONG_MODULE, _LONG_LOOP = 1000, 60
+_MOST_NESTED = 3
 
 
 def build_tree(
@@ -31,6 +44,18 @@ def build_tree(
     return top
 
 
+def _plain_loops(body: Sequence[Node]) -> Iterator[Loop]:
+    """The loops with no call or process in them: each innermost nest, taken whole."""
+    for node in body:
+        inner = [] if isinstance(node, Block | Invoke | Dataflow) else node.body
+        regions = [each for each in nodes(inner) if not isinstance(each, Block)]
+        is_plain = not any(isinstance(each, Invoke | Dataflow) for each in regions)
+        if isinstance(node, Loop) and is_plain and len(regions) <= _MOST_NESTED:
+            yield node
+        else:
+            yield from _plain_loops(inner)
+
+
 class _Instantiator:
     def __init__(
         self,
@@ -40,6 +65,7 @@ class _Instantiator:
         notes: list[Diagnostic],
     ) -> None:
         self._describer, self._waves, self._notes = describer, waves, notes
+        self._schedules = schedules
         self._readers: dict[Block, set[Block]] = defaultdict(set)
         for block, schedule in schedules.items():
             for home in schedule.imports.values():
@@ -48,13 +74,17 @@ class _Instantiator:
     def fill(self, module: Module) -> None:
         calls = Counter(n.call.symbol for n in own_nodes(module.body) if isinstance(n, Invoke))
         instances: dict[Hashable, list[tuple[Module, list[End]]]] = defaultdict(list)
-        for wave in self._all_waves(module.body):
+        outlined = set(self._to_outline(module.body))
+        for wave in self._all_waves(module.body, outlined):
             busy: Counter[Hashable] = Counter()
             for node in wave:
                 if isinstance(node, Dataflow):
                     for task in node.tasks:
                         site = Site(task.name, "function", task.where)
                         module.children.append(Module(site, [task], task.body, [{}]))
+                elif isinstance(node, Loop) and node in outlined:
+                    site = Site(node.name, "loop", node.where)
+                    module.children.append(Module(site, [node], node.body, [{}]))
                 elif isinstance(node, Invoke):
                     circuit, ends = self._likeness(node, is_repeated=calls[node.call.symbol] > 1)
                     alike, taken = instances[circuit], busy[circuit]
@@ -70,14 +100,24 @@ class _Instantiator:
         for child in module.children:
             self.fill(child)
 
-    def _all_waves(self, body: Sequence[Node]) -> Iterator[list[Node]]:
+    def _to_outline(self, body: Sequence[Node]) -> list[Node]:
+        """The long loops of a long module, but none whose calls share an instance with others."""
+        sizes = {node: self._size(node) for node in _plain_loops(body)}
+        is_long = len(sizes) > 1 and sum(sizes.values()) > _LONG_MODULE
+        return [node for node, size in sizes.items() if is_long and size > _LONG_LOOP]
+
+    def _size(self, loop: Node) -> int:
+        schedules = (self._schedules[node] for node in nodes([loop]) if isinstance(node, Block))
+        return sum(each.length + sum(op.lanes for op in each.ops) for each in schedules)
+
+    def _all_waves(self, body: Sequence[Node], outlined: Container[Node]) -> Iterator[list[Node]]:
         for wave in self._waves(body):
             yield wave
-            for node in wave:
+            for node in (node for node in wave if node not in outlined):
                 inner = node.arms if isinstance(node, If) else [node] * isinstance(node, Loop)
                 for each in inner:
                     assert not isinstance(each, Block)
-                    yield from self._all_waves(each.body)
+                    yield from self._all_waves(each.body, outlined)
 
     def _likeness(self, call: Invoke, is_repeated: bool) -> Likeness:
         """A call whose own registers are read after it has ended is like no other."""
@@ -88,7 +128,8 @@ class _Instantiator:
         return Likeness(call, [])
 
     def _check_limits(self, module: Module) -> None:
-        calls = [child.calls[0].call for child in module.children if child.calls[0].call]
+        firsts = (child.calls[0] for child in module.children)
+        calls = [first.call for first in firsts if not isinstance(first, Loop) and first.call]
         built = Counter(call.symbol for call in calls)
         for call in {call.symbol: call for call in calls}.values():
             if call.limit and built[call.symbol] > call.limit:

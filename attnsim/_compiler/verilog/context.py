@@ -10,7 +10,7 @@ from functools import partial
 from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.schedule.result import Schedule
-from attnsim._compiler.verilog.operators import Row, Seat, use_dsp
+from attnsim._compiler.verilog.operators import Seat, use_dsp
 from attnsim._compiler.verilog.pins import Pins
 from attnsim._compiler.verilog.rolling import LEAST_LANES
 from attnsim._compiler.verilog.scope import Scope
@@ -32,8 +32,6 @@ class Context:
     seats: Mapping[Schedule, Mapping[Op, Seat]]
     #: The register of each counter and parameter.
     held: dict[Op, tuple[Scope, Signal]] = field(default_factory=dict)
-    #: A module's registers before a row: how many seats are busy, and their operands.
-    operands: dict[tuple[Scope, Row], list[Signal]] = field(default_factory=dict)
     _lanes: dict[Schedule, dict[Op, tuple[list[Op], int]]] = field(default_factory=dict)
     _vectors: dict[Hashable, Signal] = field(default_factory=dict)
 
@@ -73,7 +71,7 @@ class Context:
 
 
 def _net(text: ModuleText, attribute: str | None, name: str, bits: int) -> Signal:
-    return text.driven(text.net(f"{name}_c", bits, attribute))
+    return text.payload(text.net(f"{name}_c", bits, attribute))
 
 
 def _name_of(op: Op) -> str:

@@ -1,15 +1,16 @@
 """A module's controller: a state for each block, and a valid bit for each of its stages.
 
-A call or a dataflow region is a state too, in which the controller waits for other modules.
+Where another module runs a call, a process or a loop, the controller has a state in which it waits.
+The start and the done of that module are combinational, so neither takes a cycle.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from attnsim._compiler.ir.ops import Value, bits_for, bounds
 from attnsim._compiler.ir.regions import (
+    Arm,
     Block,
     Dataflow,
     Invoke,
@@ -18,16 +19,12 @@ from attnsim._compiler.ir.regions import (
     Node,
     Task,
     block_at,
-    own_nodes,
 )
 from attnsim._compiler.ir.regions import If as Branch
-from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.netlist import Fifos
 from attnsim._compiler.verilog.context import Context
-from attnsim._compiler.verilog.datapath import Datapath, Stage, is_move
-from attnsim._compiler.verilog.operators import Row
-from attnsim._compiler.verilog.rolling import LEAST_LANES
-from attnsim._compiler.verilog.scope import Scope
+from attnsim._compiler.verilog.datapath import Datapath, Stage, is_move, usage_of
+from attnsim._compiler.verilog.scope import Driver, Scope
 from attnsim._compiler.verilog.syntax import (
     Assign,
     Case,
@@ -48,7 +45,12 @@ class Controller:
     def __init__(self, context: Context, scope: Scope) -> None:
         self._context, self._scope, self._body = context, scope, scope.module.body
         text, schedules = scope.text, context.design.schedules
-        stops = dict(_stops(self._body, scope.module.site.name.partition("<")[0]))
+        module, outlined = (
+            scope.module,
+            {call for child in scope.module.children for call in child.calls},
+        )
+        self._loop = module.calls[0] if module.calls and isinstance(module.calls[0], Loop) else None
+        stops = dict(_stops(self._body, module.site.name.partition("<")[0], outlined))
         names = ["idle", *stops.values(), *["done"] * (scope.parent is None)]
         bits = bits_for(0, len(names) - 1)
         self._idle, *labels = [text.state(name, code, bits) for code, name in enumerate(names)]
@@ -56,52 +58,42 @@ class Controller:
         self._final = self._idle if scope.parent else labels[-1]
         self._state = text.register("state", bits)
         self._schedules = [schedules[node] for node in stops if isinstance(node, Block)]
+        # Blocks run one at a time, so they share their valid bits.
+        longest = max(schedule.length for schedule in self._schedules)
+        valid = text.register("valid", longest) if longest > 1 else None
         self._valid = {
-            s.block: text.register(f"{stops[s.block]}_valid", s.length)
-            for s in self._schedules
-            if s.length > 1
+            s.block: valid.part(0, s.length) for s in self._schedules if valid and s.length > 1
         }
         self._stall: tuple[Signal, Signal] | None = None
         if any(is_move(op) for schedule in self._schedules for op in schedule.ops):
             self._stall = (text.driven(text.net("run"), 1), text.driven(text.net("blocked")))
-        for loop in (node for node in own_nodes(self._body) if isinstance(node, Loop)):
+        for loop in filter(None, (self._loop, *_own_loops(self._body, outlined))):
             for counter, *_ in loop.levels:
                 register = text.register(f"{loop.name}_count", bits_for(0, counter.hi))
                 context.held[counter] = scope, register
-        self._declare_operands()
+        self._usage = usage_of(context, self._schedules)
+        self._hold_operators()
         self._declare_handshake()
         self._children = [Controller(context, child) for child in scope.children]
         self._serving = {
-            call: (child, number)
-            for child in self._children
-            for number, call in enumerate(child._scope.module.calls)
+            call: child for child in self._children for call in child._scope.module.calls
         }
+        for child in (child for child in scope.children if not child.module.is_process):
+            child.running_for = [f"{self._state} == {self._labels[c]}" for c in child.module.calls]
         self._stalls: _ByState = {}
         self._drives: _ByState = {}
         self._updates: _ByState = {}
 
-    def _declare_operands(self) -> None:
-        sizes = defaultdict[Row, int](int)
-        for schedule in self._schedules:
-            for row, number, _ in self._context.seats.get(schedule, {}).values():
-                sizes[row] = max(sizes[row], number + 1)
-        scope, self._rest = self._scope, list[Statement]()
-        for row, size in sizes.items():
-            widths = {"busy": 32} | dict(
-                zip("ab", (size * n for n in row.operand_bits), strict=False)
-            )
-            names = {f"{row.unit.name}_{role}": bits for role, bits in widths.items()}
-            registers = {name: scope.text.register(name, bits) for name, bits in names.items()}
-            self._context.operands[scope, row] = [*registers.values()]
-            self._rest.append(Assign(self._context.operands[scope, row][0], "'0"))
-            scope.offer(row.request, registers)
-            if self._stall:
-                stalled = scope.text.net("stalled")
-                scope.text.wires.append(Assign(stalled, f"!{self._stall[0]}"))
-                scope.offer(row.stall, {f"{row.unit.name}_stall": stalled})
+    def _hold_operators(self) -> None:
+        """While this module stalls, so do the operators that it has started."""
+        text = self._scope.text
+        if self._stall and self._usage.seats:
+            text.wires.append(Assign(stalled := text.net("stalled"), f"!{self._stall[0]}"))
+            for row in self._usage.seats:
+                self._scope.offer(row.stall, [f"{row.unit.name}_stall"], Driver([stalled]))
 
     def _declare_handshake(self) -> None:
-        """A function says when it is done, and a process whether it is idle."""
+        """A process says whether it is idle, and any other module when it is done."""
         scope, widths = self._scope, self._context.design.widths
         #: The parent's signals: what starts this module, and with which parameters.
         self._launch: list[Signal] = []
@@ -121,7 +113,9 @@ class Controller:
             scope.text.wires.append(Assign(self._end, f"{self._state} == {self._idle}"))
             return
         scope.text.driven(self._end)
-        for parameter in call.parameters:
+        if isinstance(call, Loop):
+            self._on_start += (Assign(self._counter(level), "'0") for level in call.levels)
+        for parameter in call.parameters if isinstance(call, Invoke) else ():
             name, bits = parameter.name or "parameter", widths[parameter]
             register = scope.text.register(name, bits)
             self._on_start.append(Assign(register, new_input(name, bits)))
@@ -133,15 +127,14 @@ class Controller:
         self._updates[self._idle] = [If(str(self._start), starting)]
         if self._scope.parent is None:
             self._build_top()
-        self._set_by_bank = self._few_banks_set()
-        self._sequence(self._body, None, [Assign(self._state, self._final)])
+        self._sequence(self._body, self._loop, [Assign(self._state, self._final)])
         if self._stalls:
             text.combinational.append(Case(self._state, self._stalls))
         if self._drives:
             text.combinational += when(run, [Case(self._state, self._drives)])
         # Listing readers before writers lets Verilator update most registers in place.
-        running = [*self._rest, Case(self._state, dict(reversed(self._updates.items())))]
-        resetting = [Assign(self._state, self._idle), *self._rest]
+        running = [Case(self._state, dict(reversed(self._updates.items())))]
+        resetting = [Assign(self._state, self._idle)]
         text.clocked.append(If("!ap_rst_n", resetting, when(run, running)))
         for child in self._children:
             child.build()
@@ -155,16 +148,6 @@ class Controller:
         if any(isinstance(cell, Fifos) for cell in self._context.design.netlist.cells()):
             text.wires.append(Assign(text.port("output", "ap_deadlock"), self._is_stuck()))
 
-    def _few_banks_set(self) -> set[Memory]:
-        banks: dict[Memory, set[Value]] = defaultdict(set)
-        for op in (op for schedule in self._schedules for op in schedule.ops if op.kind == "set"):
-            banks[op.memory].add(op.args[1])
-        return {
-            memory
-            for memory, found in banks.items()
-            if len(found) < LEAST_LANES and all(isinstance(bank, int) for bank in found)
-        }
-
     def _is_stuck(self) -> str:
         """Waiting on a FIFO, or on processes of which all are done or stuck and one is stuck."""
         stuck = {}
@@ -174,7 +157,7 @@ class Controller:
         reasons = [str(self._stall[1])] if self._stall else []
         reasons += [str(net) for child, net in stuck.items() if not child._scope.module.is_process]
         for region in (node for node in self._labels if isinstance(node, Dataflow)):
-            tasks = [self._serving[task][0] for task in region.tasks]
+            tasks = [self._serving[task] for task in region.tasks]
             still = " && ".join(f"({stuck[task]} || {task._has_ended})" for task in tasks)
             reasons.append(f"({still} && ({' || '.join(str(stuck[task]) for task in tasks)}))")
         return " || ".join(reasons) or "1'b0"
@@ -188,27 +171,27 @@ class Controller:
         for position in range(0, len(body) - 1, 2):
             inner, onward = body[position + 1], self._go_to(block_at(body, position + 2))
             self._block(block_at(body, position), None, inner, onward)
-            if isinstance(inner, Loop):
+            if isinstance(inner, Loop) and inner not in self._serving:
                 self._sequence(inner.body, inner, onward)
             elif isinstance(inner, Branch):
                 for arm in inner.arms:
                     self._sequence(arm.body, None, onward)
             else:
-                assert isinstance(inner, Invoke | Dataflow)
-                ended = " && ".join(str(child._has_ended) for child, _ in self._started_by(inner))
+                assert isinstance(inner, Loop | Invoke | Dataflow)
+                ended = " && ".join(str(child._has_ended) for child in self._started_by(inner))
                 self._updates[self._labels[inner]] = [Comment(_title(inner)), If(ended, onward)]
         self._block(block_at(body, -1), loop, None, after)
 
-    def _started_by(self, node: Invoke | Dataflow) -> list[tuple[Controller, int]]:
+    def _started_by(self, node: Loop | Invoke | Dataflow) -> list[Controller]:
         return [
-            self._serving[call] for call in ([node] if isinstance(node, Invoke) else node.tasks)
+            self._serving[call] for call in (node.tasks if isinstance(node, Dataflow) else [node])
         ]
 
     def _block(
         self, block: Block, ends: Loop | None, enters: Node | None, after: list[Statement]
     ) -> None:
         schedule, valid = self._context.design.schedules[block], self._valid.get(block)
-        datapath = Datapath(self._context, schedule, self._set_by_bank)
+        datapath = Datapath(self._context, schedule, self._usage)
         stalls: list[Statement] = []
         drives: list[Statement] = []
         updates: list[Statement] = [Comment(_title(ends))] if ends else []
@@ -216,7 +199,9 @@ class Controller:
         if valid:
             updates.append(Assign(valid, f"{valid} << 1"))
         if overlaps and valid:
-            updates.append(If(f"{valid} == {valid.bits}'(1) << {valid.bits - 1}", after))
+            is_last = f"{valid} == {valid.bits}'(1) << {valid.bits - 1}"
+            updates.append(If(is_last, after))
+            drives += when(is_last, [Assign(self._end, "1'b1", "=")] if self._loop else [])
         for stage in reversed(range(schedule.length)):
             waits = Stage(datapath, stage)
             if self._stall:
@@ -225,7 +210,7 @@ class Controller:
             datapath.drives(ports)
             values = Stage(datapath, stage, after=ports, clocked=True)
             if stage == schedule.start[schedule.exit]:
-                self._signal_exit(block, enters, ports)
+                self._signal_exit(block, enters, ports, overlaps)
                 if enters is not None:
                     choice = self._enter(enters, values, after)
                 elif ends is None:
@@ -246,20 +231,27 @@ class Controller:
             if statements:
                 states[self._labels[block]] = statements
 
-    def _signal_exit(self, block: Block, enters: Node | None, values: Stage) -> None:
+    def _signal_exit(
+        self, block: Block, enters: Node | None, values: Stage, overlaps: bool
+    ) -> None:
         """Start the modules that run next, or tell the caller that this one is done."""
         module = self._scope.module
-        if block is self._body[-1] and module.calls and not module.is_process:
-            values.in_order.append(Assign(self._end, "1'b1", "="))
-        if isinstance(enters, Invoke | Dataflow):
+        if block is self._body[-1] and module.calls and not (module.is_process or overlaps):
+            is_done = f"!({self._goes_on(self._loop, values)})" if self._loop else "1'b1"
+            values.in_order.append(Assign(self._end, is_done, "="))
+        if isinstance(enters, Loop | Invoke | Dataflow) and enters in self._labels:
             passed = enters.parameters if isinstance(enters, Invoke) else []
-            for child, _ in self._started_by(enters):
+            for child in self._started_by(enters):
                 start, *inputs = child._launch
-                values.in_order.append(Assign(start, values.text(enters.guard, 1), "="))
+                values.in_order.append(Assign(start, _runs(enters, values) or "1'b1", "="))
                 for net, parameter in zip(inputs, passed, strict=True):
                     values.in_order.append(
                         Assign(net, values.text(parameter.args[0], net.bits), "=")
                     )
+
+    def _goes_on(self, loop: Loop, values: Stage) -> str:
+        more = [_has_more(level, self._counter(level), values) or "1'b1" for level in loop.levels]
+        return " && ".join(filter(None, (values.flag(loop.again), f"({' || '.join(more)})")))
 
     def _enter(self, node: Node, values: Stage, skip: list[Statement]) -> list[Statement]:
         if isinstance(node, Branch):
@@ -268,19 +260,13 @@ class Controller:
             )
             return [*skip, *(statement for arm in taken for statement in arm)]
         assert isinstance(node, Loop | Invoke | Dataflow)
-        tests = [values.flag(node.guard)]
         start: list[Statement]
-        if isinstance(node, Loop):
-            tests += [_is_positive(level.trips, values) for level in node.levels]
+        if isinstance(node, Loop) and node not in self._labels:
             start = [Assign(self._counter(level), "'0") for level in node.levels]
             start += self._go_to(block_at(node.body, 0))
         else:
             start = [Assign(self._state, self._labels[node])]
-            for child, number in self._started_by(node):
-                if len(child._scope.module.calls) > 1:
-                    caller = child._scope.caller
-                    start.append(Assign(caller, constant(number, caller.bits)))
-        condition = " && ".join(filter(None, tests))
+        condition = _runs(node, values)
         return [If(condition, start, skip)] if condition else start
 
     def _counter(self, level: Level) -> Signal:
@@ -301,20 +287,36 @@ class Controller:
         return [If(goes_on, choice, leave)] if goes_on else choice
 
 
-def _stops(body: Sequence[Node], owner: str) -> Iterator[tuple[Node, str]]:
+def _stops(
+    body: Sequence[Node], owner: str, outlined: Container[Node]
+) -> Iterator[tuple[Node, str]]:
     """Each node that has a state, and the state's name."""
     for position, node in enumerate(body):
         if not isinstance(node, Block):
-            if isinstance(node, Invoke | Dataflow):
+            if isinstance(node, Dataflow) or node in outlined:
                 yield node, f"in_{node.name.partition('<')[0]}"
             else:
-                yield from _stops(node.body, node.name)
+                yield from _stops(node.body, node.name, outlined)
         elif position + 1 < len(body):
             following = body[position + 1]
             assert not isinstance(following, Block)
             yield node, f"before_{following.name.partition('<')[0]}"
         else:
             yield node, f"end_of_{owner}" if position else owner
+
+
+def _own_loops(body: Sequence[Node], outlined: Container[Node]) -> Iterator[Loop]:
+    for node in body:
+        if isinstance(node, Loop | Branch | Arm) and node not in outlined:
+            yield from [node] if isinstance(node, Loop) else ()
+            yield from _own_loops(node.body, outlined)
+
+
+def _runs(node: Loop | Invoke | Dataflow, values: Stage) -> str:
+    """When a region is entered; empty if it always is."""
+    levels = node.levels if isinstance(node, Loop) else []
+    tests = [values.flag(node.guard), *(_is_positive(level.trips, values) for level in levels)]
+    return " && ".join(filter(None, tests))
 
 
 def _is_positive(trips: Value | None, values: Stage) -> str | None:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from attnsim._compiler.ir.ops import HELD, Op
+from attnsim._compiler.ir.ops import HELD, Op, Value
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.verilog.channels import CAN, GO, WORD, sent_by, wire_of
@@ -13,22 +14,41 @@ from attnsim._compiler.verilog.context import Context
 from attnsim._compiler.verilog.expressions import Expressions
 from attnsim._compiler.verilog.memories import access_ram, set_register_outside
 from attnsim._compiler.verilog.operators import Row, operands_of
-from attnsim._compiler.verilog.rolling import roll
+from attnsim._compiler.verilog.rolling import LEAST_LANES, roll
 from attnsim._compiler.verilog.scope import Wire
 from attnsim._compiler.verilog.syntax import Assign, Signal, Statement, constant, when
 
 _QUESTIONS = ("can_pop", "can_push", "level")
 
 
+class Usage(NamedTuple):
+    """What all the blocks of a module need of the outside, which sizes its ports."""
+
+    seats: Mapping[Row, int]
+    #: Registers of which it sets only a fixed few banks.
+    set_by_bank: Container[Memory]
+
+
+def usage_of(context: Context, schedules: Sequence[Schedule]) -> Usage:
+    """Of the module that runs these blocks."""
+    seats: Counter[Row] = Counter()
+    banks: dict[Memory, set[Value]] = defaultdict(set)
+    for schedule in schedules:
+        for row, number, _ in context.seats.get(schedule, {}).values():
+            seats[row] = max(seats[row], number + 1)
+        for op in (op for op in schedule.ops if op.kind == "set"):
+            banks[op.memory].add(op.args[1])
+    fixed = (memory for memory, found in banks.items() if all(isinstance(n, int) for n in found))
+    return Usage(seats, {memory for memory in fixed if len(banks[memory]) < LEAST_LANES})
+
+
 class Datapath:
     """Build stages last to first, since each loads the registers that later ones read."""
 
-    def __init__(
-        self, context: Context, schedule: Schedule, set_by_bank: Container[Memory]
-    ) -> None:
-        """`set_by_bank` are other modules' registers, of which this one sets only a fixed few."""
+    def __init__(self, context: Context, schedule: Schedule, usage: Usage) -> None:
         self.context, self.schedule, self.scope = context, schedule, context.scopes[schedule]
-        self.seats, self._set_by_bank = context.seats.get(schedule, {}), set_by_bank
+        self.seats = context.seats.get(schedule, {})
+        self._seats_used, self._set_by_bank = usage
         self._starting: dict[int, list[Op]] = defaultdict(list)
         for op in schedule.ops:
             self._starting[self.seats[op].issue if op in self.seats else schedule.start[op]].append(
@@ -101,7 +121,7 @@ class Datapath:
                 values.add(" && ".join(filter(None, (condition, f"!{can}"))), stop)
 
     def drives(self, values: Stage) -> None:
-        """Add what the stage puts on the ports of RAMs, channels and other modules' registers."""
+        """Add what the stage puts on the ports of RAMs, operators, channels and outer registers."""
         scope = self.scope
         for op in self._starting[values.stage]:
             if op.kind in ("read", "write"):
@@ -111,6 +131,8 @@ class Datapath:
             elif op.kind == "set" and op.memory not in scope.sink_makers:
                 by_bank = op.memory in self._set_by_bank
                 self._set(op, values, set_register_outside(scope, op, values, by_bank))
+            elif op in self.seats:
+                values.add(None, self._issue(op, values))
             elif is_move(op):
                 words = self._words(op, values)
                 for condition, bank in self._banks(op, values):
@@ -143,8 +165,6 @@ class Datapath:
             elif op.kind == "set" and op.memory in self.scope.sink_makers:
                 target = self.register(op, values.index(op.args[1]))
                 self._set(op, values, [Assign(target, values.text(op.args[-1], op.memory.bits))])
-            elif op in self.seats:
-                values.add(None, self._issue(op, values))
         for op, steps in self._loads.pop(values.stage, {}):
             source = self._chain(op, steps - 1) if steps else values.signal(op)
             values.add(None, [Assign(self.context.delayed(op, self.schedule, steps), source)])
@@ -157,11 +177,16 @@ class Datapath:
 
     def _issue(self, op: Op, values: Stage) -> list[Statement]:
         row, number, stage = self.seats[op]
-        busy, *registers = self.context.operands[self.scope, row]
-        operands = zip(registers, operands_of(op, values.widths), row.operand_bits, strict=True)
+        seats = self._seats_used[row]
+        sizes = {f"{row.unit.name}_busy": 32}
+        sizes |= {
+            f"{row.unit.name}_{x}": seats * n for x, n in zip("ab", row.operand_bits, strict=False)
+        }
+        busy, *pins = self.scope.drive(row.request, sizes)
+        operands = zip(pins, operands_of(op, values.widths), row.operand_bits, strict=True)
         return [
-            Assign(busy, constant(self._busy[row, self._slot(stage)], busy.bits)),
-            *(Assign(to.lane(number, bits), values.text(x, bits)) for to, x, bits in operands),
+            Assign(busy, constant(self._busy[row, self._slot(stage)], busy.bits), "="),
+            *(Assign(to.lane(number, bits), values.text(x, bits), "=") for to, x, bits in operands),
         ]
 
 

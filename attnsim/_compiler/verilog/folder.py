@@ -91,7 +91,7 @@ def _scopes(
     )
     taken.add(unique.lower())
     heading = _HEADING.format(
-        kind="dataflow process" if module.is_process else "function",
+        kind="dataflow process" if module.is_process else module.site.kind,
         name=name,
         place=f" of {where.file}:{where.line}" if where else "",
         clock=design.target.clock_ns,

@@ -147,7 +147,9 @@ def access_ram(scope: Scope, ram: Ram, port: int, op: Op, values: Expressions) -
 
     def driven(roles: Sequence[str]) -> Sequence[Signal]:
         stem = f"{memory.name}{port}" if ram.ports > 1 else memory.name
-        return scope.drive(Wire(memory, port, roles), {f"{stem}_{r}": sizes[r] for r in roles})
+        return scope.drive(
+            Wire(memory, port, roles), {f"{stem}_{r}": sizes[r] for r in roles}, len(roles) - 1
+        )
 
     used, read, addresses = driven(_ADDRESSING)
     address, bank = values.text(op.args[2], ram.address_bits), values.index(op.args[1])

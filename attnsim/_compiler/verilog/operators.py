@@ -19,7 +19,7 @@ from attnsim._compiler.verilog.syntax import Instance, Signal, constant
 
 @dataclass(eq=False)
 class Row:
-    """Some of a pool's operators, as one instance. Its operands' registers come before it."""
+    """Some of a pool's operators, as one instance."""
 
     unit: Unit
     seats: range
@@ -155,7 +155,7 @@ def _build(scope: Scope, row: Row, ops: list[Op], widths: Widths) -> None:
     scope.sinks |= {row.request: [busy, *operands], row.stall: [stall]}
     a_bits, b_bits = (*row.operand_bits, 1)[:2]
     parameters |= {"A_WIDTH": a_bits, "B_WIDTH": b_bits, "Y_WIDTH": row.result_bits}
-    parameters |= {"LANES": size, "LATENCY": row.stages - 1}
+    parameters |= {"LANES": size, "LATENCY": row.stages}
     connections: dict[str, str | Signal] = {
         "clk_i": text.clock,
         "en_i": f"!{stall}",

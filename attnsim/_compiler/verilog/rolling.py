@@ -15,7 +15,7 @@ from attnsim._compiler.verilog.syntax import Rolled, Statement, render
 #: Fewer statements than this stay as they are.
 LEAST_LANES = 8
 _NUMBER = re.compile(r"\[(\d+)(?::(\d+))?\]|\b(\d+)'d(\d+)")
-_CLOCKED_TARGET = re.compile(r"^ *(\w+)(\[.*?\]) <= ", re.MULTILINE)
+_CLOCKED_TARGET = re.compile(r"\b(\w+)(\[[^=]*?\]) <= ")
 
 
 class _Run(NamedTuple):

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from attnsim._compiler.ir.ops import bits_for
-from attnsim._compiler.netlist import Module
+from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.netlist import End, Module
 from attnsim._compiler.verilog.syntax import (
     Assign,
-    If,
     Instance,
     ModuleText,
     Signal,
     Statement,
-    constant,
+    when,
 )
+
+#: A simulator copies anything narrower more quickly than it tests whether to.
+_WORTH_A_TEST_BITS = 512
 
 
 class Wire(NamedTuple):
@@ -29,11 +31,14 @@ class Wire(NamedTuple):
     role: Hashable
 
 
-class _Driver(NamedTuple):
-    """The first of its signals is zero whenever the others do not count."""
+class Driver(NamedTuple):
+    """Signals for a wire. The first is zero whenever the others do not count."""
 
     signals: Sequence[Signal]
-    condition: str | None = None
+    #: The test of the controller's state under which they count. A process has none.
+    state: str | None = None
+    #: In another state, they are for another wire.
+    is_shared: bool = False
 
 
 @dataclass
@@ -41,9 +46,10 @@ class _Request:
     """All that drives one wire, in one module."""
 
     names: Sequence[str]
+    strobes: int
     #: Set by the module's own stages.
     own: Sequence[Signal] | None = None
-    others: list[_Driver] = field(default_factory=list)
+    others: list[Driver] = field(default_factory=list)
 
 
 class Scope:
@@ -54,6 +60,8 @@ class Scope:
         self.children: list[Scope] = []
         #: By port, what the parent joins it to.
         self.connections: dict[str, str | Signal] = {}
+        #: For each of its calls, the test of the parent's state that says so.
+        self.running_for: list[str] = []
         #: What the memories and operators that lie here give, and what they take.
         self.sources: dict[Wire, Signal] = {}
         self.sinks: dict[Wire, Sequence[Signal]] = {}
@@ -66,13 +74,6 @@ class Scope:
             self.instance = parent.text.unique(module.site.name.partition("<")[0])
             for name in (text.clock, "ap_rst_n"):
                 self.connections[name] = text.port("input", name)
-
-    @cached_property
-    def caller(self) -> Signal:
-        """In the parent: which of the calls this instance is serving."""
-        assert self.parent
-        bits = bits_for(0, len(self.module.calls) - 1)
-        return self.parent.text.register(f"{self.instance}_call", bits)
 
     def input(self, name: str, bits: int, value: str | Signal) -> Signal:
         port = self.text.new_port("input", name, bits)
@@ -91,18 +92,14 @@ class Scope:
         return net
 
     def _outside(self, wire: Wire) -> dict[Wire, str | None]:
-        """The parent's wires that stand for this one, and in which calls each does."""
-        calls: dict[Wire, list[int]] = defaultdict(list)
-        for number, rewiring in enumerate(self.module.rewiring):
-            ends: Mapping[Hashable, tuple[Hashable, int]] = rewiring  # type: ignore[assignment]
-            calls[Wire(*ends.get(wire[:2], wire[:2]), wire.role)].append(number)
-        if len(calls) == 1:
-            return dict.fromkeys(calls)
-        return {theirs: self._serves(numbers) for theirs, numbers in calls.items()}
-
-    def _serves(self, calls: Iterable[int]) -> str:
-        tests = [f"{self.caller} == {constant(call, self.caller.bits)}" for call in calls]
-        return tests[0] if len(tests) == 1 else f"({' || '.join(tests)})"
+        """The parent's wires that stand for this one, and the states in which each does."""
+        if self.module.is_process:
+            return {wire: None}
+        states: dict[Wire, list[str]] = defaultdict(list)
+        for rewiring, is_running in zip(self.module.rewiring, self.running_for, strict=True):
+            thing, number = rewiring.get(cast(End, wire[:2]), wire[:2])
+            states[Wire(thing, number, wire.role)].append(is_running)
+        return {theirs: " || ".join(tests) for theirs, tests in states.items()}
 
     def read(self, wire: Wire) -> Signal:
         if wire not in self.sources:
@@ -130,19 +127,36 @@ class Scope:
                 self._reached[key] = self.input(_stem(whole), whole.bits, outside)
         return signal._replace(name=self._reached[key].name)
 
-    def drive(self, wire: Wire, sizes: Mapping[str, int]) -> Sequence[Signal]:
-        """Signals that the combinational block sets, and that are zero wherever it does not."""
-        request = self._requests.setdefault(wire, _Request(list(sizes)))
+    def drive(self, wire: Wire, sizes: Mapping[str, int], strobes: int = 1) -> Sequence[Signal]:
+        """Signals that the combinational block sets. The rest count only under the `strobes`."""
+        request = self._requests.setdefault(wire, _Request(list(sizes), strobes))
         if request.own is None:
-            request.own = [*map(self.text.driven, self._terminals(wire, sizes))]
+            request.own = self._with_defaults(wire, self._terminals(wire, sizes), strobes)
         return request.own
 
-    def offer(
-        self, wire: Wire, signals: Mapping[str, Signal], condition: str | None = None
-    ) -> None:
+    def _with_defaults(
+        self, wire: Wire, signals: Sequence[Signal], strobes: int
+    ) -> Sequence[Signal]:
+        cleared = len(signals) if self._is_merged_by_bank(wire) else strobes
+        return [
+            *map(self.text.driven, signals[:cleared]),
+            *map(self.text.payload, signals[cleared:]),
+        ]
+
+    def _is_merged_by_bank(self, wire: Wire) -> bool:
+        """Processes may drive different banks of an array in one cycle. Nothing else overlaps."""
+        memory = wire.thing
+        is_banked = isinstance(memory, Memory) and memory.kind != "stream" and memory.banks > 1
+        return is_banked and self._is_among_processes
+
+    @cached_property
+    def _is_among_processes(self) -> bool:
+        is_above = any(child.module.is_process for child in self.children)
+        return is_above or (self.parent is not None and self.parent._is_among_processes)
+
+    def offer(self, wire: Wire, names: Sequence[str], driver: Driver, strobes: int = 1) -> None:
         """Add finished signals to those that drive a wire."""
-        request = self._requests.setdefault(wire, _Request(list(signals)))
-        request.others.append(_Driver(list(signals.values()), condition))
+        self._requests.setdefault(wire, _Request(names, strobes)).others.append(driver)
 
     def _terminals(self, wire: Wire, sizes: Mapping[str, int]) -> Sequence[Signal]:
         if wire not in self.sinks and wire.thing in self.sink_makers:
@@ -159,17 +173,23 @@ class Scope:
             self.text.instances.append(
                 Instance(child.text.name, child.instance, {}, child.connections)
             )
+        by_state: dict[str | None, list[Statement]] = defaultdict(list)
         for wire, request in self._requests.items():
-            merged = self._merge(wire, request)
+            merged = self._merge(wire, request, by_state)
             if self.parent and wire not in self.sinks:
-                nets = dict(zip(request.names, map(self._net_on, merged), strict=True))
-                for theirs, condition in self._outside(wire).items():
-                    self.parent.offer(theirs, nets, condition)
+                nets, outside = [*map(self._net_on, merged)], self._outside(wire)
+                for theirs, state in outside.items():
+                    driver = Driver(nets, state, is_shared=len(outside) > 1)
+                    self.parent.offer(theirs, request.names, driver, request.strobes)
+        for state, copies in by_state.items():
+            self.text.combinational += when(state, copies)
         for wire in (wire for wire in self.sinks if wire not in self._requests):
             for signal in self.sinks[wire]:
                 self.text.driven(signal)
 
-    def _merge(self, wire: Wire, request: _Request) -> Sequence[Signal]:
+    def _merge(
+        self, wire: Wire, request: _Request, by_state: dict[str | None, list[Statement]]
+    ) -> Sequence[Signal]:
         merged, drivers = request.own, request.others
         if merged is None:
             columns = zip(request.names, *(driver.signals for driver in drivers), strict=True)
@@ -177,19 +197,18 @@ class Scope:
             merged = self._terminals(wire, sizes)
             pairs = list(zip(merged, drivers[0].signals, strict=True))
             is_plain = all(ours.is_whole and ours.bits == theirs.bits for ours, theirs in pairs)
-            if is_plain and drivers[1:] == [] and drivers[0].condition is None:
+            if is_plain and len(drivers) == 1 and not drivers[0].is_shared:
                 self.text.wires += [Assign(ours, theirs) for ours, theirs in pairs]
                 return merged
-            merged = [*map(self.text.driven, merged)]
-        # Processes may drive different banks in one cycle. Calls never overlap.
-        at_once = len(self.children) > 1 and any(c.module.is_process for c in self.children)
-        for signals, condition in drivers:
+            merged = self._with_defaults(wire, merged, request.strobes)
+        for signals, state, _ in drivers:
+            at_once = state is None and self._is_merged_by_bank(wire)
             copies: list[Statement] = []
             for whole, theirs in zip(merged, signals, strict=True):
                 ours = whole.part(0, theirs.bits)
                 copies.append(Assign(ours, f"{ours} | {theirs}" if at_once else theirs, "="))
-            is_active = " && ".join(filter(None, (condition, f"{signals[0]} != '0")))
-            self.text.combinational.append(If(is_active, copies))
+            needs_test = state is None or signals[-1].bits > _WORTH_A_TEST_BITS
+            by_state[state] += when(f"{signals[0]} != '0" if needs_test else None, copies)
         return merged
 
 

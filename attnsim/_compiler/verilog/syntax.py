@@ -16,6 +16,7 @@ from attnsim._compiler.verilog.declarations import (
     without_dead_signals,
     wrapped,
 )
+from attnsim._core import KEEP_IDLE_WIRES
 
 #: SystemVerilog's reserved words that C++ allows as names.
 _RESERVED_WORDS = """
@@ -155,6 +156,7 @@ class ModuleText:
     _states: list[str] = field(default_factory=list)
     _initial: dict[str, int] = field(default_factory=dict)
     _defaults: list[Statement] = field(default_factory=list)
+    _payloads: list[Statement] = field(default_factory=list)
     _uses: dict[str, int] = field(default_factory=dict)
 
     def unique(self, name: str, suffix: str = "") -> str:
@@ -201,6 +203,11 @@ class ModuleText:
         self._defaults.append(
             Assign(signal, constant(default, signal.bits) if default else "'0", "=")
         )
+        return signal
+
+    def payload(self, signal: Signal) -> Signal:
+        """Likewise, for a signal that nothing heeds in a cycle in which no stage drives it."""
+        self._payloads.append(Assign(signal, "'0", "="))
         return signal
 
     def temporary(self, name: str, bits: int, attribute: str | None = None) -> Signal:
@@ -254,13 +261,22 @@ class ModuleText:
             yield f"\n  {head} (\n    {pins}\n  );"
         yield ""
         yield from (f"  assign {wire.target} = {wire.value};" for wire in self.wires)
-        if self._defaults:
+        if self._defaults or self._payloads:
             # Icarus warns of every part select in an `always_comb`.
             yield "\n  always @* begin"
-            yield from render([*self._defaults, *self.combinational], "    ")
+            yield from render(self._defaults, "    ")
+            if self._payloads:
+                yield f"`ifndef {KEEP_IDLE_WIRES}  // Heeded only where they are set below"
+                yield from render(self._payloads, "    ")
+                yield "`endif"
+            yield from render(self.combinational, "    ")
             yield "  end"
         yield f"\n  always @(posedge {self.clock}) begin : clocked"
         yield from render(self.clocked, "    ")
+
+
+def _is_one_line(test: If) -> bool:
+    return len(test.then) == 1 and isinstance(test.then[0], Assign) and not test.otherwise
 
 
 def render(statements: Sequence[Statement], indent: str = "") -> Iterator[str]:
@@ -279,6 +295,8 @@ def render(statements: Sequence[Statement], indent: str = "") -> Iterator[str]:
                 nested += "  "
             yield from (nested + line for line in statement.body.split("\n"))
             yield f"{indent}{' '.join(['end'] * len(statement.loops))}"
+        elif isinstance(statement, If) and _is_one_line(statement):
+            yield f"{indent}if ({statement.condition}) {next(render(statement.then))}"
         elif isinstance(statement, If):
             yield f"{indent}if ({statement.condition}) begin"
             yield from render(statement.then, inner)

@@ -36,8 +36,9 @@ def model_options(rtl: Rtl, source: Source) -> list[str]:
     options = ["--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "--no-decoration"]
     options += ["--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"]
     if rtl.generated:
-        # Keep the guards that make idle stages free, and keep wide moves as loops.
-        options += ["-fno-dfg", "--expand-limit", "8"]
+        # Keep the guards that make idle stages free, a state's statements under one test of the
+        # state, and wide moves as loops.
+        options += ["-fno-dfg", "-fno-split", "--expand-limit", "8"]
     if not (rtl.generated and rtl.digest == digest(rtl.folder / name for name in rtl.files)):
         # This pass of Verilator 5.052 lets a loop read what it has just assigned with `<=`.
         # It doubles the speed, so stays for our own unedited Verilog, which has no such loop.

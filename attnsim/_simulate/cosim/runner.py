@@ -52,7 +52,7 @@ def cosimulate(
     if on_progress:
         on_progress(Progress("cosim", detail="building the simulator"))
     run_dir = work_dir.resolve() / "cosim"
-    source = read_source(rtl, run_dir)
+    source = read_source(rtl, run_dir, fast_models=fast_models and simulator == "verilator")
     wiring = wire(rtl, source)
     copy_data_files(rtl, source, run_dir)
     limit = min(max_cycles, ICARUS_MAX_CYCLES) if simulator == "icarus" else max_cycles

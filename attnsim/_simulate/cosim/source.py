@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from attnsim._compiler import fast_package, verilog_files
-from attnsim._core import KernelError, Rtl, data_dir
+from attnsim._core import KEEP_IDLE_WIRES, KernelError, Rtl, data_dir
 from attnsim._simulate.cosim.screen import screen
 from attnsim._simulate.cosim.tools import preprocess, verilate
 
@@ -53,7 +53,7 @@ class Source:
         return [*map(chosen, self.library), TEXT_FILE]
 
 
-def read_source(rtl: Rtl, work_dir: Path) -> Source:
+def read_source(rtl: Rtl, work_dir: Path, *, fast_models: bool = False) -> Source:
     """Also leaves `TEXT_FILE` in `work_dir`. What was screened is then exactly what is compiled."""
     names = [rtl.top, *rtl.parameters]
     strange = [name for name in names if not _IDENTIFIER.fullmatch(name)]
@@ -78,6 +78,7 @@ def read_source(rtl: Rtl, work_dir: Path) -> Source:
             own.append(file)
     includes = dict.fromkeys([*(folder / d for d in rtl.include_dirs), *(f.parent for f in own)])
     flags = [f"-I{path}" for path in includes] + [f"-D{k}={v}" for k, v in rtl.defines.items()]
+    flags += [f"-D{KEEP_IDLE_WIRES}"] * (fast_models and rtl.generated)
     text = preprocess(["-UVERILATOR", *flags, *own], work_dir, [folder])
     # Names relative to the design keep diagnostics short, and the build's cache key stable.
     text = text.replace(f' "{folder}/', ' "')
