@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from operator import or_
 
 from attnsim._compiler.bind.waves import Waves
 from attnsim._compiler.ir.regions import Block, If, Invoke, Loop, Node
@@ -16,7 +18,7 @@ def share_operators(top: Module, schedules: Mapping[Block, Schedule], waves: Wav
     """Fill in the pools. Processes never share, since each stalls by itself."""
     for module in top.tree():
         if module.has_own_operators:
-            _Seater(module, schedules, waves).seat(module.body, Counter())
+            _Seater(module, schedules, waves).seat_all()
 
 
 def busiest_cycle(schedule: Schedule) -> Counter[Unit]:
@@ -32,35 +34,55 @@ def busiest_cycle(schedule: Schedule) -> Counter[Unit]:
 
 
 class _Seater:
+    """A pool is as large as the busiest wave needs, in whatever order the source has its calls."""
+
     def __init__(self, owner: Module, schedules: Mapping[Block, Schedule], waves: Waves) -> None:
-        self._pools, self._schedules, self._waves = owner.pools, schedules, waves
+        self._owner, self._schedules, self._waves = owner, schedules, waves
         self._instances = {call: module for module in owner.tree() for call in module.calls}
-        self._seated: dict[Module, Counter[Unit]] = {}
+        self._needs: dict[Node, Counter[Unit]] = {}
 
-    def seat(self, body: Sequence[Node], taken: Counter[Unit]) -> Counter[Unit]:
-        """Seat a body's blocks after the first `taken` operators. Returns how many it reaches."""
-        reached = Counter(taken)
-        for schedule in (self._schedules[node] for node in body if isinstance(node, Block)):
-            for unit, count in busiest_cycle(schedule).items():
-                seats = range(taken[unit], taken[unit] + count)
-                self._pools.setdefault(unit, Pool(unit)).seats[schedule] = seats
-                reached[unit] = max(reached[unit], seats.stop)
-        for wave in self._waves(body):
-            together = taken
+    def seat_all(self) -> None:
+        body = self._owner.body
+        for unit in self._most([body]):
+            self._seat(body, self._owner.pools.setdefault(unit, Pool(unit)), 0)
+
+    def _seat(self, body: Sequence[Node], pool: Pool, first: int) -> None:
+        # A function keeps the seats of its first call, so the busiest wave goes first and leaves no
+        # operator idle. Seats that later waves overlap do no harm: a wave's calls run in turn.
+        for wave in sorted(self._steps(body), key=lambda wave: -self._together(wave)[pool.unit]):
+            taken = first
             for node in wave:
-                together = self._seat_region(node, together)
-            reached |= together
-        return reached
+                if not (count := self._need(node)[pool.unit]):
+                    continue
+                if isinstance(node, Block):
+                    pool.seats.setdefault(self._schedules[node], range(taken, taken + count))
+                for inner in sorted(self._bodies(node), key=lambda b: -self._most([b])[pool.unit]):
+                    self._seat(inner, pool, taken)
+                taken += count
 
-    def _seat_region(self, node: Node, taken: Counter[Unit]) -> Counter[Unit]:
-        if isinstance(node, Loop):
-            return self.seat(node.body, taken)
-        reached = Counter(taken)
+    def _need(self, node: Node) -> Counter[Unit]:
+        if node not in self._needs:
+            self._needs[node] = (
+                busiest_cycle(self._schedules[node])
+                if isinstance(node, Block)
+                else self._most(self._bodies(node))
+            )
+        return self._needs[node]
+
+    def _together(self, wave: Iterable[Node]) -> Counter[Unit]:
+        return sum(map(self._need, wave), Counter[Unit]())
+
+    def _most(self, bodies: Iterable[Sequence[Node]]) -> Counter[Unit]:
+        waves = (wave for body in bodies for wave in self._steps(body))
+        return reduce(or_, map(self._together, waves), Counter[Unit]())
+
+    def _steps(self, body: Sequence[Node]) -> list[list[Node]]:
+        return [[node] for node in body if isinstance(node, Block)] + self._waves(body)
+
+    def _bodies(self, node: Node) -> list[Sequence[Node]]:
+        """Those inside a region that use this module's operators, one at a time."""
         if isinstance(node, If):
-            for arm in node.arms:
-                reached |= self.seat(arm.body, taken)
-        elif isinstance(node, Invoke) and not (module := self._instances[node]).has_own_operators:
-            if module not in self._seated:
-                self._seated[module] = self.seat(module.body, taken)
-            reached |= self._seated[module]
-        return reached
+            return [arm.body for arm in node.arms]
+        if isinstance(node, Invoke) and not (module := self._instances[node]).has_own_operators:
+            return [module.body]
+        return [node.body] if isinstance(node, Loop) else []
