@@ -71,7 +71,7 @@ def check(source, work_dir, until="estimate"):
         return
     predicted = estimate(design, settings.memory, work_dir / "estimate", calls[0]).cycles
     counted = outcomes[0].cycles
-    if predicted is None or abs(counted - predicted) > max(20, 0.02 * predicted):
+    if predicted != counted:
         raise Disagreement("cycles", f"cosim counts {counted} cycles; the estimate is {predicted}")
 
 

@@ -61,6 +61,21 @@ def test_a_shared_instance_computes_each_call(tmp_path):
     check(tmp_path / "k.cpp", tmp_path)
 
 
+def test_a_nest_in_a_module_of_its_own_ends_with_its_outer_loop(tmp_path):
+    nest = """
+      for (int r = 0; r < 3; r++) {
+        #pragma HLS PIPELINE off
+        for (int i = 0; i < 5; i++) x[(i * r) & 7] += n / (i + 2);
+        x[r] ^= x[7]; n += x[6];
+      }"""
+    (tmp_path / "k.cpp").write_text(f"""void top(unsigned x[8], unsigned n) {{
+      #pragma HLS INTERFACE m_axi port=x
+      {nest * 6}
+    }}""")
+    check(tmp_path / "k.cpp", tmp_path)
+    assert len(list((tmp_path / "rtl").glob("top_loop*.sv"))) == 6
+
+
 def test_a_static_array_is_not_merged_with_another_calls(tmp_path):
     (tmp_path / "k.cpp").write_text("""
         static void add(unsigned total[8], unsigned x[8]) {

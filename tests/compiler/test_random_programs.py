@@ -16,7 +16,7 @@ from attnsim._compiler import write_verilog
 from attnsim._compiler.verilog import rolling
 from attnsim._simulate import MANIFEST_FILE, read_manifest, write_manifest
 
-SEEDS = [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 60))]
+SEEDS = [*range(20), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(20, 60))]
 REGRESSIONS = sorted(Path(__file__).with_name("regressions").iterdir())
 
 

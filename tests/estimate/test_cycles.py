@@ -94,7 +94,7 @@ def test_skipping_is_exact_on_random_networks(tmp_path, seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 24))]
+    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 24))]
 )
 def test_cosim_agrees_on_random_networks(tmp_path, seed):
     design, memory = design_of(tmp_path, network(seed)), MEMORIES[seed % 3]

@@ -64,6 +64,14 @@ def test_a_kernel_passes_cosim_at_its_realistic_size(kernel):
     assert "tiny" not in report.benchmark
 
 
+def test_the_best_kernel_is_right_at_full_size_and_takes_the_estimated_cycles():
+    report = attnsim.evaluate(KERNELS["qwen3_parallel"])
+    assert (report.status, report.verified_by) == ("correct", "cosim"), report.error
+    assert report.benchmark == "qwen306b_attention"
+    assert report.fits_device
+    assert report.cosim_cycles == report.latency_cycles
+
+
 def workloads(*words):
     return CliRunner().invoke(main, ["workloads", *map(str, words)])
 

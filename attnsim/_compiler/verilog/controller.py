@@ -201,7 +201,8 @@ class Controller:
         if overlaps and valid:
             is_last = f"{valid} == {valid.bits}'(1) << {valid.bits - 1}"
             updates.append(If(is_last, after))
-            drives += when(is_last, [Assign(self._end, "1'b1", "=")] if self._loop else [])
+            if ends is self._loop:
+                drives.append(If(is_last, [Assign(self._end, "1'b1", "=")]))
         for stage in reversed(range(schedule.length)):
             waits = Stage(datapath, stage)
             if self._stall:
