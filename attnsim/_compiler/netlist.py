@@ -94,8 +94,13 @@ class Ram:
     ports: int = 1
     #: The first so many ports can write.
     writers: int = 1
-    #: How many times its contents are held, to have ports enough.
+    #: To have ports enough, it is cut into a ping-pong buffer's halves, and each is held so often.
+    parts: int = 1
     copies: int = 1
+    #: If so, the side of a copy that each port uses, as in `attnsim_multiport_ram`.
+    seats: tuple[int, ...] = ()
+    #: It lies in LUTs and has two writers, so each has an array and a word is their XOR.
+    is_xored: bool = False
     #: By block and the schedule's number for a port, the port that is used.
     port_for: dict[tuple[Schedule, int], int] = field(default_factory=dict)
 

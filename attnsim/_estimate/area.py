@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from attnsim._compiler import Design, Fifos, Site, place_of
+from attnsim._compiler import Design, Fifos, Ram, Site, place_of
 from attnsim._core import RESOURCES, Area, Resources
-from attnsim._estimate.prices import Price, prices, uncounted_blocks
+from attnsim._estimate.prices import Price, doubling_price, prices, uncounted_blocks
 from attnsim._estimate.split_ports import split_port_extras
 
 
@@ -54,4 +54,7 @@ def itemise(design: Design) -> Mapping[str, Resources]:
 def _priced(design: Design) -> Iterator[tuple[Site, str, Price]]:
     for cell in design.netlist.cells():
         yield from ((cell.site, item, price) for item, price in prices(cell))
+        if isinstance(cell, Ram) and cell.memory.copies > 1:
+            site = cell.site._replace(name=f"{cell.site.name}, as Vitis doubles it")
+            yield site, "rams", doubling_price(cell)
     yield from split_port_extras(design)

@@ -16,6 +16,7 @@ from attnsim._compiler import (
     Loop,
     Memory,
     Node,
+    Op,
     bounds,
     decisions,
     effects,
@@ -37,6 +38,15 @@ def latency_bounds(design: Design) -> tuple[int | None, int | None]:
 def longest_path(design: Design, body: Sequence[Node]) -> float:
     """The most cycles that a body can take. They are infinite if only the data bounds a loop."""
     return _Path(design, longest=True).body(body)
+
+
+#: A memory and one of its banks.
+_Channel = tuple[Memory, int]
+
+
+def _channels(op: Op) -> list[_Channel]:
+    lanes = range(op.lanes)
+    return [(op.memory, bank + lane * op.bank_step) for bank in op.banks for lane in lanes]
 
 
 class _Run(NamedTuple):
@@ -116,25 +126,25 @@ class _Path:
         A buffer's reader starts when its writer ends. A FIFO's reader starts with its writer, and
         csynth sees it wait for words only where both are single pipelines.
         """
-        buffers: dict[Memory, _Run] = {}
-        fifos: dict[Memory, _Run] = {}
-        started: dict[Memory, float] = {}
+        buffers: dict[_Channel, _Run] = {}
+        fifos: dict[_Channel, _Run] = {}
+        started: dict[_Channel, float] = {}
         latency = interval = 0.0
         for body in bodies:
-            own, used = self.function(body), {op.memory for op in effects(body)}
-            fill, feeders = self._fill(body, own), [fifos[m] for m in used if m in fifos]
-            after = [buffers[memory].end + 1 for memory in used if memory in buffers]
+            own, used = self.function(body), {c for op in effects(body) for c in _channels(op)}
+            fill, feeders = self._fill(body, own), [fifos[c] for c in used if c in fifos]
+            after = [buffers[c].end + 1 for c in used if c in buffers]
             start = max([0, *after, *(run.start + (run.fill or 0) for run in feeders)])
             # Two processes that share an array argument are started together, whatever else holds.
-            start = min([start, *(started[memory] for memory in used if memory in started)])
-            started |= {memory: start for memory in used if memory.kind == "array_port"}
+            start = min([start, *(started[c] for c in used if c in started)])
+            started |= {c: start for c in used if c[0].kind == "array_port"}
             paced = [run.end + fill for run in feeders if fill is not None and run.fill is not None]
             run = _Run(start, max([start + own, *paced]), fill)
             for op in effects(body):
                 if op.kind in ("write", "set"):
-                    buffers[op.memory] = run
+                    buffers |= dict.fromkeys(_channels(op), run)
                 elif op.kind == "push" and not op.memory.is_token:
-                    fifos[op.memory] = run
+                    fifos |= dict.fromkeys(_channels(op), run)
             latency, interval = max(latency, run.end), max(interval, own + 1)
         return latency, interval
 

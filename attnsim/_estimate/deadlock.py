@@ -83,8 +83,9 @@ def _why_no_depth_helps(stall: Stall, trace: Trace) -> str:
         return f"No depth helps: `{name}` is read more often than it is written."
     if any(each.op.memory.is_token for each in trace.stalled):
         return (
-            "No depth helps: processes that share an array or a port take turns, so the first "
-            "cannot wait for words from the second. Pass the data through a stream instead."
+            "No depth helps: processes that share a bank or a port take turns, so the first "
+            "cannot wait for words from the second. Pass the data through a stream instead, "
+            "or partition the array so that each has banks of its own."
         )
     return (
         "No depth helps: each word is awaited before the word that leads to it is written. "

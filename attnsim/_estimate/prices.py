@@ -87,7 +87,7 @@ def prices(cell: Cell) -> Iterator[tuple[str, Price]]:
         case Registers(_, bits):
             yield "variables", _listed(register_bit=bits)
         case Ram():
-            yield "rams", _ram(cell)
+            yield "rams", _ram(cell, 1)
         case Fifos():
             yield "fifos", {} if cell.memory.is_token else _fifos(cell)
         case Adapter(_, bundle):
@@ -121,12 +121,18 @@ def _urams_for(words: int, bits: int) -> int:
     return -(-words // URAM_WORDS) * -(-bits // _URAM_BITS)
 
 
-def _ram(ram: Ram) -> Price:
+def doubling_price(ram: Ram) -> Price:
+    """What more Vitis builds, for a ping-pong buffer in a region that runs only once."""
+    return Counter(_ram(ram, ram.memory.copies)) - Counter(_ram(ram, 1))
+
+
+def _ram(ram: Ram, buffers: int) -> Price:
     memory, lanes = ram.memory, ram.memory.reshaped_banks
-    words, bits = memory.bank_words * memory.copies, memory.bits * lanes
-    number = memory.banks // lanes * ram.copies
+    words, bits = memory.bank_words // ram.parts * buffers, memory.bits * lanes
+    number = memory.banks // lanes * ram.parts * ram.copies
     if ram.impl == "lutram":
-        return {"lut": number * (bits * -(-words // _WORDS_PER_LUT) + 1), "ff": number * bits}
+        luts = (1 + ram.is_xored) * bits * -(-words // _WORDS_PER_LUT) + 1
+        return {"lut": number * luts, "ff": number * bits}
     if ram.impl == "uram":
         return {"uram": number * _urams_for(words, bits)}
     return {"bram_18k": number * blocks_for(words, bits)}

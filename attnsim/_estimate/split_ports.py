@@ -1,7 +1,7 @@
 """ARRAY_PARTITION of an m_axi argument, which Vitis answers with a port for each part.
 
-Our hardware keeps one port and warns of it. These are the only figures that count something which
-the Verilog lacks, so they have rows of their own in the report's `area`.
+Our hardware keeps one port and warns of it. These figures count something which the Verilog
+lacks, so they have rows of their own in the report's `area`.
 """
 
 from __future__ import annotations

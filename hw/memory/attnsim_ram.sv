@@ -3,6 +3,7 @@
 // A read shows its word from the next cycle until that port reads again, and gives the old word if
 // the same cycle writes it. The first WRITERS ports can also write. Every vector below is packed by
 // port, then by lane, with the first in the low bits.
+// A block of the device has two ports, so for more use attnsim_multiport_ram.
 module attnsim_ram #(
   parameter int unsigned WIDTH = 32,
   parameter int unsigned DEPTH = 16,
@@ -16,6 +17,7 @@ module attnsim_ram #(
   // verilator lint_off UNUSEDPARAM
   parameter STYLE = "auto",              // Vivado's ram_style: block, ultra or distributed
   // verilator lint_on UNUSEDPARAM
+  parameter bit XORED = 1'b0,            // Lets two writers share LUTs, which take one write each
   localparam int unsigned AddressBits = DEPTH > 1 ? $clog2(DEPTH) : 1
 ) (
   input  logic                                   clk_i,
@@ -38,22 +40,53 @@ module attnsim_ram #(
 
     if (PRELOADED) begin : g_preloaded
       initial $readmemh(FILE, rows);
-    end else if (ZEROED) begin : g_zeroed
+    end else if (ZEROED || XORED) begin : g_zeroed
       initial for (int row = 0; row < DEPTH; row++) rows[row] = '0;
     end
 
-    always @(posedge clk_i) begin
-      for (int port = 0; port < PORTS; port++) begin
-        if (read_i[port*ADDRESSES+group]) begin
-          data_o[(port*ADDRESSES+group)*GroupBits+:GroupBits] <=
-              rows[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]][First+:GroupBits];
+    if (XORED) begin : g_xored
+      // Each writer has an array to itself, and a word is the XOR of the two.
+      (* ram_style = STYLE *) logic [GroupBits-1:0] others[DEPTH];
+      logic [AddressBits-1:0] first, second;
+
+      initial for (int row = 0; row < DEPTH; row++) others[row] = '0;
+      assign first = address_i[group*AddressBits+:AddressBits];
+      assign second = address_i[(ADDRESSES+group)*AddressBits+:AddressBits];
+
+      always @(posedge clk_i) begin
+        for (int port = 0; port < PORTS; port++) begin
+          if (read_i[port*ADDRESSES+group]) begin
+            data_o[(port*ADDRESSES+group)*GroupBits+:GroupBits] <=
+                rows[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]][First+:GroupBits]
+                ^ others[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]];
+          end
+        end
+        for (int lane = 0; lane < GroupLanes; lane++) begin
+          if (write_i[group*GroupLanes+lane]
+              && !(write_i[LANES+group*GroupLanes+lane] && first == second)) begin
+            rows[first][First+lane*WIDTH+:WIDTH] <=
+                data_i[(group*GroupLanes+lane)*WIDTH+:WIDTH] ^ others[first][lane*WIDTH+:WIDTH];
+          end
+          if (write_i[LANES+group*GroupLanes+lane]) begin
+            others[second][lane*WIDTH+:WIDTH] <= data_i[(LANES+group*GroupLanes+lane)*WIDTH+:WIDTH]
+                ^ rows[second][First+lane*WIDTH+:WIDTH];
+          end
         end
       end
-      for (int port = 0; port < WRITERS; port++) begin
-        for (int lane = 0; lane < GroupLanes; lane++) begin
-          if (write_i[port*LANES+group*GroupLanes+lane]) begin
-            rows[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]][First+lane*WIDTH+:WIDTH]
-                <= data_i[(port*LANES+group*GroupLanes+lane)*WIDTH+:WIDTH];
+    end else begin : g_plain
+      always @(posedge clk_i) begin
+        for (int port = 0; port < PORTS; port++) begin
+          if (read_i[port*ADDRESSES+group]) begin
+            data_o[(port*ADDRESSES+group)*GroupBits+:GroupBits] <=
+                rows[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]][First+:GroupBits];
+          end
+        end
+        for (int port = 0; port < WRITERS; port++) begin
+          for (int lane = 0; lane < GroupLanes; lane++) begin
+            if (write_i[port*LANES+group*GroupLanes+lane]) begin
+              rows[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]][First+lane*WIDTH+:WIDTH]
+                  <= data_i[(port*LANES+group*GroupLanes+lane)*WIDTH+:WIDTH];
+            end
           end
         end
       end

@@ -14,6 +14,7 @@ module attnsim_ram #(
   parameter FILE = "",
   // verilator lint_off UNUSEDPARAM
   parameter STYLE = "auto",
+  parameter bit XORED = 1'b0,
   // verilator lint_on UNUSEDPARAM
   localparam int unsigned AddressBits = DEPTH > 1 ? $clog2(DEPTH) : 1
 ) (

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 from compiler.differential import STAGES, Disagreement, check
-from compiler.programs import generate, generate_wide
+from compiler.programs import generate, generate_region, generate_wide
 
 from attnsim._core import AttnsimError
 
@@ -95,9 +95,11 @@ def programs(subjects, generator, sections):
 @click.option("--sections", default=6, help="How long each program is.")
 @click.option("--shrink", "seconds", default=0, help="Seconds to spend shrinking each failure.")
 @click.option("--wide", is_flag=True, help="Make programs of unrolled loops over banks.")
-def main(subjects, out, until, sections, seconds, wide):
+@click.option("--regions", is_flag=True, help="Make systolic arrays and other dataflow regions.")
+def main(subjects, out, until, sections, seconds, wide, regions):
+    generator = generate_region if regions else generate_wide if wide else generate
     passed = failed = 0
-    for name, text in programs(subjects, generate_wide if wide else generate, sections):
+    for name, text in programs(subjects, generator, sections):
         failure = attempt(name, text, until)
         passed, failed = passed + (not failure), failed + bool(failure)
         if failure:

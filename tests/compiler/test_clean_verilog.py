@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from compiler.differential import settings_of
-from compiler.programs import generate, generate_wide
+from compiler.programs import generate, generate_region, generate_wide
 from compiler.programs.integers import generate_integers
 
 from attnsim._compiler import parse, synthesise, write_verilog
@@ -27,7 +27,7 @@ SHIPPED = {
     "qwen3_starter": "qwen3_tiny",
 }
 QUICK = [(generate_integers, 0), (generate_wide, 1)]
-SLOW = [(each, seed) for each in (generate, generate_wide) for seed in range(2, 14)]
+SLOW = [(each, n) for each in (generate, generate_region, generate_wide) for n in range(2, 14)]
 
 
 def slow(*values):

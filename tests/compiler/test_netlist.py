@@ -51,8 +51,9 @@ def test_calls_in_turn_share_an_instance_and_calls_at_once_do_not(tmp_path, call
     total, built = count_area(design).total, len(served)
     assert (total.dsp, total.bram_18k) == (built * MULTIPLIER_DSP, built * 2)
     rtl = write_verilog(design, tmp_path / "rtl")
-    text = "".join((rtl.folder / name).read_text() for name in rtl.files if name.startswith("top"))
-    assert (text.count("attnsim_int_operators #"), text.count("attnsim_ram #")) == (built, built)
+    top, scale = ((rtl.folder / name).read_text() for name in ("top.sv", "top_scale.sv"))
+    assert len(re.findall(r"^  top_scale ", top, re.M)) == built
+    assert (scale.count("attnsim_int_operators #"), scale.count("attnsim_ram #")) == (1, 1)
 
 
 def test_a_shared_instance_computes_each_call(tmp_path):

@@ -108,7 +108,7 @@ def only_cell(folder, kind, body):
     [
         (100, "", {"lut": 65, "ff": 32}),
         (512, "", {"bram_18k": 1}),
-        (512, "#pragma HLS DATAFLOW", {"bram_18k": 2}),
+        (512, "#pragma HLS DATAFLOW", {"bram_18k": 1}),
         (1200, "", {"bram_18k": 4}),
         (4096, "", {"uram": 1}),
         (25_088, "", {"bram_18k": 49}),

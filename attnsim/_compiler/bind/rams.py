@@ -1,13 +1,14 @@
-"""Give each array that is not registers its kind of RAM and its ports."""
+"""Give each array that is not registers its kind of RAM, its ports, and blocks to serve them."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import combinations, count
 from typing import Literal, NamedTuple
 
 from attnsim._compiler.ir.ops import Op, Value
-from attnsim._compiler.ir.regions import Block, Dataflow, Node, effects
+from attnsim._compiler.ir.regions import Block, Dataflow, Loop, Node, Task, effects
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.netlist import Ram, Site
 from attnsim._compiler.schedule.result import Schedule
@@ -17,78 +18,148 @@ MOST_LUTRAM_WORDS = 128
 _LEAST_URAM_BITS = 32
 
 
+class _Port(NamedTuple):
+    """Processes that may be in one bank at once get ports of their own. The others share."""
+
+    #: Which of those that only read it, for each dataflow region around them.
+    readers: tuple[int, ...] = ()
+    #: The schedule's number for the port.
+    number: int = 0
+    #: Which of those that hand a ping-pong buffer on. They are never in the same half.
+    holder: int = 0
+
+
 class _Access(NamedTuple):
     op: Op
     schedule: Schedule
-    #: For each dataflow region around it, its process's place among those that use the RAM at once.
-    places: tuple[int, ...]
-
-    @property
-    def port(self) -> tuple[tuple[int, ...], int]:
-        """Processes that may run at once get ports of their own; those that take turns share."""
-        places = list(self.places)
-        while places and not places[-1]:
-            places.pop()
-        return tuple(places), self.schedule.port[self.op]
+    port: _Port
 
 
 def plan_rams(
     body: Sequence[Node], schedules: Mapping[Block, Schedule], rules: Mapping[str, int]
 ) -> dict[Memory, Ram]:
     """`rules` say which arrays become LUTs and UltraRAM unasked."""
-    accesses: dict[Memory, list[_Access]] = defaultdict(list)
-    for access in _accesses(body, schedules, ()):
-        accesses[access.op.memory].append(access)
-    return {memory: _plan(memory, found, rules) for memory, found in accesses.items()}
-
-
-def _accesses(
-    body: Sequence[Node],
-    schedules: Mapping[Block, Schedule],
-    places: tuple[Mapping[Memory, int], ...],
-) -> Iterator[_Access]:
-    for node in body:
-        if isinstance(node, Block):
-            for op in (op for op in node.effects if op.kind in ("read", "write")):
-                yield _Access(op, schedules[node], tuple(each.get(op.memory, 0) for each in places))
-        elif isinstance(node, Dataflow):
-            written = {op.memory for op in effects(node.body) if op.kind == "write"}
-            earlier: Counter[Memory] = Counter()
-            for task in node.tasks:
-                used = {op.memory for op in effects(task.body) if not op.memory.is_external}
-                at_once = [each for each in used if each.is_ping_pong or each not in written]
-                own = {memory: earlier[memory] for memory in at_once}
-                yield from _accesses(task.body, schedules, (*places, own))
-                earlier.update(at_once)
-        else:
-            yield from _accesses(node.body, schedules, places)
-
-
-def _plan(memory: Memory, accesses: Sequence[_Access], rules: Mapping[str, int]) -> Ram:
-    ports = [access.port for access in accesses]
-    driven: dict[Hashable, set[tuple[Value, int]]] = defaultdict(set)
-    for (op, schedule, _), port in zip(accesses, ports, strict=True):
-        driven[schedule, schedule.slot(op), port].add((op.args[2], schedule.start[op]))
-    writing = {
-        port for access, port in zip(accesses, ports, strict=True) if access.op.kind == "write"
+    finder = _Finder(schedules)
+    finder.visit(body, {}, 0)
+    return {
+        memory: _plan(memory, _with_fewest_writers(found), memory in finder.used_by_bank, rules)
+        for memory, found in finder.accesses.items()
     }
-    order = sorted(set(ports), key=lambda port: (port not in writing, port))
+
+
+class _Finder:
+    def __init__(self, schedules: Mapping[Block, Schedule]) -> None:
+        self._schedules = schedules
+        self.accesses: dict[Memory, list[_Access]] = defaultdict(list)
+        #: The arrays in which processes may be at once, each in banks of its own.
+        self.used_by_bank: set[Memory] = set()
+
+    def visit(self, body: Sequence[Node], ports: Mapping[Memory, _Port], depth: int) -> None:
+        """`depth` counts the dataflow regions around the body."""
+        for node in body:
+            if isinstance(node, Block):
+                schedule = self._schedules[node]
+                for op in (op for op in node.effects if op.kind in ("read", "write")):
+                    port = ports.get(op.memory, _Port())._replace(number=schedule.port[op])
+                    self.accesses[op.memory].append(_Access(op, schedule, port))
+            elif isinstance(node, Dataflow):
+                self._region(node, ports, depth)
+            else:
+                self.visit(node.body, ports, depth)
+
+    def _region(self, region: Dataflow, ports: Mapping[Memory, _Port], depth: int) -> None:
+        written = {op.memory for op in effects(region.body) if op.kind == "write"}
+        taken: dict[Memory, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+        used: dict[Memory, set[frozenset[int]]] = defaultdict(set)
+        for task in region.tasks:
+            own = dict(ports)
+            repeats = (n for n in task.body if isinstance(n, Loop) and n.repeats_region)
+            ping_pongs = {memory for loop in repeats for memory in loop.locals}
+            for memory, banks in _banks_of(task).items():
+                used[memory].add(frozenset(banks))
+                place = next(n for n in count() if banks.isdisjoint(taken[memory][n]))
+                taken[memory][place] |= banks
+                port = own.get(memory, _Port())
+                if memory in ping_pongs:
+                    own[memory] = port._replace(holder=place)
+                elif place and memory not in written and not memory.is_external:
+                    firsts = (0,) * (depth - len(port.readers))
+                    own[memory] = port._replace(readers=(*port.readers, *firsts, place))
+            self.visit(task.body, own, depth + 1)
+        for memory, found in used.items():
+            if any(ours.isdisjoint(theirs) for ours, theirs in combinations(found, 2)):
+                self.used_by_bank.add(memory)
+
+
+def _banks_of(task: Task) -> dict[Memory, set[int]]:
+    found: dict[Memory, set[int]] = defaultdict(set)
+    for op in (op for op in effects(task.body) if op.kind in ("read", "write")):
+        banks = (bank + lane * op.bank_step for bank in op.banks for lane in range(op.lanes))
+        found[op.memory].update(map(op.memory.channel_of, banks))
+    return found
+
+
+def _with_fewest_writers(accesses: list[_Access]) -> list[_Access]:
+    """Where both ports write, a block that writes only through the second swaps the two."""
+    writes = {(schedule, port.number) for op, schedule, port in accesses if op.kind == "write"}
+    if len({number for _, number in writes}) < 2 or accesses[0].op.memory.is_external:
+        return accesses
+    swapped = {schedule for schedule, _ in writes if (schedule, 0) not in writes}
+    return [
+        _Access(op, schedule, port._replace(number=port.number ^ (schedule in swapped)))
+        for op, schedule, port in accesses
+    ]
+
+
+def _plan(
+    memory: Memory, accesses: Sequence[_Access], is_used_by_bank: bool, rules: Mapping[str, int]
+) -> Ram:
+    driven: dict[Hashable, set[tuple[Value, int]]] = defaultdict(set)
+    for op, schedule, port in accesses:
+        driven[schedule, schedule.slot(op), port].add((op.args[2], schedule.start[op]))
+    writing = {port for op, _, port in accesses if op.kind == "write"}
+    order = sorted({port for *_, port in accesses}, key=lambda port: (port not in writing, port))
     if memory.is_external:
-        order = [((), number) for number in range(max(number for _, number in ports) + 1)]
-    shares_address = not memory.is_external and all(len(found) == 1 for found in driven.values())
-    return Ram(
+        order = [_Port(number=n) for n in range(max(port.number for port in order) + 1)]
+    shares_address = not (memory.is_external or is_used_by_bank)
+    shares_address &= all(len(found) == 1 for found in driven.values())
+    ram = Ram(
         site_of(memory),
         memory,
         _impl(memory, rules),
         addresses=1 if shares_address else memory.banks,
         ports=len(order),
         writers=len(order) if memory.is_external else max(1, len(writing)),
-        copies=_copies(memory, len(order), len(writing)),
         port_for={
-            (access.schedule, port[1]): order.index(port)
-            for access, port in zip(accesses, ports, strict=True)
+            (schedule, schedule.port[op]): order.index(port) for op, schedule, port in accesses
         },
     )
+    if not memory.is_external:
+        _choose_blocks(ram, order, len(writing))
+    return ram
+
+
+def _choose_blocks(ram: Ram, ports: Sequence[_Port], writers: int) -> None:
+    """A block has two ports, and a LUT only one that writes. The first `writers` of them write."""
+    in_half = [port._replace(holder=0) for port in ports]
+    distinct, half_writers = list(dict.fromkeys(in_half)), len(set(in_half[:writers]))
+    seats, half_seats = _seats(len(ports), writers), _seats(len(distinct), half_writers)
+    is_crowded = max(half_seats) // 2 < max(seats) // 2 or (writers > 1 and len(ports) > 2)
+    if len(distinct) < len(ports) and (is_crowded or (writers > 1 and ram.impl == "lutram")):
+        seats, writers = [half_seats[distinct.index(port)] for port in in_half], half_writers
+        ram.parts = ram.memory.shape[0]
+    ram.copies = max(seats) // 2 + 1
+    if ram.parts * ram.copies > 1:
+        ram.seats = tuple(seats)
+    ram.is_xored = writers > 1 and ram.impl == "lutram"
+
+
+def _seats(ports: int, writers: int) -> list[int]:
+    """For each port, twice its copy plus its side. A lone writer keeps side 0 of every copy.
+
+    Two writers leave both sides to the further readers, which run only while nothing writes.
+    """
+    return [max(0, 2 * port - 1) if writers == 1 else port for port in range(ports)]
 
 
 def site_of(memory: Memory) -> Site:
@@ -96,13 +167,6 @@ def site_of(memory: Memory) -> Site:
     return Site(
         memory.argument or memory.name, "port" if memory.is_external else "array", memory.where
     )
-
-
-def _copies(memory: Memory, ports: int, writers: int) -> int:
-    """A block has two ports, and every copy gives one of them to the writer."""
-    if memory.is_ping_pong or writers > 1:
-        return 1
-    return max(1, ports - 1) if writers else -(-ports // 2)
 
 
 def _impl(memory: Memory, rules: Mapping[str, int]) -> Literal["bram", "uram", "lutram"]:

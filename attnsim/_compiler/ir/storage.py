@@ -85,6 +85,8 @@ class Memory:
     is_token: bool = False
     #: Its first dimension counts the buffers that a loop's dataflow processes rotate through.
     is_ping_pong: bool = False
+    #: Processes take turns on this m_axi buffer or its bundle, so no burst may outlast a turn.
+    is_handed_over: bool = False
     #: The buffers that Vitis would build for a region that runs once, where we need only one.
     copies: int = 1
     #: The calls that were open at its declaration. None for a register that a pass made.
@@ -110,6 +112,14 @@ class Memory:
     def reshaped_banks(self) -> int:
         """How many of its banks are the lanes of one wide word."""
         return prod(split.factor for split in self.partitions.values() if split.reshaped)
+
+    def channel_of(self, bank: int) -> int:
+        """The first of the banks that make one wide word with this one."""
+        channel, weight = bank, 1
+        for _, split in sorted(self.partitions.items(), reverse=True):
+            channel -= split.reshaped * (bank // weight % split.factor) * weight
+            weight *= split.factor
+        return bank if self.is_registers else channel
 
     @property
     def bank_shape(self) -> tuple[int, ...]:

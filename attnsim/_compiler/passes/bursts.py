@@ -139,6 +139,8 @@ def _obstacle(run: _Run, loop: Loop, cells: int, others: Sequence[_Run]) -> str 
     rest = [atom for atom, _ in run.start.terms if atom is not counter and atom not in inner]
     if run.ops[0].predicate != 1:
         return "it is conditional"
+    if loop.repeats_region and run.memory.is_handed_over:
+        return "another process has its turn between the iterations"
     if loop.again != 1 or loop.levels[0].trips is None:
         return "the loop can end early"
     if run.start.coefficient(counter) != cells or not all(map(loop.is_invariant, rest)):

@@ -1,17 +1,19 @@
 """Make each dataflow region a set of processes that share nothing but FIFOs and buffers.
 
-Whatever two processes must not use at once is guarded by tokens, which travel in FIFOs too. A loop
-around a region moves inside each process, so that its iterations overlap on ping-pong buffers.
+Whatever two processes must not use at once is guarded by tokens, which travel in FIFOs too. Each
+bank of an array is guarded alone. A loop around a region moves inside each process, so that its
+iterations overlap on ping-pong buffers.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from functools import cache, partial
+from itertools import product
 
-from attnsim._compiler.frontend.places import place_of
+from attnsim._compiler.frontend.places import Location, place_of
 from attnsim._compiler.ir.ops import FENCE, Op, Value, bits_for, walk
 from attnsim._compiler.ir.regions import (
     Block,
@@ -26,8 +28,10 @@ from attnsim._compiler.ir.regions import (
     values_in,
 )
 from attnsim._compiler.ir.replay import Replay
-from attnsim._compiler.ir.storage import Bundle, Memory
+from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
+from attnsim._compiler.passes.banks import locate
+from attnsim._compiler.passes.races import Race, find_races
 from attnsim._core import Diagnostic
 
 
@@ -55,14 +59,39 @@ def _atoms_used(task: Task) -> Iterator[Op]:
     return (op for op in walk(values_in(task.body)) if op.target is not None)
 
 
-def _claim(op: Op) -> Hashable | None:
-    """What an effect needs to itself, however it is used."""
-    memory = op.memory
-    if memory.bundle is not None:
-        return memory.bundle, op.kind
-    if memory.kind == "stream" and op.kind in ("pop", "push") and isinstance(op.args[1], int):
-        return memory, op.kind, op.args[1] if memory.banks == memory.cells else 0
-    return (memory,) if memory.kind == "array_port" else None
+def _users(tasks: Sequence[Task], values: Values) -> Iterator[Mapping[Task, Op]]:
+    """For each bank, FIFO's end or side of a bundle that is shared: an access by each process."""
+    accesses = [(task, op) for task in tasks for op in effects(task.body)]
+    written = {op.memory for _, op in accesses if op.kind == "store"}
+    last_user = {op.memory: task for task, op in accesses}
+    shared = {op.memory for task, op in accesses if last_user[op.memory] is not task}
+    banks = cache(lambda memory, index: locate(values, memory, index).banks)
+    users: dict[Hashable, dict[Task, Op]] = defaultdict(dict)
+    for task, op in accesses:
+        memory, claims = op.memory, list[Hashable]()
+        if memory.bundle is not None:
+            claims = [(memory.bundle, op.kind)]
+        elif op.kind in ("pop", "push") and isinstance(op.args[1], int):
+            claims = [(memory, op.kind, op.args[1] if memory.banks == memory.cells else 0)]
+        elif memory in shared and (memory in written or memory.kind == "array_port"):
+            claims = [(memory, memory.channel_of(bank)) for bank in banks(memory, op.args[1])]
+        for claim in claims:
+            if op.kind == "store" or task not in users[claim]:
+                users[claim][task] = op
+    return (found for found in users.values() if len(found) > 1)
+
+
+def _turns(users: Mapping[Task, Op]) -> list[list[Task]]:
+    """In order. Any number of processes may read a register in one turn."""
+    turns: list[list[Task]] = []
+    is_open = False
+    for task, op in users.items():
+        may_join = op.kind == "load" and op.memory.is_registers
+        if not (may_join and is_open):
+            turns.append([])
+        turns[-1].append(task)
+        is_open = may_join
+    return turns
 
 
 @dataclass
@@ -133,7 +162,10 @@ class _Former(Replay):
                     if around is None:
                         self._process(task, wiring[task], None)
                     elif copy := self.empty_copy(around, 1, around.levels):
-                        copy.pragmas, copy.locals = LoopPragmas(flatten=False), []
+                        copy.pragmas = LoopPragmas(flatten=False)
+                        copy.locals = [
+                            self._doubled[m] for m in around.locals if m in self._doubled
+                        ]
                         copy.name = f"{task.name}_{around.name}"
                         copy.repeats_region = True
                         with self.builder.inside(copy):
@@ -179,32 +211,39 @@ class _Former(Replay):
     def _wire_buffers(
         self, tasks: Sequence[Task], wiring: dict[Task, _Wiring], around: Loop | None
     ) -> None:
-        users: dict[Hashable, dict[Task, Op]] = defaultdict(dict)
-        written = {op.memory for task in tasks for op in effects(task.body) if op.kind == "store"}
-        for task in tasks:
-            for op in effects(task.body):
-                if op.memory in written:
-                    users[op.memory].setdefault(task, op)
-                if (claim := _claim(op)) is not None:
-                    users[claim].setdefault(task, op)
         tokens: dict[tuple[Task, Task, int], Memory] = {}
-        for shared, used_by in users.items():
-            if len(used_by) < 2:
+
+        def link(first: Task, second: Task, credit: int, memory: Memory, depth: int) -> None:
+            if not (token := tokens.get((first, second, credit))):
+                token = Memory(memory.name, "stream", (), 1, memory.where, depth=2, is_token=True)
+                tokens[first, second, credit] = token
+                wiring[first].signals.append((token, credit))
+                wiring[second].waits.append((token, credit))
+            token.depth = max(token.depth or 0, depth)
+
+        share = cache(partial(self._share, around=around))
+        for users in _users(tasks, self.values):
+            turns, op = _turns(users), next(iter(users.values()))
+            if len(turns) < 2:
                 continue
-            order, op = list(used_by), next(iter(used_by.values()))
-            copies = self._share(shared, around) if isinstance(shared, Memory) else 1
-            if not isinstance(shared, Memory):
-                self._warn_of_turns(op, order)
-                if op.memory.kind == "array_port":  # Vitis gives each of them one of its ports
-                    op.memory.storage_type = "ram_1p"
-            links = [(a, b, 0) for a, b in pairwise(order)]
-            for link in links + [(order[-1], order[0], copies)] * (around is not None):
-                if link not in tokens:
-                    tokens[link] = Memory(op.memory.name, "stream", (), 1, op.memory.where, depth=2)
-                    tokens[link].is_token = True
-                    wiring[link[0]].signals.append((tokens[link], link[2]))
-                    wiring[link[1]].waits.append((tokens[link], link[2]))
-                tokens[link].depth = max(tokens[link].depth or 0, copies)
+            copies = share(op.memory)
+            if op.memory.kind not in ("local", "static"):
+                self._warn_of_turns(op, list(users))
+            if op.memory.kind == "array_port":  # Vitis gives each of them one of its ports
+                op.memory.storage_type = "ram_1p"
+            elif bundle := op.memory.bundle:
+                for each in effects(list(users)):
+                    each.memory.is_handed_over |= each.memory.bundle is bundle
+            for number in range(around is None, len(turns)):
+                for first, second in product(turns[number - 1], turns[number]):
+                    link(first, second, 0 if number else copies, op.memory, copies)
+        awaited: dict[Task, set[Task]] = {task: set() for task in tasks}
+        for first, second, _ in (key for key in tokens if not key[2]):
+            awaited[second].add(first)
+        for race in find_races(tasks, awaited, around):
+            link(race.first, race.second, int(race.is_carried), race.access.memory, 1)
+            race.access.memory.is_handed_over = True
+            self._warn_of_race(race)
 
     def _share(self, memory: Memory, around: Loop | None) -> int:
         """How many iterations may hold a buffer at once."""
@@ -219,9 +258,7 @@ class _Former(Replay):
                 f"`{memory.name}` outlives an iteration of `{around.name}`, so its users take turns"
             )
             hint = "Declare it inside the loop, and it becomes a ping-pong buffer."
-            self._notes.append(
-                Diagnostic("warning", "dataflow", message, *place_of(memory.where), hint)
-            )
+            self._warn(message, memory.where, hint)
             return 1
         partitions = {dimension + 1: split for dimension, split in memory.partitions.items()}
         doubled = replace(
@@ -233,9 +270,22 @@ class _Former(Replay):
         return copies
 
     def _warn_of_turns(self, op: Op, order: Sequence[Task]) -> None:
-        port: Bundle | Memory = op.memory.bundle or op.memory
+        port = (op.memory.bundle or op.memory).name
+        message = f"`{order[0].name}` and `{order[1].name}` both use `{port}`, so they take turns"
+        hint = "Vitis refuses this. Give each process a port, a bank or a stream of its own."
+        self._warn(message, op.where, hint)
+
+    def _warn_of_race(self, race: Race) -> None:
         message = (
-            f"`{order[0].name}` and `{order[1].name}` both use `{port.name}`, so they take turns"
+            f"`{race.second.name}` could overtake `{race.first.name}`"
+            f"{' of the iteration before' * race.is_carried} in `{race.access.memory.name}`, "
+            "so they take turns"
         )
-        hint = "Vitis refuses this. Give each process a port or a stream of its own."
-        self._notes.append(Diagnostic("warning", "dataflow", message, *place_of(op.where), hint))
+        hint = (
+            "Vitis starts them together, so its result may differ from the C++'s. "
+            "Write to another argument, or stream each word out before it is overwritten."
+        )
+        self._warn(message, race.access.where, hint)
+
+    def _warn(self, message: str, where: Location | None, hint: str) -> None:
+        self._notes.append(Diagnostic("warning", "dataflow", message, *place_of(where), hint))

@@ -19,6 +19,7 @@ from attnsim._compiler.verilog.channels import build_fifo, hold_fifo_end
 from attnsim._compiler.verilog.context import Context
 from attnsim._compiler.verilog.controller import Controller
 from attnsim._compiler.verilog.memories import hold_ram, hold_registers
+from attnsim._compiler.verilog.merging import module_texts
 from attnsim._compiler.verilog.operators import Seat, hold_pools
 from attnsim._compiler.verilog.pins import Pins
 from attnsim._compiler.verilog.scope import Scope
@@ -50,7 +51,7 @@ def write_verilog(design: Design, folder: Path) -> Rtl:
     Controller(Context(design, top, pins, runners, seats), top).build()
     top.finish()
 
-    texts = {f"{scope.text.name}.sv": scope.text.text() for scope in reversed(scopes)}
+    texts = {f"{name}.sv": text for name, text in module_texts(scopes).items()}
     library = _library_for("".join(texts.values()))
     files = (*(path.name for path in library), *texts)
     texts |= {name: text for scope in scopes for name, text in scope.text.files.items()}

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import product
 
+from attnsim._compiler.ir.affine import affine
 from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.regions import Loop
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.netlist import Ram
 from attnsim._compiler.verilog.expressions import Expressions
@@ -119,6 +121,8 @@ def hold_ram(scope: Scope, ram: Ram) -> None:
     }
     if memory.storage_impl in _STYLES:
         parameters["STYLE"] = f'"{_STYLES[ram.impl]}"'
+    if ram.is_xored:
+        parameters["XORED"] = constant(1, 1)
     if any(memory.initial.values()):
         rows = [0] * memory.bank_words
         for (bank, address), value in _contents(memory).items():
@@ -128,6 +132,14 @@ def hold_ram(scope: Scope, ram: Ram) -> None:
         parameters |= {"PRELOADED": constant(1, 1), "FILE": f'"{file}"'}
     elif memory.kind == "static":
         parameters["ZEROED"] = constant(1, 1)
+    module = "attnsim_multiport_ram" if ram.seats else "attnsim_ram"
+    if ram.seats:
+        parameters |= {
+            "PARTS": ram.parts,
+            "COPIES": ram.copies,
+            "WRITING_SIDES": 1 + any(seat % 2 for seat in ram.seats[: ram.writers]),
+            "SEATS": "{" + ", ".join(constant(seat, 16) for seat in reversed(ram.seats)) + "}",
+        }
     pins = {
         "read_i": "read",
         "address_i": "address",
@@ -136,9 +148,23 @@ def hold_ram(scope: Scope, ram: Ram) -> None:
         "data_o": "data_out",
     }
     connections: dict[str, str | Signal] = {pin: nets[role] for pin, role in pins.items()}
-    text.instances.append(
-        Instance("attnsim_ram", name, parameters, {"clk_i": text.clock} | connections)
-    )
+    text.instances.append(Instance(module, name, parameters, {"clk_i": text.clock} | connections))
+
+
+def _in_own_half(scope: Scope, ram: Ram, op: Op, values: Expressions) -> str:
+    """An address. A wrong guess must not take a port of another process's half."""
+    memory, bits = ram.memory, ram.address_bits
+    address = values.text(op.args[2], bits)
+    while memory.is_ping_pong and op.kind == "read" and scope.parent:
+        for loop in scope.module.body:
+            if isinstance(loop, Loop) and loop.repeats_region and memory in loop.locals:
+                halves, turn = memory.shape[0], loop.levels[0].counter
+                words, (least, most) = memory.bank_words // halves, affine(op.args[2]).bounds()
+                if least < 0 or most >= words * min(halves, turn.hi + 1):
+                    first = f"{bits}'({values.text(turn, 32)} % {halves} * {words})"
+                    return f"{address} - {first} < {constant(words, bits)} ? {address} : {first}"
+        scope = scope.parent
+    return address
 
 
 def access_ram(scope: Scope, ram: Ram, port: int, op: Op, values: Expressions) -> list[Statement]:
@@ -152,7 +178,7 @@ def access_ram(scope: Scope, ram: Ram, port: int, op: Op, values: Expressions) -
         )
 
     used, read, addresses = driven(_ADDRESSING)
-    address, bank = values.text(op.args[2], ram.address_bits), values.index(op.args[1])
+    address, bank = _in_own_half(scope, ram, op, values), values.index(op.args[1])
     # Every bank that it might reach gets the address, so a wrong guess disturbs no other. Where the
     # banks rotate, its neighbours use this port of the others.
     slots: Sequence[int | str] = op.banks if ram.addresses > 1 else [0]

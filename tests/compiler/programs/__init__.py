@@ -5,7 +5,8 @@ line that declares it. So a program stays well defined, or stops compiling, as l
 """
 
 from compiler.programs.kernel import generate
+from compiler.programs.regions import generate_region
 from compiler.programs.scope import POINTER_WORDS, STREAM_WORDS
 from compiler.programs.wide import generate_wide
 
-__all__ = ["POINTER_WORDS", "STREAM_WORDS", "generate", "generate_wide"]
+__all__ = ["POINTER_WORDS", "STREAM_WORDS", "generate", "generate_region", "generate_wide"]
