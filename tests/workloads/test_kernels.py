@@ -67,7 +67,7 @@ def test_a_kernel_passes_cosim_at_its_realistic_size(kernel):
 def test_the_best_kernel_is_right_at_full_size_and_takes_the_estimated_cycles():
     report = attnsim.evaluate(KERNELS["qwen3_parallel"])
     assert (report.status, report.verified_by) == ("correct", "cosim"), report.error
-    assert report.benchmark == "qwen306b_attention"
+    assert report.benchmark == "full_attention_qwen306b_p2_seq128"
     assert report.fits_device
     assert report.cosim_cycles == report.latency_cycles
 

@@ -77,7 +77,7 @@ class _Seater:
         return reduce(or_, map(self._together, waves), Counter[Unit]())
 
     def _steps(self, body: Sequence[Node]) -> list[list[Node]]:
-        return [*([node] for node in body if isinstance(node, Block)), *self._waves(body)]
+        return [[block] for block in body[::2]] + self._waves(body)
 
     def _bodies(self, node: Node) -> list[Sequence[Node]]:
         """Those inside a region that use this module's operators, one at a time."""
