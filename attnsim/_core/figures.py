@@ -1,7 +1,7 @@
 """What the estimator says of a design. Reports store these as they are: add fields, rename none."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 from attnsim._core.diagnostics import Diagnostic
@@ -18,6 +18,9 @@ class Resources:
     lut: int = 0
     ff: int = 0
     uram: int = 0
+
+    def __sub__(self, other: "Resources") -> "Resources":
+        return Resources(*(a - b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,6 @@ class Estimate:
     cycles_min: int | None
     cycles_max: int | None
     clock_ns: float
-    #: As csynth counts them.
     resources: Resources
     #: With every FIFO at its real size, where csynth counts one block. This decides the fit.
     bram_18k_needed: int
@@ -99,6 +101,8 @@ class Estimate:
     fifos: tuple[Fifo, ...] = ()
     #: Largest first. The rows add up to `resources`.
     area: tuple[Area, ...] = ()
+    #: The part of `resources` that Vitis builds too, but that csynth's report leaves out.
+    unlisted: Resources = Resources()
     #: By report key: `latency_cycles_max`, `clock_estimated_ns`, `dsp`, `lut` and so on.
     bands: Mapping[str, Band] = field(default_factory=dict)
     diagnostics: tuple[Diagnostic, ...] = ()

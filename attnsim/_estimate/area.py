@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from attnsim._compiler import Design, Fifos, Ram, Site, place_of
 from attnsim._core import RESOURCES, Area, Resources
-from attnsim._estimate.prices import Price, doubling_price, prices, uncounted_blocks
+from attnsim._estimate.prices import UNLISTED, Price, doubling_price, prices, uncounted_blocks
 from attnsim._estimate.split_ports import split_port_extras
 
 
@@ -19,12 +19,16 @@ class Count(NamedTuple):
     rows: tuple[Area, ...]
     #: With every FIFO at its real size.
     bram_18k_needed: int
+    #: The part of the total that csynth's report leaves out.
+    unlisted: Resources
 
 
 def count_area(design: Design) -> Count:
     """As csynth counts, with the factors of the device's costs file if it has any."""
     sums: dict[Site, Counter[str]] = defaultdict(Counter)
+    unlisted: Counter[str] = Counter()
     for site, item, price in _priced(design):
+        unlisted.update(price if item == UNLISTED else {})
         for resource, amount in price.items():
             sums[site][resource] += round(
                 amount * design.costs.weights.get(resource, {}).get(item, 1)
@@ -40,7 +44,7 @@ def count_area(design: Design) -> Count:
         for site in ranked
     )
     more = sum(uncounted_blocks(cell) for cell in design.netlist.cells() if isinstance(cell, Fifos))
-    return Count(Resources(**total), rows, total["bram_18k"] + more)
+    return Count(Resources(**total), rows, total["bram_18k"] + more, Resources(**unlisted))
 
 
 def itemise(design: Design) -> Mapping[str, Resources]:
@@ -48,7 +52,7 @@ def itemise(design: Design) -> Mapping[str, Resources]:
     sums: dict[str, Counter[str]] = defaultdict(Counter)
     for _, item, price in _priced(design):
         sums[item].update(price)
-    return {item: Resources(**amounts) for item, amounts in sums.items()}
+    return {item: Resources(**amounts) for item, amounts in sums.items() if item != UNLISTED}
 
 
 def _priced(design: Design) -> Iterator[tuple[Site, str, Price]]:

@@ -44,8 +44,9 @@ def without_counting(design: Design) -> Estimate:
     """The figures that csynth also gives, which need no run."""
     least, most = latency_bounds(design)
     clock_ns = estimate_clock(design)
-    resources, area, bram_18k_needed = count_area(design)
-    figures = {"latency_cycles_max": most, "clock_estimated_ns": clock_ns} | asdict(resources)
+    resources, area, bram_18k_needed, unlisted = count_area(design)
+    figures = {"latency_cycles_max": most, "clock_estimated_ns": clock_ns}
+    figures |= asdict(resources - unlisted)
     return Estimate(
         cycles=None,
         cycles_min=least,
@@ -56,5 +57,6 @@ def without_counting(design: Design) -> Estimate:
         hbm_channels=len(design.interface.bundles),
         loops=tuple(loop_rows(profile_of(design, None))),
         area=area,
+        unlisted=unlisted,
         bands=error_bands(figures),
     )

@@ -11,6 +11,7 @@ import yaml
 
 from attnsim._compiler import (
     MOST_LUTRAM_WORDS,
+    OPERATORS,
     URAM_WORDS,
     Adapter,
     Bundle,
@@ -30,6 +31,9 @@ from attnsim._core import data_dir
 
 #: Resources by name. One that is absent is zero.
 Price = Mapping[str, int]
+#: The item for the operators that Vitis builds, and that csynth lists with no area.
+UNLISTED = "unlisted_operators"
+_UNLISTED_CORES = ("_div", "_sqrt", "_cmp", "from_integer", "widen", "narrow")
 
 #: An 18 Kb block's width at each depth.
 _BLOCK_SHAPES = {512: 36, 1024: 18, 2048: 9, 4096: 4, 8192: 2}
@@ -57,12 +61,10 @@ def prices(cell: Cell) -> Iterator[tuple[str, Price]]:
     """A cell's cost, under the items that a costs file can give factors to."""
     match cell:
         case Logic(_, unit, number):
-            yield (
-                "bank_muxes" if unit.name in ("get", "read") else "logic",
-                unit_price(unit, number),
-            )
+            item = "bank_muxes" if unit.name in ("get", "read") else "logic"
+            yield UNLISTED if _is_unlisted(unit) else item, unit_price(unit, number)
         case Operators(_, unit, number, turns):
-            yield "operators", unit_price(unit, number)
+            yield UNLISTED if _is_unlisted(unit) else "operators", unit_price(unit, number)
             yield "sharing", _mux(turns, 2 * number)
         case Mux(_, feeds, inputs, number):
             yield (
@@ -96,6 +98,11 @@ def prices(cell: Cell) -> Iterator[tuple[str, Price]]:
             yield "adapters", _listed(host_registers=1, host_register_word=bits / _WORD_BITS)
         case _:
             assert_never(cell)
+
+
+def _is_unlisted(unit: Unit) -> bool:
+    names = (unit.name, OPERATORS[unit.name].priced_as) if unit.name in OPERATORS else ()
+    return any(name.endswith(_UNLISTED_CORES) for name in names)
 
 
 def unit_price(unit: Unit, number: int) -> Price:

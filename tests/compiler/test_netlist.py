@@ -112,7 +112,7 @@ def test_order_and_line_breaks_change_no_operator(tmp_path, lanes, gap):
 
 
 def test_the_rows_name_their_lines_and_add_up(tmp_path):
-    total, rows, _ = count_area(design_of(tmp_path, SCALE.replace("CALLS", "scale(a, b, 64, n);")))
+    total, rows, *_ = count_area(design_of(tmp_path, SCALE.replace("CALLS", "scale(a, b, 64, n);")))
     assert {key: sum(getattr(row, key) for row in rows) for key in RESOURCES} == vars(total)
     found = {(row.kind, row.name, row.line): (row.dsp, row.bram_18k) for row in rows}
     assert found["loop", "loop_4", 4] == (MULTIPLIER_DSP, 0)

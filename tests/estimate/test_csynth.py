@@ -7,6 +7,7 @@ from attnsim._compiler import OPERATORS, Fifos, Op, Ram
 from attnsim._compiler.schedule.costs import Costs
 from attnsim._compiler.schedule.widths import Widths
 from attnsim._core import Target, UsageError
+from attnsim._estimate import without_counting
 from attnsim._estimate.area import count_area, itemise
 from attnsim._estimate.bands import error_bands
 from attnsim._estimate.csynth import latency_bounds
@@ -180,3 +181,12 @@ def test_no_floating_point_operator_is_free(costs):
     table = Costs(Target(costs=costs), Widths([]))
     units = [table.unit(Op("core", detail=name)) for name in OPERATORS]
     assert [unit.name for unit in units if not unit.lut] == []
+
+
+def test_a_divider_must_fit_but_is_not_expected_in_csynths_report(tmp_path):
+    source = "void top(float x[9], float y[9]) { for (int i = 0; i < 9; i++) y[i] = 3 / x[i]; }"
+    design = design_of(tmp_path, source, flow="ip")
+    figures = without_counting(design)
+    assert (figures.unlisted.lut, figures.unlisted.dsp) == (994, 0)
+    assert figures.bands["lut"].high < figures.resources.lut
+    assert sum(item.lut for item in itemise(design).values()) == figures.resources.lut - 994

@@ -77,7 +77,7 @@ def test_an_unknown_part_in_a_script_only_warns(kernel):
         ({"policy": "fast"}, "`policy` is 'fast', but must be one of keep-clock, keep-ii"),
         ({"defines": ["1x=2"]}, "`defines` is '1x=2', but must be NAME or NAME=VALUE"),
         ({"waves": True}, "`waves` needs `out`"),
-        ({"out": "sdpa.cpp"}, "cannot make the folder sdpa.cpp: File exists"),
+        ({"out": "sdpa.cpp"}, "sdpa.cpp/report.json: cannot write: "),
         ({"workload": "sdpa_tyny"}, "unknown workload `sdpa_tyny`."),
         ({"workload": 3}, "`workload` is 3, but must be a name or a path"),
     ],

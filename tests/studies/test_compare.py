@@ -91,6 +91,10 @@ def test_errors_are_shares_of_vitiss_figure(theirs, ours, error):
     assert relative_error(Result(design(dsp=theirs), estimate(1, dsp=ours)), "dsp") == error
 
 
+def test_what_csynth_does_not_list_is_not_compared():
+    assert result(1, 1, unlisted=Resources(lut=100)).ours["lut"] == 150
+
+
 def test_an_unknown_latency_is_a_miss_only_where_vitis_knows_it():
     assert relative_error(Result(design(**{LATENCY: 9}), estimate(None)), LATENCY) == math.inf
     assert relative_error(Result(design(), estimate(9)), LATENCY) is None

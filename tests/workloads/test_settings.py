@@ -1,6 +1,5 @@
 """Workload, device and binding files: what they mean, and what a wrong one is told."""
 
-import csv
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +11,21 @@ from attnsim._workloads.spec.binding import load_binding
 from attnsim._workloads.spec.catalogue import load_workload
 from attnsim._workloads.spec.devices import load_device, shipped_devices
 
-DESIGNS = Path(__file__).parents[3] / "shared" / "vitis" / "designs.csv"
+PUBLIC_PARTS = [
+    "xck26-sfvc784-2LV-c",
+    "xcu200-fsgd2104-2-e",
+    "xcu280-fsvh2892-2L-e",
+    "xcu50-fsvh2104-2-e",
+    "xcu55c-fsvh2892-2L-e",
+    "xcvu9p-flga2104-2-e",
+    "xcvu9p-flga2104-2-i",
+    "xcvu9p-flga2104-2L-e",
+    "xczu3eg-sbva484-1-e",
+    "xczu3eg-sbva484-1-i",
+    "xczu7ev-ffvc1156-2-e",
+    "xczu7ev-ffvc1156-2-i",
+    "xczu7ev-ffvf1517-3-e",
+]
 
 
 @pytest.fixture
@@ -204,11 +217,9 @@ def test_a_device_file_changes_a_base(write):
     assert refusal(load_device, write("base: u280\ncosts: versal")).startswith("file.yaml:2:")
 
 
-@pytest.mark.skipif(not DESIGNS.exists(), reason="needs the table of public designs")
-def test_every_part_of_the_public_designs_is_known():
-    with DESIGNS.open() as table:
-        for part in {row["part"] for row in csv.DictReader(table)}:
-            assert load_device(part).part.split("-")[0] == part.split("-")[0]
+@pytest.mark.parametrize("part", PUBLIC_PARTS)
+def test_a_part_that_public_designs_name_is_known(part):
+    assert load_device(part).part.split("-")[0] == part.split("-")[0]
 
 
 def test_settings_load_without_numpy():

@@ -39,6 +39,7 @@ def _design(result: Result) -> dict[str, Any]:
         "vitis": dict(design.vitis),
         "vitis_cosim_cycles": design.cosim_cycles,
         "attnsim": dict(result.ours),
+        "unlisted": estimate and asdict(estimate.unlisted),
         "errors": {figure: relative_error(result, figure) for figure in design.vitis},
         "loops": [
             {"vitis": theirs and asdict(theirs), "attnsim": ours and asdict(ours)}

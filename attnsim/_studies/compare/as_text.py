@@ -44,6 +44,9 @@ def _details(result: Result) -> list[list[str]]:
     for figure in FIGURES:
         theirs, ours = design.vitis.get(figure), result.ours.get(figure)
         rows.append([NAMES[figure], _number(theirs), _number(ours), _error(result, figure)])
+    if result.estimate and (unlisted := result.estimate.unlisted).lut:
+        rows.append(["LUT that csynth does not list", "", _number(unlisted.lut), ""])
+        rows.append(["FF that csynth does not list", "", _number(unlisted.ff), ""])
     if design.cosim_cycles is not None:
         rows.append(["Cosim cycles", _number(design.cosim_cycles), "", ""])
     pairs = pair_loops(design.loops, result.estimate.loops) if result.estimate else []

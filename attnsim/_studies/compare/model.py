@@ -70,7 +70,7 @@ def reported_figures(report: SynthesisReport) -> Figures:
 
 def _estimated_figures(estimate: Estimate) -> Figures:
     ends = (estimate.cycles_max, estimate.cycles_min, estimate.clock_ns)
-    return _known(*ends, *asdict(estimate.resources).values())
+    return _known(*ends, *asdict(estimate.resources - estimate.unlisted).values())
 
 
 def _known(*values: float | None) -> Figures:
