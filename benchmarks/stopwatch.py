@@ -1,7 +1,27 @@
 """The processor time of the tools that a benchmark starts."""
 
+import os
 import resource
-from collections.abc import Callable
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    """Processor time, and the peak memory of the largest process."""
+
+    seconds: float
+    megabytes: float
+
+
+def cost_of(command: Sequence[str]) -> Cost:
+    """Run a command quietly, and end the benchmark if it fails."""
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def children_seconds() -> float:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from attnsim._compiler.frontend.llvm import Type, unescape
 from attnsim._compiler.frontend.places import Location, Places
 
-_FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]*)')
+_FIELD = re.compile(r'\b(\w+): ("[^"]*"|[^,)]*)')
 #: clang names a lambda by its file's whole path, which no report should show.
 _FOLDER_IN_NAME = re.compile(r'(?<=\w at )/[^":]*/(?=[^"/:]*:\d+:\d+\))')
 _AP_TYPE = re.compile(r"ap_u?(int|fixed)(_base)?<")
@@ -102,12 +102,14 @@ class DebugInfo:
         self._fields: dict[str, dict[str, str]] = {}
         self._locations: dict[str, Location | None] = {}
         self._types: dict[str, CType] = {}
+        self._is_users: dict[str | None, bool] = {}
 
     def fields(self, node: str | None) -> dict[str, str]:
         if node is None or node not in self._texts:
             return {}
         if node not in self._fields:
-            found = _FIELD.findall(_FOLDER_IN_NAME.sub("", self._texts[node]))
+            text = self._texts[node]
+            found = _FIELD.findall(_FOLDER_IN_NAME.sub("", text) if " at /" in text else text)
             self._fields[node] = {key: value.strip('"') for key, value in found}
         return self._fields[node]
 
@@ -120,7 +122,9 @@ class DebugInfo:
         return _path(entry.get("directory", ""), entry.get("filename", ""))
 
     def is_users(self, node: str | None) -> bool:
-        return self._places.is_users(self.file(node))
+        if node not in self._is_users:
+            self._is_users[node] = self._places.is_users(self.file(node))
+        return self._is_users[node]
 
     def declared_at(self, node: str) -> Location:
         return Location(self._places.show(self.file(node)), int(self.fields(node).get("line", 0)))

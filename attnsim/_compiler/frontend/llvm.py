@@ -7,6 +7,8 @@ import struct
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from attnsim._toolchain import check_cancelled
+
 _TOKEN = re.compile(r'[%@!#$]?"[^"]*"|c"[^"]*"|[%@!#$]?[-\w.$+]+|\S')
 #: The lines of a function, up to its closing brace.
 BODY = r"(?:(?!}).*\n)*"
@@ -165,6 +167,7 @@ class Module:
             if text[0] != " ":
                 current = blocks["%" + _TOKEN.findall(text)[0]] = []
             elif "#dbg_label" not in text and "noalias.scope.decl(" not in text:
+                check_cancelled()
                 current.append(_Line(self, text).instruction())
         return Function(re.findall(r"%[\w.]+", found[1]), blocks)
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.affine import Affine, Terms, affine
-from attnsim._compiler.ir.facts import NO_FACTS, excludes, facts, implies
+from attnsim._compiler.ir.facts import NO_FACTS, Facts, excludes, facts, implies
 from attnsim._compiler.ir.ops import Detail, Kind, Op, Value, lanes_of, range_of
 from attnsim._compiler.ir.regions import Arm, Block, Invoke, Node, Region, Task
 from attnsim._compiler.ir.storage import Memory
@@ -45,12 +45,17 @@ class Builder:
         self._cells: dict[Memory, dict[Terms, dict[int, _Cell]]] = {}
         #: For each open region, the conditions that hold wherever it runs.
         self._assumed = [NO_FACTS]
+        self._last_shortened: tuple[Value, Facts, Value] = (1, NO_FACTS, 1)
 
     def _here(self, when: Value) -> Value:
         """A predicate, less what the open arms and calls already guarantee."""
         assumed = self._assumed[-1]
-        is_known = assumed.size and assumed.meets(facts(when))
-        return self.values.without(when, assumed) if is_known else when
+        if isinstance(when, int) or not assumed.size:
+            return when
+        if self._last_shortened[:2] != (when, assumed):
+            rest = self.values.without(when, assumed) if assumed.meets(facts(when)) else when
+            self._last_shortened = (when, assumed, rest)
+        return self._last_shortened[2]
 
     def effect(
         self, kind: Kind, target: Memory, *args: Value, bits: int = 0, detail: Detail = None

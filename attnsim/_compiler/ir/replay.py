@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from attnsim._compiler.ir.builder import Builder
 from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, is_pure, walk
+from attnsim._compiler.ir.patterns import is_index
 from attnsim._compiler.ir.regions import Arm, Block, Dataflow, Invoke, Level, Loop, Node, Task
 from attnsim._compiler.ir.storage import Memory
 from attnsim._compiler.ir.values import Values
@@ -27,15 +28,27 @@ def reading(counter: Op) -> Value:
     return counter if counter.hi else 0
 
 
+def _is_as_opaque(copy: Value, op: Op) -> bool:
+    """Whether folding sees no more in a copy than in its original: only a kind and a range."""
+    if isinstance(copy, int) or (copy.kind, copy.lo, copy.hi) != (op.kind, op.lo, op.hi):
+        return False
+    if copy.kind == "mul":
+        return isinstance(copy.args[1], Op) and not is_index(copy)
+    return copy.kind == "core" or not is_pure(copy)
+
+
 class Replay:
     """Copies a body as it is. A pass overrides the methods for what it changes."""
 
     def __init__(self, values: Values) -> None:
         self.values = values
         self.builder = Builder(values)
-        self._copies: dict[Op, Value] = {}
+        self._copies: dict[Value, Value] = {}
+        #: For a copy with just the shape of one original, that original. What is made of such
+        #: copies has been folded once already.
+        self._originals: dict[Value, Op] = {}
         #: For each open iteration, the copies that it replaced.
-        self._replaced: list[dict[Op, Value]] = [{}]
+        self._replaced: list[dict[Value, Value]] = [{}]
         self._memories: dict[Memory, Memory] = {}
 
     def run(self, body: Sequence[Node]) -> list[Node]:
@@ -49,14 +62,23 @@ class Replay:
         if value not in copies:
             for op in walk([value], copies):
                 if is_pure(op):
-                    args = [a if isinstance(a, int) else copies[a] for a in op.args]
-                    copies[op] = self.rebuild(op, args)
+                    copies[op] = self.rebuild(op, [copies.get(a, a) for a in op.args])
                 else:
                     copies[op] = op
+                    self._originals.setdefault(op, op)
         return copies[value]
 
     def rebuild(self, op: Op, args: list[Value]) -> Value:
-        return op if tuple(args) == op.args else self.values.rebuild(op, args)
+        originals = self._originals
+        is_alike = True
+        for old, new in zip(op.args, args, strict=True):
+            if originals.get(new) is not old and isinstance(old, Op):
+                is_alike = False
+        remake = self.values.copy if is_alike else self.values.rebuild
+        copy = op if tuple(args) == op.args else remake(op, args)
+        if is_alike or _is_as_opaque(copy, op):
+            originals.setdefault(copy, op)
+        return copy
 
     def memory(self, memory: Memory) -> Memory:
         return self._memories.get(memory, memory)
@@ -68,6 +90,8 @@ class Replay:
         if op in self._copies:
             self._replaced[-1].setdefault(op, self._copies[op])
         self._copies[op] = value
+        if _is_as_opaque(value, op):
+            self._originals.setdefault(value, op)
 
     @contextmanager
     def iteration(self) -> Iterator[None]:

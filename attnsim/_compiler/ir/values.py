@@ -26,6 +26,8 @@ from attnsim._compiler.operators.catalogue import OPERATORS
 from attnsim._compiler.operators.library import fold
 
 _WORD_BITS = 32
+_COMMUTING = ("add", "mul", "and", "or", "xor", "eq")
+_COMMUTING_CORES = ("_add", "_mul")
 
 
 class Values(Logic):
@@ -45,6 +47,16 @@ class Values(Logic):
         else:
             made = getattr(self, op.kind + "_" * (op.kind in ("and", "or")))(*args)
         if isinstance(made, Op) and made.kind == op.kind:
+            made.name, made.binding = made.name or op.name, made.binding or op.binding
+        return made
+
+    def copy(self, op: Op, args: Sequence[Value]) -> Value:
+        """As `rebuild`, for arguments so like the operation's own that nothing new can fold."""
+        self.where = op.where
+        if op.kind in _COMMUTING or (op.kind == "core" and op.label.endswith(_COMMUTING_CORES)):
+            args = commuted(*args)
+        made = self.make(op.kind, tuple(args), op.lo, op.hi, op.detail)
+        if isinstance(made, Op):
             made.name, made.binding = made.name or op.name, made.binding or op.binding
         return made
 
@@ -359,6 +371,6 @@ class Values(Logic):
         if isinstance(operands[0], int) and isinstance(operands[-1], int):
             patterns: Any = (self.wrap(x, 64, False) for x in operands)
             return fold(name, *patterns)
-        if name.endswith(("_add", "_mul")):
+        if name.endswith(_COMMUTING_CORES):
             operands = commuted(*operands)
         return self.make("core", operands, *range_of(operator.result_bits, False), name)

@@ -88,6 +88,7 @@ class Frame:
         self.scopes: list[Scope] = []
         self.definitions: dict[str, Instruction] = {}
         self.users: dict[str, list[Instruction]] = {}
+        self._origins: dict[tuple[str, int], tuple[Variable, ...]] = {}
         self._declarations: dict[str, list[str]] = {}
         for instruction in self.instructions():
             if instruction.name:
@@ -230,6 +231,13 @@ class Frame:
 
     def origins(self, operand: Operand) -> tuple[Variable, ...]:
         """Every variable that a pointer may lead to, whether or not it is computed yet."""
+        if not isinstance(operand.value, str):
+            return self._find_origins(operand)
+        if (key := (operand.value, len(self.maths.escaped))) not in self._origins:
+            self._origins[key] = self._find_origins(operand)
+        return self._origins[key]
+
+    def _find_origins(self, operand: Operand) -> tuple[Variable, ...]:
         found: list[Variable] = []
         for step in self._lineage(operand):
             if isinstance(step, Operand):

@@ -221,7 +221,7 @@ class Pointer:
         return Pointer((variable,), variable.identity, 0)
 
     def moved(self, values: Values, distance: Value) -> Pointer:
-        return replace(self, offset=values.add(self.offset, distance))
+        return replace(self, offset=values.add(self.offset, distance)) if distance else self
 
     def _may_straddle(self, size: int) -> bool:
         if not self.counts_bytes or isinstance(self.offset, int):

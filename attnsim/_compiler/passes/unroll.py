@@ -11,6 +11,7 @@ from attnsim._compiler.frontend.places import place_of
 from attnsim._compiler.ir.ops import Op, Value, bounds
 from attnsim._compiler.ir.regions import (
     Arm,
+    Block,
     Dataflow,
     Invoke,
     Level,
@@ -20,6 +21,7 @@ from attnsim._compiler.ir.regions import (
     block_at,
     effects,
     loops,
+    nodes,
 )
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Memory
@@ -98,7 +100,7 @@ class _Unroller(Replay):
         trips = self.trips(level)
         if factor == FULLY or trips == 1:
             when = self.values.both(when, self.value(loop.guard))
-            if self._in_pipeline and isinstance(trips, int) and trips > _FEW_COPIES:
+            if isinstance(trips, int) and trips > _FEW_COPIES and self._is_straight(loop):
                 loop = self._with_inside_unrolled(loop)
             if isinstance(trips, int) and (together := self._copies_in_a_lane(loop, trips)):
                 first = self.values.mul(self.values.lane(trips // together), together)
@@ -133,6 +135,20 @@ class _Unroller(Replay):
                     first = self.values.mul(self.value(rounds.counter), factor)
                     copy.again = self._copies_of(loop, first, factor, trips, 1)
             self._holder = outer
+
+    def _is_straight(self, loop: Loop) -> bool:
+        """Whether all inside a loop unrolls as it would under a pipelined loop."""
+        in_pipelined_call = any(call.pipeline_ii for call in loop.calls)
+        return self._in_pipeline or (
+            in_pipelined_call
+            and isinstance(self._holder, Invoke)
+            and not any(memory.shape for memory in loop.locals)
+            and all(
+                node in self._plan.inlined or self._plan.factors.get(node) == FULLY
+                for node in nodes(loop.body)
+                if not isinstance(node, Block)
+            )
+        )
 
     def _copies_in_a_lane(self, loop: Loop, trips: int) -> int:
         """As many as take turns on one operator; or 0 if the loop cannot be lanes."""
@@ -175,7 +191,8 @@ class _Unroller(Replay):
     ) -> Value:
         """Returns whether the loop would go on after them."""
         concurrent = self._in_pipeline or isinstance(self._holder, Dataflow)
-        private = [memory for memory in loop.locals if concurrent or memory.is_registers]
+        used = {op.memory for op in effects(loop.body)}
+        private = [m for m in loop.locals if m in used and (concurrent or m.is_registers)]
         for offset in range(count):
             if when == 0:
                 break
