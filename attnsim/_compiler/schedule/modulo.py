@@ -261,14 +261,10 @@ class Scheduler:
                     needed[source] = need
 
     def _move(self, op: Op, latest: int) -> None:
-        schedule, reservations = self._schedule, self._reservations
-        name, old = pool_of(op, schedule.units[op]), schedule.start[op]
-        reservations.release(op, name, old)
-        stages = [
-            *range(latest, max(old, latest - min(schedule.ii or 1, _MOST_SINK_TRIES)), -1),
-            old,
-        ]
-        schedule.start[op] = next(stage for stage in stages if reservations.take(op, name, stage))
+        schedule, old = self._schedule, self._schedule.start[op]
+        wanted = range(latest, max(old, latest - min(schedule.ii or 1, _MOST_SINK_TRIES)), -1)
+        pool = pool_of(op, schedule.units[op])
+        schedule.start[op] = self._reservations.move(op, pool, old, wanted)
 
     def _find_critical_path(self) -> None:
         schedule = self._schedule

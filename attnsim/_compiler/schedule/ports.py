@@ -19,8 +19,8 @@ _MOST_TRIES = 32
 
 def ports_for(op: Op) -> Sequence[int]:
     """The ports that may serve an access, best first."""
-    memory, kind = op.memory, op.memory.storage_type or ""
-    is_read = op.kind == "read"
+    memory, is_read = op.memory, op.kind == "read"
+    kind = memory.storage_type or ""
     if kind.endswith("_1p"):
         return (0,)
     if kind == "ram_1wnr" or kind == "rom_np" or (memory.is_constant and not kind):
@@ -140,13 +140,15 @@ class Reservations:
         self._closed: dict[Hashable, dict[int, int]] = defaultdict(dict)
         #: The stage of the last access to each address, where another can share its port.
         self._last: dict[Hashable, int] = {}
+        #: For each slot, the accesses that could not move to it since one last left it.
+        self._refused: dict[int, set[Hashable]] = defaultdict(set)
         self.port: dict[Op, int] = {}
 
     def _slot(self, stage: int) -> int:
         return stage % self._ii if self._ii else stage
 
     def take_first(self, op: Op, unit: str, earliest: int) -> int | None:
-        """Take the first stage that is free, if any is. Nothing may have been released yet."""
+        """Take the first stage that is free, if any is. Nothing may have been moved yet."""
         if op in self._groups:
             banks = (op.kind, *self._groups[op])
             stages = self._stages_for_access(op, banks, earliest)
@@ -157,7 +159,7 @@ class Reservations:
         for stage in stages:
             if self._ii and stage >= earliest + self._ii:
                 break
-            if self.take(op, unit, stage):
+            if self._take(op, unit, stage):
                 if op in self._groups:
                     self._last[banks, op.args[2]] = stage
                 return stage
@@ -171,13 +173,12 @@ class Reservations:
             closed[stage] = stage + 1
 
     def _stages_for_access(self, op: Op, banks: Hashable, earliest: int) -> Iterator[int]:
-        yield earliest
         manner, unshared = (banks, op.predicate, op.rotation), self._closed[banks]
-        repeated = self._last.get((banks, op.args[2]), earliest)
+        repeated = self._last.get((banks, op.args[2]), -1)
         for stage in islice(self._open_stages(manner, earliest), _MOST_TRIES):
-            if earliest < repeated < stage:
+            if earliest <= repeated < stage:
                 yield repeated
-                repeated = earliest
+                repeated = -1
             yield stage
             unshared.setdefault(stage, stage + 1)
         free = _next_open(unshared, earliest)
@@ -185,7 +186,22 @@ class Reservations:
             yield stage
             unshared.setdefault(stage, stage + 1)
 
-    def take(self, op: Op, unit: str, stage: int) -> bool:
+    def move(self, op: Op, unit: str, old: int, wanted: Iterable[int]) -> int:
+        """Give up a stage for the first of those wanted that is free, if any is."""
+        self._release(op, unit, old)
+        self._refused.pop(self._slot(old), None)
+        is_plain = op in self._groups and op.predicate == 1 and not op.rotation
+        manner = (op.kind, *self._groups[op]) if is_plain else op
+        for stage in wanted:
+            if manner not in (refused := self._refused[self._slot(stage)]):
+                if self._take(op, unit, stage):
+                    return stage
+                refused.add(manner)
+        is_back = self._take(op, unit, old)
+        assert is_back
+        return old
+
+    def _take(self, op: Op, unit: str, stage: int) -> bool:
         slot = self._slot(stage)
         if op in self._groups:
             return self._take_port(op, stage, slot)
@@ -195,7 +211,7 @@ class Reservations:
             self._units[unit, slot] += 1
         return True
 
-    def release(self, op: Op, unit: str, stage: int) -> None:
+    def _release(self, op: Op, unit: str, stage: int) -> None:
         slot = self._slot(stage)
         if op in self.port:
             port = self.port.pop(op)
