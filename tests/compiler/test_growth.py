@@ -52,10 +52,10 @@ def calls_to_compile(folder, text):
     ],
     ids=["else_if", "stores_in_arms", "cells", "scatter"],
 )
-def test_four_times_the_source_is_about_four_times_the_work(kernel, tmp_path):
+def test_three_times_the_source_is_about_three_times_the_work(kernel, tmp_path):
     design_of(tmp_path, chain(1))  # loads what is loaded once
-    few, many = (calls_to_compile(tmp_path / str(n), kernel(n)) for n in (100, 400))
-    assert many < 5.5 * few
+    few, many = (calls_to_compile(tmp_path / str(n), kernel(n)) for n in (100, 300))
+    assert many < 3.6 * few
 
 
 def test_a_long_chain_of_loops_is_one_branch(tmp_path):
@@ -72,10 +72,9 @@ def test_a_call_in_each_condition_does_not_nest_without_end(tmp_path):
 
 @pytest.mark.parametrize("statement", ["b[a[i]] += r;", "b[r + i] += a[i];"])
 def test_the_edges_left_out_are_implied(statement, tmp_path, monkeypatch):
-    monkeypatch.setattr(rivals, "STRETCH", 4)
-    (thinned,) = pipelines(design_of(tmp_path, unrolled(24, statement), flow="ip")).values()
-    monkeypatch.setattr(rivals, "STRETCH", 1000)
-    (whole,) = pipelines(design_of(tmp_path, unrolled(24, statement), flow="ip")).values()
+    (thinned,) = pipelines(design_of(tmp_path, unrolled(56, statement), flow="ip")).values()
+    monkeypatch.setattr(rivals, "MANY_ACCESSES", 1000)
+    (whole,) = pipelines(design_of(tmp_path, unrolled(56, statement), flow="ip")).values()
     start = dict(zip(whole.ops, (thinned.start[op] for op in thinned.ops), strict=True))
     assert len(thinned.edges) < len(whole.edges)
     assert thinned.ii <= whole.ii

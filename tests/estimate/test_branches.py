@@ -29,3 +29,12 @@ def test_only_one_arm_counts(tmp_path, body):
 def test_branches_that_can_both_run_add_up(tmp_path):
     source = f"void top(int mode, int out[1000]) {{ if (mode & 1) {LONG} if (mode & 2) {MIDDLE} }}"
     assert 1400 < estimate_of(tmp_path, source, flow="ip").cycles < 1415
+
+
+def test_only_one_of_many_exclusive_transfers_counts(tmp_path):
+    def cycles(cases):
+        arms = "".join(f"case {n}: out[{2 * n}] = mode; break;" for n in range(cases))
+        source = f"void top(int mode, int* out) {{ switch (mode) {{ {arms} }} }}"
+        return estimate_of(tmp_path, source).cycles
+
+    assert cycles(200) == pytest.approx(cycles(4), abs=3)

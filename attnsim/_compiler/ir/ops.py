@@ -255,7 +255,7 @@ def sources(values: Iterable[Value]) -> list[Op]:
 
 
 def walk(
-    roots: Iterable[Value], known: Container[Op] = (), enter: Callable[[Op], bool] = is_pure
+    roots: Iterable[Value], known: Container[object] = (), enter: Callable[[Op], bool] = is_pure
 ) -> Iterator[Op]:
     """Operations not yet `known`, each after its arguments. Unrolled chains forbid recursion."""
     seen: set[Op] = set()

@@ -9,7 +9,7 @@ from math import gcd, prod
 from typing import NamedTuple
 
 from attnsim._compiler.ir.affine import Affine, affine
-from attnsim._compiler.ir.ops import Op, Value, bounds, is_lane_number, walk
+from attnsim._compiler.ir.ops import Op, Value, bounds, is_lane_number, is_pure, walk
 from attnsim._compiler.ir.regions import Loop, Node, block_at, effects, loops
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import Memory, Partition
@@ -136,6 +136,7 @@ def indices_of(values: Values, memory: Memory, index: Value) -> list[Value]:
 def assign_banks(body: list[Node], values: Values) -> None:
     """Give each access of a memory or a stream its bank and its address."""
     first_lane = Replay(values)
+    is_costly: dict[Value, bool] = {}
     for op in effects(body):
         if op.kind not in ("load", "store", *_STREAM_KINDS):
             continue
@@ -156,9 +157,11 @@ def assign_banks(body: list[Node], values: Values) -> None:
         else:
             op.kind = "write" if value else "read"
             # Our own RAM may be read on a guess, so a read waits for no condition but a counter's.
-            is_cheap = all(source.target is None for source in walk([when]))
+            for source in walk([when], is_costly):
+                is_made_of_costly = is_pure(source) and any(map(is_costly.get, source.args))
+                is_costly[source] = source.target is not None or is_made_of_costly
             op.args = (
-                when if value or memory.is_external or is_cheap else 1,
+                when if value or memory.is_external or not is_costly.get(when) else 1,
                 bank,
                 address,
                 *value,

@@ -144,7 +144,9 @@ class _Unroller(Replay):
             and isinstance(self._holder, Invoke)
             and not any(memory.shape for memory in loop.locals)
             and all(
-                node in self._plan.inlined or self._plan.factors.get(node) == FULLY
+                self._plan.factors.get(node) == FULLY
+                if isinstance(node, Loop)
+                else node in self._plan.inlined
                 for node in nodes(loop.body)
                 if not isinstance(node, Block)
             )

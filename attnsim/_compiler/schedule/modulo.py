@@ -17,6 +17,7 @@ from attnsim._compiler.schedule.costs import Costs, Haste
 from attnsim._compiler.schedule.dependences import channels, response_states
 from attnsim._compiler.schedule.ports import Reservations, bank_groups, port_demand
 from attnsim._compiler.schedule.result import Edge, Limit, Schedule
+from attnsim._compiler.schedule.rivals import MANY_ACCESSES
 from attnsim._compiler.schedule.sharing import pool_of
 from attnsim._toolchain import check_cancelled
 
@@ -123,6 +124,9 @@ class Scheduler:
             schedule.limit = None
 
     def _hurry(self, broken: tuple[Edge, ...], haste: Haste) -> None:
+        if len(self._groups) > MANY_ACCESSES:  # an edge may then stand for those that it implies
+            memories = {edge.before.target for edge in broken}
+            broken += tuple(Edge(op, op, 0) for op in self._groups if op.target in memories)
         cycles = self._on_cycles(broken)
         if haste == Haste.FED_BACK and any(op.kind in ("read", "write") for op in cycles):
             return

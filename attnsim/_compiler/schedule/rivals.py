@@ -16,6 +16,8 @@ from attnsim._toolchain import check_cancelled
 
 STORES = ("set", "write", "write_request")
 #: Among more accesses than this, some of the edges that others imply are left out.
+MANY_ACCESSES = 96
+#: So many neighbours keep all the edges between them.
 STRETCH = 24
 
 
@@ -73,7 +75,7 @@ class Rivals:
         What passes such a cell is ordered by its write.
         """
         loop = self.loop
-        if len(ops) <= 4 * STRETCH or loop is None or loop.pragmas.waivers:
+        if len(ops) <= MANY_ACCESSES or loop is None or loop.pragmas.waivers:
             return []
         terms = self.span(ops[0]).start.terms
         moving = [atom for atom, _ in terms if not loop.is_invariant(atom)]
@@ -93,7 +95,7 @@ class Rivals:
 
     def _in_program_order(self, ops: Sequence[Op]) -> list[Sequence[Op]]:
         """Cut a list at writes that keep their order with all of it, so that no edge need cross."""
-        if len(ops) <= 4 * STRETCH:
+        if len(ops) <= MANY_ACCESSES:
             return [ops]
         cuts: list[int] = []
         for position, op in enumerate(ops):
