@@ -120,6 +120,12 @@ def test_the_rows_name_their_lines_and_add_up(tmp_path):
     assert {("function", "scale", 1), ("function", "top", 7), ("port", "gmem", 7)} <= set(found)
 
 
+def test_the_row_of_a_process_names_its_functions_line(tmp_path):
+    calls = "#pragma HLS DATAFLOW\nscale(a, b, 64, n);\nscale(c, d, 64, n);"
+    rows = count_area(design_of(tmp_path, SCALE.replace("CALLS", calls), flow="ip")).rows
+    assert {row.line for row in rows if row.name == "scale"} == {1}
+
+
 def test_a_limit_on_a_function_slows_the_pipeline_that_calls_it(tmp_path):
     source = """
         static int times(int a, int b) {

@@ -29,6 +29,7 @@ class Call:
     """One call of a user's function, with the pragmas that apply to the whole of it."""
 
     function: str
+    #: Where the function is defined.
     where: Location | None
     #: The mangled name, which tells apart overloads and the instances of a template.
     symbol: str = ""

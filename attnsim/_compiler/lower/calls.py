@@ -43,14 +43,14 @@ class Calls:
         self.passed: dict[Call, list[Passed]] = {}
 
     def enter(self, function: Function, when: Value) -> None:
-        frame, where = self._frame, self._frame.values.where
+        frame, where = self._frame, function.where
         is_top = function.name == frame.kernel.top and len(frame.scopes) == 1
         caller = frame.calls[-1]
         call = caller if is_top else Call(function.name, where, function.symbol, caller=caller)
         scope = Scope(call)
         in_dataflow = any(isinstance(n, Dataflow) for s in frame.scopes for n, _ in s.opened)
         if not is_top and (function.may_stay or in_dataflow):
-            invoke = Invoke(function.name, function.where, call, when)
+            invoke = Invoke(function.name, where, call, when)
             scope.opened.append((invoke, frame.builder.open(invoke)))
         frame.scopes.append(scope)
 

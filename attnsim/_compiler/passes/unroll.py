@@ -76,7 +76,7 @@ class _Unroller(Replay):
         if isinstance(node, Invoke) and guard != 0:
             if isinstance(holder, Dataflow) and not node.call.inline:
                 self.see_through(node)
-                with self.builder.inside(task := Task(node.name, node.call.where, call=node.call)):
+                with self.builder.inside(task := Task(node.name, node.where, call=node.call)):
                     self._held_by(task, node.body, guard)
                 return
             if isinstance(holder, Loop) and self._in_pipeline:

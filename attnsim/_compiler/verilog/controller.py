@@ -336,7 +336,7 @@ def _has_more(level: Level, counter: Signal, values: Stage) -> str | None:
 
 
 def _title(node: Loop | Invoke | Dataflow) -> str:
-    where = node.call.where if isinstance(node, Invoke) else node.where
+    where = node.where
     kind = (
         "loop" if isinstance(node, Loop) else "call of" if isinstance(node, Invoke) else "dataflow"
     )
