@@ -14,6 +14,8 @@ from attnsim._compiler.ir.ops import Op, Value, walk
 #: A set of operations: for each page of serial numbers, a bit for each member.
 _Bits = dict[int, int]
 _PAGE = 2048
+#: How far back to look for a contradiction that it does no harm to miss.
+FEW_CHOICES = 16
 #: A rope of operations, newest first, so that joining two copies neither.
 _Rope = tuple["_Rope", "_Rope"] | Op | None
 
@@ -189,14 +191,15 @@ class Alternatives:
         witness, known = self._witness if implies(predicate, self._witness[0]) else (1, 0)
         rest = range(len(self._members) - 1, known - 1, -1)
 
-        def will_do(candidate: Value) -> bool:
-            others = (excludes(candidate, self._members[position]) for position in rest)
+        def will_do(candidate: Value, most_choices: int = -1) -> bool:
+            others = (excludes(candidate, self._members[each], most_choices) for each in rest)
             return implies(candidate, witness) and all(others)
 
         if not will_do(predicate):
             return False
         while rest and isinstance(predicate, Op) and is_conjunction(predicate):
-            if not will_do(weaker := max(predicate.args, key=lambda part: facts(part).size)):
+            weaker = max(predicate.args, key=lambda part: facts(part).size)
+            if not will_do(weaker, FEW_CHOICES):
                 break
             predicate = weaker
         if rest:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from attnsim._compiler.frontend.places import Location, place_of
-from attnsim._compiler.ir.facts import Facts, excludes, facts, implies, is_conjunction
+from attnsim._compiler.ir.facts import FEW_CHOICES, Facts, excludes, facts, implies, is_conjunction
 from attnsim._compiler.ir.ops import Detail, Kind, Op, Value, walk
 from attnsim._core import KernelError
 from attnsim._toolchain import check_cancelled
@@ -13,8 +13,6 @@ from attnsim._toolchain import check_cancelled
 MAX_OPERATIONS = 1_500_000
 #: So many literals are put in order, which makes equal predicates one operation.
 _FEW_LITERALS = 32
-#: How far back a new conjunction looks for a contradiction that it could fold away.
-_FEW_CHOICES = 16
 _OPERATIONS_A_CHECK = 4096
 
 
@@ -67,7 +65,7 @@ class Logic:
             return a if b else 0
         if (is_stronger := implies(a, b)) or implies(b, a):
             return a if is_stronger else b
-        if excludes(a, b, _FEW_CHOICES):
+        if excludes(a, b, FEW_CHOICES):
             return 0
         return self.make("and", (a, b) if a.serial < b.serial else (b, a), 0, 1)
 

@@ -225,7 +225,7 @@ class Scheduler:
                 lead, allowed = self._lead(op, arrival, finish), self._costs.recurrence_budget_ns
             if lead and unit.ns and lead + unit.ns > allowed:
                 stage, ns = stage + 1, 0.0
-            if op.target is not None or unit_limits:
+            if op in self._groups or (unit_limits and (unit.is_shared or unit.name in unit_limits)):
                 if (free := reservations.take_first(op, pool_of(op, unit), stage)) is None:
                     return op
                 if free > stage:
