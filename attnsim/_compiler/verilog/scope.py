@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, cast
 
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.netlist import End, Module
 from attnsim._compiler.verilog.syntax import (
+    CONTROL,
     Assign,
     Instance,
     ModuleText,
@@ -75,14 +76,14 @@ class Scope:
             for name in (text.clock, "ap_rst_n"):
                 self.connections[name] = text.port("input", name)
 
-    def input(self, name: str, bits: int, value: str | Signal) -> Signal:
-        port = self.text.new_port("input", name, bits)
+    def input(self, name: str, bits: int, value: str | Signal, group: str = CONTROL) -> Signal:
+        port = self.text.new_port("input", name, bits, group)
         self.connections[port.name] = value
         return port
 
-    def output(self, name: str, bits: int = 1) -> tuple[Signal, Signal]:
+    def output(self, name: str, bits: int = 1, group: str = CONTROL) -> tuple[Signal, Signal]:
         """A new port, and the parent's net on it."""
-        port = self.text.new_port("output", name, bits)
+        port = self.text.new_port("output", name, bits, group)
         return port, self._net_on(port)
 
     def _net_on(self, port: Signal) -> Signal:
@@ -106,7 +107,8 @@ class Scope:
             assert self.parent, wire
             *others, last = [(self.parent.read(w), c) for w, c in self._outside(wire).items()]
             choice = "".join(f"{condition} ? {signal} : " for signal, condition in others)
-            self.sources[wire] = self.input(_stem(last[0]), last[0].bits, f"{choice}{last[0]}")
+            name, bits = _stem(last[0]), last[0].bits
+            self.sources[wire] = self.input(name, bits, f"{choice}{last[0]}", _title(wire))
         return self.sources[wire]
 
     def reach(self, owner: Scope, signal: Signal) -> Signal:
@@ -119,12 +121,12 @@ class Scope:
             while below and below.parent is not self:
                 below = below.parent
             if below:
-                port, self._reached[key] = below.output(_stem(whole), whole.bits)
+                port, self._reached[key] = below.output(_stem(whole), whole.bits, "Results")
                 below.text.wires.append(Assign(port, below.reach(owner, whole)))
             else:
                 assert self.parent
                 outside = self.parent.reach(owner, whole)
-                self._reached[key] = self.input(_stem(whole), whole.bits, outside)
+                self._reached[key] = self.input(_stem(whole), whole.bits, outside, "Outer values")
         return signal._replace(name=self._reached[key].name)
 
     def drive(self, wire: Wire, sizes: Mapping[str, int], strobes: int = 1) -> Sequence[Signal]:
@@ -164,7 +166,7 @@ class Scope:
         if wire in self.sinks:
             return self.sinks[wire]
         assert self.parent, wire
-        return [self.text.new_port("output", name, bits) for name, bits in sizes.items()]
+        return [self.text.new_port("output", *each, _title(wire)) for each in sizes.items()]
 
     def finish(self) -> None:
         """Merge all that drives each wire, from the innermost modules outwards."""
@@ -210,6 +212,14 @@ class Scope:
             needs_test = state is None or signals[-1].bits > _WORTH_A_TEST_BITS
             by_state[state] += when(f"{signals[0]} != '0" if needs_test else None, copies)
         return merged
+
+
+def _title(wire: Wire) -> str:
+    """The comment over its ports."""
+    thing = wire.thing
+    if isinstance(thing, Memory):
+        return thing.name + (f", {thing.where.file}:{thing.where.line}" if thing.where else "")
+    return f"m_axi bundle {thing.name}" if isinstance(thing, Bundle) else "Shared operators"
 
 
 def _stem(signal: Signal) -> str:

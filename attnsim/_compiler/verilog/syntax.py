@@ -34,10 +34,8 @@ supply0 supply1 table tagged task throughout time tran tri tri0 tri1 triand trio
 unique0 until untyped use uwire var vectored wait wand weak wildcard wire with within wor xnor
 """
 _RESERVED = frozenset(_RESERVED_WORDS.split())
-_INNER_GROUPS = {
-    "input": "From the caller, and from the memories, channels and operators that lie outside",
-    "output": "To the caller, and to the memories, channels and operators that lie outside",
-}
+#: The comment over a module's first ports.
+CONTROL = "Clock and control"
 
 
 def identifier(name: str) -> str:
@@ -151,7 +149,7 @@ class ModuleText:
     #: Data files, by name.
     files: dict[str, str] = field(default_factory=dict)
     #: The comment that the next ports will stand under.
-    port_group: str = "Clock and control"
+    port_group: str = CONTROL
     _declared: dict[str, Declaration] = field(default_factory=dict)
     _states: list[str] = field(default_factory=list)
     _initial: dict[str, int] = field(default_factory=dict)
@@ -179,9 +177,11 @@ class ModuleText:
         self._uses[name] = 0
         return self._declare(direction, name, bits)
 
-    def new_port(self, direction: Literal["input", "output"], name: str, bits: int = 1) -> Signal:
+    def new_port(
+        self, direction: Literal["input", "output"], name: str, bits: int, group: str
+    ) -> Signal:
         """A port whose name is ours to choose."""
-        self.port_group = _INNER_GROUPS[direction]
+        self.port_group = group
         return self.port(direction, self.unique(name, f"_{direction[0]}"), bits)
 
     def state(self, name: str, number: int, bits: int) -> str:
@@ -262,8 +262,9 @@ class ModuleText:
         yield ""
         yield from (f"  assign {wire.target} = {wire.value};" for wire in self.wires)
         if self._defaults or self._payloads:
-            # Icarus warns of every part select in an `always_comb`.
-            yield "\n  always @* begin"
+            # Icarus warns of every part select in an `always_comb`, and Yosys latches the variable
+            # of every loop in an `always @*`.
+            yield "\n`ifdef SYNTHESIS\n  always_comb\n`else\n  always @*\n`endif\n  begin"
             yield from render(self._defaults, "    ")
             if self._payloads:
                 yield f"`ifndef {KEEP_IDLE_WIRES}  // Heeded only where they are set below"
