@@ -74,6 +74,6 @@ if TYPE_CHECKING:
     from attnsim._compiler.schedule.costs import READ_REQUEST_STATES, Unit
     from attnsim._compiler.schedule.ports import port_demand, ports_for
     from attnsim._compiler.schedule.result import Limit, Schedule
-    from attnsim._compiler.verilog.folder import write_verilog
+    from attnsim._compiler.verilog.folder import FILE_LIST, write_verilog
 else:
     __getattr__, __dir__, __all__ = lazy_face(__name__)

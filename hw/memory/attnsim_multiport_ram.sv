@@ -5,10 +5,11 @@
 // through that side of every copy. The user sees to it that no two ports need one side of a block
 // in the same cycle. A word that was read shows until the next read from that seat.
 module attnsim_multiport_ram #(
-  parameter int unsigned WIDTH = 32,            // These eleven are as in attnsim_ram
+  parameter int unsigned WIDTH = 32,            // These twelve are as in attnsim_ram
   parameter int unsigned DEPTH = 16,
   parameter int unsigned LANES = 1,
   parameter int unsigned ADDRESSES = 1,
+  parameter int unsigned JOINED = 1,
   parameter int unsigned PORTS = 3,
   parameter int unsigned WRITERS = 1,
   parameter bit PRELOADED = 1'b0,               // Only with one part
@@ -111,7 +112,7 @@ module attnsim_multiport_ram #(
     attnsim_ram #(
       .WIDTH(WIDTH), .DEPTH(PartDepth), .LANES(LANES), .ADDRESSES(ADDRESSES), .PORTS(2),
       .WRITERS(WRITING_SIDES), .PRELOADED(PRELOADED), .ZEROED(ZEROED), .FILE(FILE), .STYLE(STYLE),
-      .XORED(XORED)
+      .XORED(XORED), .JOINED(JOINED)
     ) u_ram (
       .clk_i, .read_i(read), .address_i(address), .write_i(write), .data_i(data),
       .data_o(rows[block*2*RowBits+:2*RowBits])

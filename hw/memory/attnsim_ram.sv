@@ -9,14 +9,13 @@ module attnsim_ram #(
   parameter int unsigned DEPTH = 16,
   parameter int unsigned LANES = 1,
   parameter int unsigned ADDRESSES = 1,  // Per port: 1 for all lanes, or LANES for one each
+  parameter int unsigned JOINED = 1,     // Lanes that share an address and form one wide word
   parameter int unsigned PORTS = 2,
   parameter int unsigned WRITERS = 1,    // At least 1
   parameter bit PRELOADED = 1'b0,        // Starts with the contents of FILE
   parameter bit ZEROED = 1'b0,           // Starts as zeros; with neither, it starts undefined
   parameter FILE = "",                   // For $readmemh: a line for each address, all lanes wide
-  // verilator lint_off UNUSEDPARAM
   parameter STYLE = "auto",              // Vivado's ram_style: block, ultra or distributed
-  // verilator lint_on UNUSEDPARAM
   parameter bit XORED = 1'b0,            // Lets two writers share LUTs, which take one write each
   localparam int unsigned AddressBits = DEPTH > 1 ? $clog2(DEPTH) : 1
 ) (
@@ -28,69 +27,51 @@ module attnsim_ram #(
   output logic [PORTS*LANES*WIDTH-1:0]           data_o
 );
 
-  localparam int unsigned GroupLanes = LANES / ADDRESSES;
-  localparam int unsigned GroupBits = GroupLanes * WIDTH;
-  // A file fills whole rows, so a preloaded group keeps them, and synthesis trims the other lanes.
-  localparam int unsigned RowBits = PRELOADED ? LANES * WIDTH : GroupBits;
+  // A file fills whole rows, so preloaded lanes that share an address stay together.
+  localparam int unsigned BankLanes = ADDRESSES > 1 ? 1 : PRELOADED ? LANES : JOINED;
+  localparam int unsigned BankBits = BankLanes * WIDTH;
 
-  for (genvar group = 0; group < ADDRESSES; group++) begin : g_group
-    localparam int unsigned First = PRELOADED ? group * GroupBits : 0;
+  for (genvar first = 0; first < LANES; first += BankLanes) begin : g_bank
+    localparam int unsigned Slot = ADDRESSES > 1 ? first : 0;
 
-    (* ram_style = STYLE *) logic [RowBits-1:0] rows[DEPTH];
+    wire [PORTS-1:0] read;
+    wire [PORTS*AddressBits-1:0] address;
+    wire [WRITERS*BankLanes-1:0] write;
+    wire [WRITERS*BankBits-1:0] data_in;
+    wire [PORTS*BankBits-1:0] data_out;
 
-    if (PRELOADED) begin : g_preloaded
-      initial $readmemh(FILE, rows);
-    end else if (ZEROED || XORED) begin : g_zeroed
-      initial for (int row = 0; row < DEPTH; row++) rows[row] = '0;
+    for (genvar port = 0; port < PORTS; port++) begin : g_port
+      assign read[port] = read_i[port*ADDRESSES+Slot];
+      assign address[port*AddressBits+:AddressBits] =
+          address_i[(port*ADDRESSES+Slot)*AddressBits+:AddressBits];
+      assign data_o[(port*LANES+first)*WIDTH+:BankBits] = data_out[port*BankBits+:BankBits];
+    end
+    for (genvar port = 0; port < WRITERS; port++) begin : g_writer
+      assign write[port*BankLanes+:BankLanes] = write_i[port*LANES+first+:BankLanes];
+      assign data_in[port*BankBits+:BankBits] = data_i[(port*LANES+first)*WIDTH+:BankBits];
     end
 
-    if (XORED) begin : g_xored
-      // Each writer has an array to itself, and a word is the XOR of the two.
-      (* ram_style = STYLE *) logic [GroupBits-1:0] others[DEPTH];
-      logic [AddressBits-1:0] first, second;
-
-      initial for (int row = 0; row < DEPTH; row++) others[row] = '0;
-      assign first = address_i[group*AddressBits+:AddressBits];
-      assign second = address_i[(ADDRESSES+group)*AddressBits+:AddressBits];
-
-      always @(posedge clk_i) begin
-        for (int port = 0; port < PORTS; port++) begin
-          if (read_i[port*ADDRESSES+group]) begin
-            data_o[(port*ADDRESSES+group)*GroupBits+:GroupBits] <=
-                rows[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]][First+:GroupBits]
-                ^ others[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]];
-          end
-        end
-        for (int lane = 0; lane < GroupLanes; lane++) begin
-          if (write_i[group*GroupLanes+lane]
-              && !(write_i[LANES+group*GroupLanes+lane] && first == second)) begin
-            rows[first][First+lane*WIDTH+:WIDTH] <=
-                data_i[(group*GroupLanes+lane)*WIDTH+:WIDTH] ^ others[first][lane*WIDTH+:WIDTH];
-          end
-          if (write_i[LANES+group*GroupLanes+lane]) begin
-            others[second][lane*WIDTH+:WIDTH] <= data_i[(LANES+group*GroupLanes+lane)*WIDTH+:WIDTH]
-                ^ rows[second][First+lane*WIDTH+:WIDTH];
-          end
-        end
-      end
-    end else begin : g_plain
-      always @(posedge clk_i) begin
-        for (int port = 0; port < PORTS; port++) begin
-          if (read_i[port*ADDRESSES+group]) begin
-            data_o[(port*ADDRESSES+group)*GroupBits+:GroupBits] <=
-                rows[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]][First+:GroupBits];
-          end
-        end
-        for (int port = 0; port < WRITERS; port++) begin
-          for (int lane = 0; lane < GroupLanes; lane++) begin
-            if (write_i[port*LANES+group*GroupLanes+lane]) begin
-              rows[address_i[(port*ADDRESSES+group)*AddressBits+:AddressBits]][First+lane*WIDTH+:WIDTH]
-                  <= data_i[(port*LANES+group*GroupLanes+lane)*WIDTH+:WIDTH];
-            end
-          end
-        end
-      end
-    end
+    attnsim_ram_bank #(
+      .WIDTH(WIDTH),
+      .DEPTH(DEPTH),
+      .LANES(BankLanes),
+      .PORTS(PORTS),
+      .WRITERS(WRITERS),
+      .PRELOADED(PRELOADED),
+      .ZEROED(ZEROED),
+      .FILE(FILE),
+      .ROW_BITS(PRELOADED ? LANES * WIDTH : BankBits),
+      .FIRST_BIT(PRELOADED ? first * WIDTH : 0),
+      .STYLE(STYLE),
+      .XORED(XORED)
+    ) u_bank (
+      .clk_i,
+      .read_i(read),
+      .address_i(address),
+      .write_i(write),
+      .data_i(data_in),
+      .data_o(data_out)
+    );
   end
 
 endmodule

@@ -12,6 +12,7 @@ module attnsim_multiport_ram #(
   parameter STYLE = "auto",
   parameter bit XORED = 1'b0,
   // verilator lint_off UNUSEDPARAM
+  parameter int unsigned JOINED = 1,
   parameter int unsigned PARTS = 1,
   parameter int unsigned COPIES = 2,
   parameter int unsigned WRITING_SIDES = 1,

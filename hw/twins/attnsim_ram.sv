@@ -13,6 +13,7 @@ module attnsim_ram #(
   parameter bit ZEROED = 1'b0,
   parameter FILE = "",
   // verilator lint_off UNUSEDPARAM
+  parameter int unsigned JOINED = 1,
   parameter STYLE = "auto",
   parameter bit XORED = 1'b0,
   // verilator lint_on UNUSEDPARAM

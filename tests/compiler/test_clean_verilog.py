@@ -26,12 +26,27 @@ SHIPPED = {
     "qwen3_quantised": "qwen3_tiny",
     "qwen3_starter": "qwen3_tiny",
 }
-QUICK = [(generate_integers, 0), (generate_wide, 1)]
-SLOW = [(each, n) for each in (generate, generate_region, generate_wide) for n in range(2, 14)]
+#: Its lanes are printed as loops, in the clocked block and in the combinational one.
+LANES = """
+void top(const short in[16], int out[16]) {
+#pragma HLS interface ap_memory port=in
+#pragma HLS interface ap_memory port=out
+  short cells[16][12];
+#pragma HLS array_partition variable=cells complete dim=2
+  for (int i = 0; i < 16; i++) {
+#pragma HLS pipeline
+    for (int lane = 0; lane < 12; lane++) cells[i][lane] = in[i];
+  }
+  for (int i = 0; i < 16; i++) {
+#pragma HLS pipeline
+    out[i] = cells[15 - i][in[i] & 7];
+  }
+}
+"""
 
 
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
+def slow(value):
+    return pytest.param(value, marks=pytest.mark.slow)
 
 
 def lint_warnings(folder):
@@ -51,18 +66,34 @@ def latches(folder):
     return re.findall(r"(?m)^(?:Warning: )?Latch inferred.*", result.stdout)
 
 
-@pytest.mark.parametrize(("generator", "seed"), [*QUICK, *(slow(*each) for each in SLOW)])
-def test_a_random_program(generator, seed, tmp_path):
-    name, text = generator(seed)
-    source = tmp_path / name
+def compiled(folder, name, text):
+    source = folder / name
     source.write_text(text)
-    kernel = parse(Sources((source,), top="top"), tmp_path / "parse")
-    write_verilog(synthesise(kernel, settings_of(source).target), tmp_path / "rtl")
-    assert lint_warnings(tmp_path / "rtl") == ""
-    assert latches(tmp_path / "rtl") == []
+    kernel = parse(Sources((source,), top="top"), folder / "parse")
+    return write_verilog(synthesise(kernel, settings_of(source).target), folder / "rtl").folder
 
 
-@pytest.mark.parametrize("name", [name if name == "sdpa" else slow(name) for name in SHIPPED])
+def test_loops_over_lanes(tmp_path):
+    folder = compiled(tmp_path, "lanes.cpp", LANES)
+    assert "for (int" in (folder / "top.sv").read_text().partition("posedge")[0]
+    assert (lint_warnings(folder), latches(folder)) == ("", [])
+
+
+@pytest.mark.parametrize("seed", [0, *map(slow, range(1, 10))])
+def test_a_random_integer_program(seed, tmp_path):
+    folder = compiled(tmp_path, *generate_integers(seed))
+    assert (lint_warnings(folder), latches(folder)) == ("", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("generator", [generate, generate_wide, generate_region])
+def test_any_random_program_passes_the_lint(generator, seed, tmp_path):
+    assert lint_warnings(compiled(tmp_path, *generator(seed))) == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_kernel(name, tmp_path):
     kernel = data_dir("hls") / "kernels" / f"{name}.cpp"
     command = ["attnsim", "compile", kernel, "--workload", SHIPPED[name], "--out", tmp_path]

@@ -17,6 +17,8 @@ from attnsim._compiler.verilog.syntax import Assign, If, Instance, Signal, State
 
 #: Vivado's `ram_style` for each `impl` of BIND_STORAGE.
 _STYLES = {"bram": "block", "uram": "ultra", "lutram": "distributed"}
+#: A write that may reach at most one bank in this many tests for each of them.
+_SPARSE = 8
 
 
 def _contents(memory: Memory) -> dict[tuple[int, int], int]:
@@ -121,6 +123,8 @@ def hold_ram(scope: Scope, ram: Ram) -> None:
     }
     if memory.storage_impl in _STYLES:
         parameters["STYLE"] = f'"{_STYLES[ram.impl]}"'
+    if memory.reshaped_banks > 1:
+        parameters["JOINED"] = memory.reshaped_banks
     if ram.is_xored:
         parameters["XORED"] = constant(1, 1)
     if any(memory.initial.values()):
@@ -190,8 +194,14 @@ def access_ram(scope: Scope, ram: Ram, port: int, op: Op, values: Expressions) -
         return made + [Assign(read.lane(slot, 1), "1'b1", "=") for slot in reading]
     write, data = driven(_WRITING)
     word = values.text(op.args[3], memory.bits)
-    made += [
-        Assign(write.lane(bank, 1), "1'b1", "="),
-        Assign(data.lane(bank, memory.bits), word, "="),
-    ]
-    return made
+
+    def store(lane: int | str) -> tuple[Statement, ...]:
+        return (
+            Assign(write.lane(lane, 1), "1'b1", "="),
+            Assign(data.lane(lane, memory.bits), word, "="),
+        )
+
+    # A variable index is a shifter across all the banks, however few of them it may reach.
+    if isinstance(bank, str) and len(op.banks) * _SPARSE <= memory.banks:
+        return made + [If(f"{bank} == {constant(each, 32)}", store(each)) for each in op.banks]
+    return [*made, *store(bank)]

@@ -51,12 +51,12 @@ def constant(value: int, bits: int) -> str:
 
 
 class Signal(NamedTuple):
-    """`bits` bits of a vector, from `low` plus an optional run-time `shift`."""
+    """`bits` bits of a vector, from `low` plus an optional run-time index times a stride."""
 
     name: str
     bits: int
     low: int = 0
-    shift: str | None = None
+    shift: tuple[str, int] | None = None
     is_whole: bool = True
 
     def part(self, low: int, bits: int) -> Signal:
@@ -67,11 +67,22 @@ class Signal(NamedTuple):
     def lane(self, index: int | str, bits: int) -> Signal:
         if isinstance(index, int):
             return self.part(index * bits, bits)
-        return Signal(self.name, bits, self.low, f"{index} * {bits}", False)
+        return Signal(self.name, bits, self.low, (index, bits), False)
+
+    def as_target(self) -> str:
+        """Yosys sees through the product in an index that is read, but builds one that is set."""
+        if self.shift is None or self.shift[1].bit_count() == 1:
+            return str(self)
+        index, stride = self.shift
+        ones = (n for n in range(stride.bit_length()) if stride >> n & 1)
+        return self._from(" + ".join(f"{index} * {1 << n}" for n in ones))
+
+    def _from(self, start: str) -> str:
+        return f"{self.name}[{start}{f' + {self.low}' * bool(self.low)} +: {self.bits}]"
 
     def __str__(self) -> str:
         if self.shift is not None:
-            return f"{self.name}[{self.shift}{f' + {self.low}' * bool(self.low)} +: {self.bits}]"
+            return self._from(f"{self.shift[0]} * {self.shift[1]}")
         if self.is_whole:
             return self.name
         top = f"{self.low + self.bits - 1}:" * (self.bits > 1)
@@ -285,7 +296,7 @@ def render(statements: Sequence[Statement], indent: str = "") -> Iterator[str]:
     inner = indent + "  "
     for statement in statements:
         if isinstance(statement, Assign):
-            yield f"{indent}{statement.target} {statement.operator} {statement.value};"
+            yield f"{indent}{statement.target.as_target()} {statement.operator} {statement.value};"
         elif isinstance(statement, Comment):
             yield f"{indent}// {ascii(statement.text)[1:-1]}"
         elif isinstance(statement, Rolled):

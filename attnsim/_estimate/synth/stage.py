@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from attnsim._compiler import FILE_LIST
 from attnsim._core import Diagnostic, KernelError, Resources, Rtl
 from attnsim._estimate.synth import script
 from attnsim._estimate.synth.cells import leaf_cells, tally
@@ -75,7 +76,7 @@ def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
 
 def _is_as_compiled(rtl: Rtl) -> bool:
     """Unedited, and with a module for each function, as the folders that have a file list are."""
-    has_modules = (rtl.folder / "files.f").is_file()
+    has_modules = (rtl.folder / FILE_LIST).is_file()
     return has_modules and rtl.digest == digest(rtl.folder / name for name in rtl.files)
 
 

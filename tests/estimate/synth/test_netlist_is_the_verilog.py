@@ -26,7 +26,11 @@ def in_the_netlist(design):
                 multipliers += [(int(sizes[1]), int(sizes[2]))] * cell.number
         elif isinstance(cell, Ram):
             memory, joined = cell.memory, cell.memory.reshaped_banks
-            rams[memory.bank_words, memory.bits * joined] += memory.banks // joined * cell.copies
+            number = memory.banks // joined * cell.parts * cell.copies * (1 + cell.is_xored)
+            if any(memory.initial.values()):
+                # One file fills every bank, so the Verilog holds whole rows for each address.
+                number, joined = number * joined * cell.addresses // memory.banks, memory.banks
+            rams[memory.bank_words // cell.parts, memory.bits * joined] += number
     return multipliers, rams
 
 
