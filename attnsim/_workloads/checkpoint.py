@@ -1,7 +1,5 @@
 """A workload from one layer of a Hugging Face checkpoint, with the tensors of a real prompt."""
 
-from __future__ import annotations
-
 import io
 import math
 import re

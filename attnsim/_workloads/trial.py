@@ -1,14 +1,12 @@
 """One kernel against one workload: the calls to make, and the verdict on what they leave.
 
 trial = Trial(workload, kernel.arguments, binding, seed=seed_from(kernel.digest))
-outcomes = csim.run(kernel, trial.calls(), work_dir)     # or calls(trial.cases[:1])
+outcomes = simulate(trial.calls())                       # or calls(trial.cases[:1])
 verdicts = trial.judge(outcomes)                         # or judge(outcomes, trial.cases[:1])
 correct = all(verdict.accepted for verdict in verdicts)
 
 For the report: `trial.board`, `.format`, `.warnings()` and `.roofline(device, clock, objective)`.
 """
-
-from __future__ import annotations
 
 import hashlib
 import math

@@ -1,7 +1,5 @@
 """Attention with grouped heads, which the `sdpa`, `layer` and `decode` families are built on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Annotated, Literal
 

@@ -1,7 +1,5 @@
 """The `decode` family."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Annotated

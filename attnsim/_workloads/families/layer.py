@@ -1,7 +1,5 @@
 """The `layer` family."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The pieces of attention, in float64. Row i is the query and column j the key."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The `mla_decode` family."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import ClassVar
 

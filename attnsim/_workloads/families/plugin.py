@@ -1,7 +1,5 @@
 """The `plugin` family, which calls the user's Python file and checks what it returns."""
 
-from __future__ import annotations
-
 import functools
 import runpy
 import sys

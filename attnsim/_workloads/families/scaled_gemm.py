@@ -1,7 +1,5 @@
 """The `scaled_gemm` family."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import ClassVar
 

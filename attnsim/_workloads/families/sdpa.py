@@ -1,7 +1,5 @@
 """The `sdpa` family."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from attnsim._workloads.families.attention import Attention, dequantised

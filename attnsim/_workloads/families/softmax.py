@@ -1,7 +1,5 @@
 """What every family with a softmax shares: its stimuli, and mistakes in its mask."""
 
-from __future__ import annotations
-
 import math
 from typing import Annotated, ClassVar, Literal
 

@@ -1,7 +1,5 @@
 """Stimuli as a kernel receives them: rounded to its formats, with the answers that they imply."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field

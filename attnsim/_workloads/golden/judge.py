@@ -1,7 +1,5 @@
 """How far a kernel's outputs are from the golden model's."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

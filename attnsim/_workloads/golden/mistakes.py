@@ -1,7 +1,5 @@
 """Why an output is wrong, and whether a tolerance would accept a trivial one."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from attnsim._workloads.golden.cases import Case

@@ -1,7 +1,5 @@
 """Users' own tensors, from a .npz or .safetensors file."""
 
-from __future__ import annotations
-
 import json
 import math
 import zipfile

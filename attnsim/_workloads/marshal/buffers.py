@@ -1,7 +1,5 @@
 """Tensors into the bytes of a call, and out of the bytes that it left."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

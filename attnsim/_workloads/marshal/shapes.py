@@ -1,7 +1,5 @@
 """Whether the sizes that a kernel declares agree with its workload."""
 
-from __future__ import annotations
-
 import math
 
 from attnsim._core import Argument, KernelError

@@ -1,7 +1,5 @@
 """Which tensors each argument of a kernel holds, and where."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

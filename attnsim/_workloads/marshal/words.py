@@ -1,7 +1,5 @@
 """Where numbers sit in the words of an argument."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The binding file: what a kernel's signature cannot say about itself."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Finding a workload by name or file, and following its `base`."""
 
-from __future__ import annotations
-
 import functools
 import pkgutil
 from collections.abc import Mapping

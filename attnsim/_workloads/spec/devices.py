@@ -1,7 +1,5 @@
 """FPGA parts and boards: what fits, and how quick their memory is."""
 
-from __future__ import annotations
-
 import functools
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Number formats by name. Their bits are in `codec`, which needs numpy."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass

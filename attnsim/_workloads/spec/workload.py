@@ -1,7 +1,5 @@
 """What a family of workloads defines, and what all of them have: a format and a tolerance."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import math

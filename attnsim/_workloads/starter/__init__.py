@@ -1,7 +1,5 @@
 """A plain kernel for any workload: right before it is fast, and the user's to improve."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import jinja2
