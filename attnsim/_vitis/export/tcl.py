@@ -6,17 +6,7 @@ from collections.abc import Iterator
 
 from attnsim._compiler import positional_option
 from attnsim._core import Directive, Sources, Target
-
-#: The Vitis command and option behind each field of `Target`.
-_SETTINGS = {
-    "unsafe_math": "config_compile -unsafe_math_optimizations",
-    "pipeline_loops": "config_compile -pipeline_loops",
-    "complete_threshold": "config_array_partition -complete_threshold",
-    "fifo_depth": "config_dataflow -fifo_depth",
-    "m_axi_latency": "config_interface -m_axi_latency",
-    "m_axi_max_widen_bits": "config_interface -m_axi_max_widen_bitwidth",
-    "m_axi_auto_max_ports": "config_interface -m_axi_auto_max_ports",
-}
+from attnsim._vitis.scripts.project import MODELLED
 
 _SCRIPT = """\
 # Written by attnsim, which has not run it in Vitis. From this folder:
@@ -62,8 +52,8 @@ def script(sources: Sources, target: Target, part: str, first_case: str) -> str:
 def _settings(target: Target) -> Iterator[str]:
     if target.uncertainty_ns is not None:
         yield f"set_clock_uncertainty {target.uncertainty_ns:g}"
-    for field, command in _SETTINGS.items():
-        value = getattr(target, field)
+    for setting, field in MODELLED.items():
+        command, value = "config_" + setting.replace(".", " -"), getattr(target, field)
         if value != getattr(Target(), field):
             yield command if value is True else f"{command} {value}"
 

@@ -1,7 +1,7 @@
 """Vitis's text reports: the summary `csynth.rpt`, `<module>_csynth.rpt` and `<top>_cosim.rpt`."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from attnsim._core import Resources
 from attnsim._vitis.reports.cells import amount, count, nanoseconds, span
@@ -10,14 +10,8 @@ from attnsim._vitis.reports.records import CosimReport, ReportedLoop, SynthesisR
 _TITLE = re.compile(r"== (?:(Synthesis Summary Report of)|\w+ HLS Report for) '([^'\n]+)'")
 
 
-@dataclass(frozen=True)
-class _Table:
-    #: Each column's heading, with its rows joined, in lower case and with no spaces.
-    headings: list[str]
-    rows: list[list[str]]
-
-    def records(self) -> list[dict[str, str]]:
-        return [dict(zip(self.headings, row, strict=False)) for row in self.rows]
+#: A table's cells by their column's heading: its rows joined, in lower case and with no spaces.
+_Row = dict[str, str]
 
 
 def synthesis_from_text(text: str) -> SynthesisReport | None:
@@ -50,11 +44,11 @@ def _header(text: str, name: str) -> str | None:
     return match[1] if match else None
 
 
-def _table(text: str, heading: str) -> _Table | None:
-    """The first table with `heading` in it. One that is cut short counts as absent."""
+def _table(text: str, heading: str) -> list[_Row]:
+    """The rows of the first table with `heading` in it. One that is cut short counts as absent."""
     found = re.search(rf"^[ \t]*\|(?:[^|\n]*\|)*? *{heading} *\|", text, re.MULTILINE)
     if not found:
-        return None
+        return []
     start = text.rfind("+-", 0, found.start())
     header: list[str] = []
     rows: list[list[str]] = []
@@ -72,8 +66,9 @@ def _table(text: str, heading: str) -> _Table | None:
         else:
             header.append(line)
     if not (closed and rows):
-        return None
-    return _Table([_heading(header, left + 1) for left in corners[:-1]], rows)
+        return []
+    headings = [_heading(header, left + 1) for left in corners[:-1]]
+    return [dict(zip(headings, row, strict=False)) for row in rows]
 
 
 def _heading(header: list[str], offset: int) -> str:
@@ -82,7 +77,7 @@ def _heading(header: list[str], offset: int) -> str:
     return "".join("".join(cells).lower().split())
 
 
-def _resources(row: dict[str, str]) -> Resources:
+def _resources(row: _Row) -> Resources:
     def used(prefix: str) -> int:
         return sum(amount(cell) for name, cell in row.items() if name.startswith(prefix))
 
@@ -90,11 +85,8 @@ def _resources(row: dict[str, str]) -> Resources:
 
 
 def _summary(text: str, top: str) -> SynthesisReport | None:
-    table = _table(text, "(?:Modules )?& Loops")
-    if table is None:
-        return None
-    rows = table.records()
-    if any("latency(cycles)" not in row for row in rows):
+    rows = _table(text, "(?:Modules )?& Loops")
+    if not rows or any("latency(cycles)" not in row for row in rows):
         return None
     loops = []
     # The modules and loops above the current row: indent, module, and loop level within it.
@@ -135,13 +127,10 @@ def _summary(text: str, top: str) -> SynthesisReport | None:
 def _module(text: str, top: str) -> SynthesisReport | None:
     timing, latency = _table(text, "Uncertainty"), _table(text, r"Latency(?: \(cycles\))?")
     area = _table(text.partition("Utilization Estimates")[2], "BRAM_18K")
-    totals = (
-        [row for row in area.records() if row.get("name", "").strip() == "Total"] if area else []
-    )
+    totals = [row for row in area if row.get("name", "").strip() == "Total"]
     if not (timing and latency and totals):
         return None
-    clock, cycles = timing.records()[0], latency.records()[0]
-    loops = _table(text, "Loop Name")
+    clock, cycles = timing[0], latency[0]
     return SynthesisReport(
         top,
         _resources(totals[0]),
@@ -151,15 +140,15 @@ def _module(text: str, top: str) -> SynthesisReport | None:
         latency_cycles_min=_cycles(cycles, "min"),
         latency_cycles_max=_cycles(cycles, "max"),
         interval_max=count(cycles.get("intervalmax")),
-        loops=tuple(_module_loop(row, top) for row in loops.records()) if loops else (),
+        loops=tuple(_module_loop(row, top) for row in _table(text, "Loop Name")),
     )
 
 
-def _cycles(row: dict[str, str], end: str) -> int | None:
+def _cycles(row: _Row, end: str) -> int | None:
     return count(row.get(f"latency(cycles){end}", row.get(f"latency{end}")))
 
 
-def _module_loop(row: dict[str, str], module: str) -> ReportedLoop:
+def _module_loop(row: _Row, module: str) -> ReportedLoop:
     cell = row.get("loopname", "")
     trips = span(row.get("tripcount"))
     return ReportedLoop(

@@ -1,7 +1,5 @@
 """A Vitis project's settings, gathered from its Tcl script or `hls_config.cfg`."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex
@@ -22,15 +20,15 @@ _HERTZ = {"hz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}
 _TRUTH = {"1": True, "true": True, "yes": True, "on": True}
 _TRUTH |= {"0": False, "false": False, "no": False, "off": False}
 
-#: The `Target` field behind each setting that is modelled.
-_MODELLED = {
-    "array_partition.complete_threshold": "complete_threshold",
-    "compile.pipeline_loops": "pipeline_loops",
+#: The `Target` field behind each setting that is modelled, in the order that they are exported.
+MODELLED = {
     "compile.unsafe_math_optimizations": "unsafe_math",
+    "compile.pipeline_loops": "pipeline_loops",
+    "array_partition.complete_threshold": "complete_threshold",
     "dataflow.fifo_depth": "fifo_depth",
-    "interface.m_axi_auto_max_ports": "m_axi_auto_max_ports",
     "interface.m_axi_latency": "m_axi_latency",
     "interface.m_axi_max_widen_bitwidth": "m_axi_max_widen_bits",
+    "interface.m_axi_auto_max_ports": "m_axi_auto_max_ports",
 }
 #: Settings at the one value that attnsim assumes.
 _ASSUMED = {
@@ -201,15 +199,15 @@ class ProjectBuilder:
         if _COSMETIC.fullmatch(key) or not self._is_known(name, value):
             return
         truth = _TRUTH.get(value.lower())
-        if key not in _MODELLED:
+        if key not in MODELLED:
             if key not in _ASSUMED or _ASSUMED[key] != truth:
                 self.warn(f"{name} is not modelled, and is ignored")
-        elif isinstance(getattr(Target(), _MODELLED[key]), bool):
+        elif isinstance(getattr(Target(), MODELLED[key]), bool):
             if truth is None:
                 raise self.error(f"{name} is `{value:.40}`, but it must be true or false.")
-            self._settings[_MODELLED[key]] = truth
+            self._settings[MODELLED[key]] = truth
         elif re.fullmatch(r"[0-9]{1,9}", value):
-            self._settings[_MODELLED[key]] = int(value)
+            self._settings[MODELLED[key]] = int(value)
         else:
             raise self.error(f"{name} is `{value:.40}`, but it must be a whole number.")
 
