@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from attnsim._core import (
@@ -24,7 +24,11 @@ from attnsim._simulate.rtl.settings import RtlSettings
 from attnsim._workloads import Document, suggest
 
 _BLOCK_LEVEL = r"ap_(start|done|idle|ready|continue|ce|deadlock|local_\w+|rst_n_\w+)|interrupt"
-_RAM = {"ap_memory": r"(ce|we|address|d|q)[01]", "bram": r"(addr|en|wen|din|dout|clk|rst)_[ab]"}
+#: By protocol: the pin that shows a RAM to be there, and all of its pins.
+_RAM: dict[Literal["ap_memory", "bram"], tuple[str, str]] = {
+    "ap_memory": ("ce[01]", r"(ce|we|address|d|q)[01]"),
+    "bram": ("en_[ab]", r"(addr|en|wen|din|dout|clk|rst)_[ab]"),
+}
 _FIFO = r"dout|din|read|write|empty_n|full_n|num_data_valid|fifo_cap"
 
 Found = tuple[Argument, Port]
@@ -48,19 +52,18 @@ def describe(
     return _Describer(rtl, pins, metadata, settings, document, buffers, values).describe()
 
 
+@dataclass
 class _Describer:
-    def __init__(
-        self,
-        rtl: Rtl,
-        pins: Mapping[str, TopPin],
-        metadata: Metadata,
-        settings: RtlSettings,
-        document: Document,
-        buffers: Collection[str],
-        values: Collection[str],
-    ) -> None:
-        self.rtl, self.metadata, self.settings, self.document = rtl, metadata, settings, document
-        self.buffers, self.values = buffers, values
+    rtl: Rtl
+    pins: Mapping[str, TopPin]
+    metadata: Metadata
+    settings: RtlSettings
+    document: Document
+    buffers: Collection[str]
+    values: Collection[str]
+
+    def __post_init__(self) -> None:
+        rtl, pins = self.rtl, self.pins
         usual = {own: name for name, own in rtl.pin_names.items()}
         spoken_for = {rtl.clock, rtl.reset, *rtl.tied}
         #: The pins that no port has claimed yet.
@@ -179,13 +182,9 @@ class _Describer:
         return max(pins[role].bits for role in roles if role in pins)
 
     def rams(self) -> Iterator[Found]:
-        enables: dict[Literal["ap_memory", "bram"], str] = {
-            "ap_memory": "ce[01]",
-            "bram": "en_[ab]",
-        }
-        for protocol, enable in enables.items():
+        for protocol, (enable, roles) in _RAM.items():
             for bank in self.prefixes(f"(.+)_{enable}"):
-                pins = self.claim(f"{bank}_", _RAM[protocol])
+                pins = self.claim(f"{bank}_", roles)
                 outs, ins = ("q0", "q1", "dout_a", "dout_b"), ("d0", "d1", "din_a", "din_b")
                 bits = self.data_bits(bank, pins, *outs, *ins)
                 reads, writes = bool(pins.keys() & outs), bool(pins.keys() & ins)

@@ -1,8 +1,9 @@
 """The file that lets a folder of compiled Verilog be run: its `Rtl`, as JSON."""
 
 import json
+import math
 import re
-from dataclasses import asdict, fields, is_dataclass, replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -20,24 +21,17 @@ def write_manifest(rtl: Rtl) -> Path:
     """Describe a compiled design in its folder, so that it can be run later."""
     # The source's place on the machine that compiled it means nothing elsewhere.
     arguments = tuple(replace(each, file=None, line=None) for each in rtl.arguments)
-    entries = _plain(replace(rtl, arguments=arguments))
+    entries = {"version": _VERSION, **_plain(replace(rtl, arguments=arguments))}
     del entries["folder"]
     file = rtl.folder / MANIFEST_FILE
-    file.write_text(json.dumps({"version": _VERSION, **entries}, indent=2) + "\n", "utf-8")
+    file.write_text(json.dumps(entries, indent=2, default=_plain) + "\n", "utf-8")
     return file
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, get_args(Port)):
-        named = {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-        return {"type": type(value).__name__, **named}
-    if isinstance(value, Rtl):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
-    if is_dataclass(value) and not isinstance(value, type):
-        return asdict(value)
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    return {key: _plain(item) for key, item in value.items()} if hasattr(value, "items") else value
+def _plain(record: Any) -> dict[str, Any]:
+    """A port also says which kind it is."""
+    kind = {"type": type(record).__name__} if isinstance(record, get_args(Port)) else {}
+    return kind | {field.name: getattr(record, field.name) for field in fields(record)}
 
 
 def read_manifest(folder: Path) -> Rtl:
@@ -80,9 +74,7 @@ def _check(rtl: Rtl) -> None:
 def _is_sound(argument: Argument, port: Port) -> bool:
     size = argument.word_bytes
     if isinstance(port, MemoryPort) and port.splits:
-        banks = 1
-        for split in port.splits:
-            banks *= max(split.factor, 0)
+        banks = math.prod(max(split.factor, 0) for split in port.splits)
         if len(port.splits) != len(argument.shape) or banks != len(port.banks):
             return False
     return (
