@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from attnsim._simulate.cosim.source import TEXT_FILE, Source, read_source
     from attnsim._simulate.cosim.tools import run_compiler, verilate
     from attnsim._simulate.cosim.wiring import wire
-    from attnsim._simulate.csim import run_awaited as run_csim
+    from attnsim._simulate.csim import run as run_csim
     from attnsim._simulate.csim.guards import guard
     from attnsim._simulate.csim.program import build as build_csim
     from attnsim._simulate.csim.program import execute as execute_csim

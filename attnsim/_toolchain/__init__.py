@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from attnsim._toolchain.repair import repair as repair_bundle
     from attnsim._toolchain.run import run_tool
     from attnsim._toolchain.sandbox import sandbox_problem
+    from attnsim._toolchain.threads import job_threads
     from attnsim._toolchain.tools import (
         BUNDLES,
         CORE,

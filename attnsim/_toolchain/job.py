@@ -43,7 +43,7 @@ _current: ContextVar[Job] = ContextVar("attnsim_job")
 
 
 def current_job() -> Job:
-    """A new thread has no job: start it through `contextvars.copy_context().run`."""
+    """A new thread has no job: take it from `job_threads`, or give it a copy of the context."""
     return _current.get(None) or Job()
 
 

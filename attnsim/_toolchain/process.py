@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from attnsim._core import KernelError
 from attnsim._toolchain.job import Job, check_cancelled
 from attnsim._toolchain.limits import PAGE_BYTES, Exceeded, Limits, resident_bytes
 
@@ -26,6 +27,11 @@ class ToolResult:
     stdout: str
     stderr: str
     exceeded: Exceeded | None = None
+
+    def check_limits(self, doing: str) -> None:
+        """Raise if the tool was stopped at one of its limits."""
+        if self.exceeded:
+            raise KernelError("limit", f"{doing} passed its {self.exceeded} limit")
 
 
 def supervise(

@@ -12,7 +12,7 @@ from attnsim._compiler import synthesise, write_verilog
 from attnsim._compiler.frontend.kernel import parse
 from attnsim._core import Call, MemoryModel, Sources, Target
 from attnsim._estimate import estimate
-from attnsim._simulate import cosimulate, csim
+from attnsim._simulate import cosimulate, run_csim
 
 CALLS = 2
 MAX_CYCLES = 2_000_000
@@ -54,7 +54,8 @@ def check(source, work_dir, until="estimate"):
     settings = settings_of(source)
     kernel = parse(Sources((source,), top="top"), work_dir / "parse")
     calls = [random_call(kernel.arguments, settings.seed, number) for number in range(CALLS)]
-    native = csim.run(kernel, calls, work_dir / "csim")
+    macs = 32 * max(sum(map(len, call.buffers.values())) for call in calls)
+    native = run_csim(kernel, calls, lambda: calls, work_dir / "csim", macs)
     if until == "csim":
         return
     design = synthesise(kernel, settings.target)

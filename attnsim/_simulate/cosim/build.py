@@ -62,37 +62,20 @@ def build_library(
     if waves:
         objects.append(runtime.waves_object())
 
-    def build() -> None:
+    def build(model_dir: Path) -> None:
         (work_dir / "wrapper.sv").write_text(wrapper, encoding="utf-8")
-        model_dir = work_dir / "model"
-        shutil.rmtree(model_dir, ignore_errors=True)
-        verilate(
-            [
-                *options,
-                *(WAVE_OPTIONS if waves else ()),
-                *_options_for_registered_inputs(),
-                *("--prefix", "Vdesign", "--top-module", WRAPPER, "--Mdir", model_dir.name),
-                *files,
-                "wrapper.sv",
-            ],
-            work_dir,
-        )
+        tracing = WAVE_OPTIONS if waves else ()
+        naming = ["--prefix", "Vdesign", "--top-module", WRAPPER, "--Mdir", model_dir.name]
+        inputs = _options_for_registered_inputs()
+        verilate([*options, *tracing, *inputs, *naming, *files, "wrapper.sv"], work_dir)
         _write_glue(model_dir, source, pins)
         glue = data_dir("sim") / "harness" / "model.cpp"
         compiled = compile_model(model_dir, "Vdesign", [glue], waves=waves)
-        link: list[str | Path] = [
-            tool("clang++"),
-            "-shared",
-            "-o",
-            LIBRARY_FILE,
-            *compiled,
-            *objects,
-        ]
+        link: list[str | Path] = [tool("clang++"), "-shared", "-o", LIBRARY_FILE]
+        link += [*compiled, *objects]
         link += ["-Wl,--gc-sections,--exclude-libs,ALL,-Bsymbolic,-z,defs", "-s", "-pthread"]
         link += WAVE_LIBRARIES if waves else ()
         run_compiler(link, model_dir, [path.parent for path in objects])
-        (model_dir / LIBRARY_FILE).replace(work_dir / LIBRARY_FILE)
-        shutil.rmtree(model_dir)
 
     flags = [LENIENT, options, runtime.model_compiler(FAST)]
     key = [Path(__file__), flags, wrapper, source.text, *files, *map(str, objects), waves]
@@ -105,12 +88,15 @@ def fast_model_libraries() -> list[Path]:
     return [*runtime.fast_model_objects(), _compiler.model_library().resolve()]
 
 
-def reuse(key: Iterable[object], product: Path, build: Callable[[], None]) -> None:
-    """Have `build` make `product`, unless the cache holds it."""
-    job = contextvars.copy_context()
+def reuse(key: Iterable[object], product: Path, build: Callable[[Path], None]) -> None:
+    """Unless the cache holds `product`, have `build` make it in the scratch folder that it gets."""
+    job, model_dir = contextvars.copy_context(), product.with_name("model")
 
     def keep(folder: Path) -> None:
-        job.run(build)  # in the job's sandbox, which `cached_build` has left
+        shutil.rmtree(model_dir, ignore_errors=True)
+        job.run(build, model_dir)  # in the job's sandbox, which `cached_build` has left
+        (model_dir / product.name).replace(product)
+        shutil.rmtree(model_dir)
         shutil.copy(product, folder)
 
     product.unlink(missing_ok=True)

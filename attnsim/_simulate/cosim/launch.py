@@ -24,7 +24,6 @@ from attnsim._simulate.cosim.plan import (
     output_file,
     write_plan,
 )
-from attnsim._simulate.cosim.tools import check_limits
 from attnsim._toolchain import ToolResult, run_tool
 
 #: Runs are bounded in cycles, and the bench ends one whose clock stands still.
@@ -120,7 +119,7 @@ def simulate(
         )
     finally:
         (run_dir / CALLS_FILE).unlink(missing_ok=True)
-    check_limits(result, "the simulation")
+    result.check_limits("the simulation")
     # Icarus only prints this, and goes on with a ROM full of X.
     if missing := re.search(r"\$readmem[hb]: Unable to open (\S+)", result.stdout + result.stderr):
         message = f"the design reads `{missing[1]}`, which is missing"

@@ -1,7 +1,6 @@
 """Building a simulator that has the design itself as cocotb's top."""
 
 import re
-import shutil
 from pathlib import Path
 
 from cocotb_tools import config
@@ -19,7 +18,7 @@ from attnsim._simulate.cosim.build import (
 from attnsim._simulate.cosim.launch import Simulator
 from attnsim._simulate.cosim.plan import WAVES_FILE
 from attnsim._simulate.cosim.source import Source, parameter_flags
-from attnsim._simulate.cosim.tools import BUILD_TIMEOUT_S, check_limits, run_compiler, verilate
+from attnsim._simulate.cosim.tools import BUILD_TIMEOUT_S, run_compiler, verilate
 from attnsim._toolchain import run_tool, tool
 
 _PROGRAM = "simulator"
@@ -41,7 +40,7 @@ def build_icarus(rtl: Rtl, source: Source, run_dir: Path, *, waves: bool) -> Sim
         cwd=run_dir,
         timeout_s=BUILD_TIMEOUT_S,
     )
-    check_limits(result, "Icarus")
+    result.check_limits("Icarus")
     if result.returncode != 0:
         found = _ICARUS_ERROR.search(result.stderr)
         if not found:
@@ -54,17 +53,11 @@ def build_icarus(rtl: Rtl, source: Source, run_dir: Path, *, waves: bool) -> Sim
 
 
 def build_verilator(
-    rtl: Rtl,
-    source: Source,
-    run_dir: Path,
-    *,
-    waves: bool,
-    fast_models: bool = True,
-    internals: bool = False,
+    rtl: Rtl, source: Source, run_dir: Path, *, waves: bool, internals: bool = False
 ) -> Simulator:
     """Only the top's pins are in Python's reach, unless `internals`, which costs speed."""
-    files = source.files(rtl, fast_models=fast_models)
-    objects = fast_model_libraries() if fast_models and source.library else []
+    files = source.files(rtl, fast_models=True)
+    objects = fast_model_libraries() if source.library else []
     objects += [runtime.waves_object()] if waves else []
     names = [*source.pins, *rtl.parameters]
     rules = "".join(f'public_flat_rw -module "{rtl.top}" -var "{name}"\n' for name in names)
@@ -73,20 +66,16 @@ def build_verilator(
         *(WAVE_OPTIONS if waves else ()),
         *(("--public-flat-rw",) if internals else ()),
         *parameter_flags(rtl),
-        *("--vpi", "--prefix", "Vtop", "--top-module", rtl.top, "--Mdir", "model", "public.vlt"),
+        *("--vpi", "--prefix", "Vtop", "--top-module", rtl.top),
     ]
 
-    def build() -> None:
-        model_dir = run_dir / "model"
-        shutil.rmtree(model_dir, ignore_errors=True)
+    def build(model_dir: Path) -> None:
         (run_dir / "public.vlt").write_text(f"`verilator_config\n{rules}", "utf-8")
-        verilate([*options, *files], run_dir)
+        verilate([*options, "--Mdir", model_dir.name, "public.vlt", *files], run_dir)
         compiled = compile_model(model_dir, "Vtop", [runtime.cocotb_main()], waves=waves)
         link = runtime.link_with_cocotb([*compiled, *objects], _PROGRAM)
         readable = [runtime.runtime(), *(path.parent for path in objects)]
         run_compiler([*link, *(WAVE_LIBRARIES if waves else ())], model_dir, readable)
-        (model_dir / _PROGRAM).replace(run_dir / _PROGRAM)
-        shutil.rmtree(model_dir)
 
     linking = runtime.link_with_cocotb(objects, _PROGRAM)
     reuse([Path(__file__), options, rules, source.text, *files, linking], run_dir / _PROGRAM, build)

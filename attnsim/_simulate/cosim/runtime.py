@@ -1,19 +1,17 @@
 """What is compiled once and serves every design: Verilator's runtime, the harness and the shell."""
 
-import contextvars
 import functools
 import os
 import platform
 import re
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cocotb_tools import config
 
 from attnsim._core import data_dir
 from attnsim._simulate.cosim.tools import run_compiler, verilate
-from attnsim._toolchain import cached_build, run_tool, tool
+from attnsim._toolchain import cached_build, job_threads, run_tool, tool
 
 #: For what runs every cycle, and for what runs once.
 FAST, SLOW = "-O2", "-O0"
@@ -28,16 +26,8 @@ def cores() -> int:
 
 def run_all(commands: Iterable[Command], cwd: Path, readable: Sequence[Path] = ()) -> None:
     """Run compilers side by side, and stop at the first that fails."""
-    with ThreadPoolExecutor(cores()) as pool:
-        jobs = [
-            pool.submit(contextvars.copy_context().run, run_compiler, command, cwd, readable)
-            for command in commands
-        ]
-        try:
-            for job in jobs:
-                job.result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+    with job_threads(cores()) as pool:
+        list(pool.map(lambda command: run_compiler(command, cwd, readable), commands))
 
 
 @functools.cache
@@ -123,14 +113,10 @@ def _object(name: str, source: Path, key: Iterable[Path], *flags: str) -> Path:
     return cached_build(name, _key(*key, flags), build).resolve() / f"{name}.o"
 
 
-def harness_files() -> list[Path]:
-    """The sources of the C++ port models."""
-    return sorted((data_dir("sim") / "harness").iterdir())
-
-
 def harness_object() -> Path:
     """The C++ port models, built once."""
-    return _object("harness", data_dir("sim") / "harness" / "harness.cpp", harness_files())
+    folder = data_dir("sim") / "harness"
+    return _object("harness", folder / "harness.cpp", sorted(folder.iterdir()))
 
 
 def waves_object() -> Path:
@@ -141,22 +127,13 @@ def waves_object() -> Path:
 def fast_model_objects() -> list[Path]:
     """The C and C++ behind the fast models, built once."""
     fast_models = data_dir("hw") / "twins"
-    key = sorted([*fast_models.glob("*.[ch]*"), *_operator_headers().glob("*.h")])
+    headers = Path(__file__).parents[2] / "_compiler" / "operators" / "models"
+    key = sorted([*fast_models.glob("*.[ch]*"), *headers.glob("*.h")])
+    as_c = {".c": ("-x", "c", "-std=c17")}
     return [
-        _object(
-            f"fast-{source.stem}",
-            source,
-            key,
-            "-O3",
-            f"-I{_operator_headers()}",
-            *(("-x", "c", "-std=c17") if source.suffix == ".c" else ()),
-        )
-        for source in sorted(fast_models.glob("*.c*"))
+        _object(f"fast-{file.stem}", file, key, "-O3", f"-I{headers}", *as_c.get(file.suffix, ()))
+        for file in sorted(fast_models.glob("*.c*"))
     ]
-
-
-def _operator_headers() -> Path:
-    return Path(__file__).parents[2] / "_compiler" / "operators" / "models"
 
 
 def cocotb_main() -> Path:
@@ -201,7 +178,6 @@ def shell() -> Path:
 def prepare() -> None:
     """Build all that every design needs, side by side."""
     tool("clang++")
-    with ThreadPoolExecutor(2) as pool:
-        jobs = [pool.submit(contextvars.copy_context().run, f) for f in (shell, harness_object)]
-        for job in jobs:
+    with job_threads(2) as pool:
+        for job in [pool.submit(shell), pool.submit(harness_object)]:
             job.result()

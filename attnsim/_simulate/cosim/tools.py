@@ -25,17 +25,11 @@ LENIENT = (
 )
 
 
-def check_limits(result: ToolResult, doing: str) -> None:
-    """Raise if a tool was stopped at one of its limits."""
-    if result.exceeded:
-        raise KernelError("limit", f"{doing} passed its {result.exceeded} limit")
-
-
-def verilate(arguments: Sequence[str | Path], cwd: Path, readable: Iterable[Path] = ()) -> None:
+def verilate(arguments: Sequence[str | Path], cwd: Path) -> None:
     """Run Verilator on a design, whose fault any error is."""
     argv: list[str | Path] = [tool("verilator"), *LENIENT, "--quiet", *arguments]
-    result = run_tool(argv, cwd=cwd, timeout_s=BUILD_TIMEOUT_S, readable=readable)
-    check_limits(result, "Verilator")
+    result = run_tool(argv, cwd=cwd, timeout_s=BUILD_TIMEOUT_S)
+    result.check_limits("Verilator")
     if result.returncode != 0:
         raise _verilator_error(result)
 
@@ -54,7 +48,7 @@ def preprocess(arguments: Sequence[str | Path], cwd: Path, readable: Iterable[Pa
 def run_compiler(argv: Sequence[str | Path], cwd: Path, readable: Iterable[Path] = ()) -> None:
     """Compile or link C++ that attnsim or Verilator wrote, so that any error is our fault."""
     result = run_tool(argv, cwd=cwd, timeout_s=BUILD_TIMEOUT_S, readable=readable)
-    check_limits(result, "compiling the simulator")
+    result.check_limits("compiling the simulator")
     if result.returncode != 0:
         raise InternalError("internal", f"the simulator did not compile:\n{result.stderr[:4000]}")
 

@@ -16,35 +16,24 @@ from attnsim._simulate.csim.budget import STEPS_PER_MAC
 from attnsim._simulate.csim.faults import Fault, explain
 from attnsim._simulate.csim.guards import guard
 from attnsim._simulate.csim.program import build, execute
+from attnsim._toolchain import job_threads
 
 _LEAST_STEPS = 1 << 28
-#: Stands in for the workload's count where the caller gives none.
-_MACS_PER_WORD = 128
 # The budget is what stops a kernel. The clock is there for what the budget fails to count.
 _SLOWEST_STEPS_PER_S = 20_000_000
 _MOST_PROCESSES = 2
 
 
 def run(
-    kernel: Kernel, calls: Sequence[Call], work_dir: Path, *, macs: int | None = None
-) -> list[Outcome]:
-    """What each call leaves in its writable arguments. `macs`, of one call, sets the budget."""
-    if not calls:
-        return []
-    if macs is None:
-        macs = _MACS_PER_WORD * max(sum(map(len, call.buffers.values())) for call in calls) // 4
-    return run_awaited(kernel, calls, lambda: calls, work_dir, macs)
-
-
-def run_awaited(
     kernel: Kernel,
     samples: Sequence[Call],
     await_calls: Callable[[], Sequence[Call]],
     work_dir: Path,
     macs: int,
 ) -> list[Outcome]:
-    """Build while the calls are still being made. `samples` have their sizes and writable ranges.
+    """What each call leaves in its writable arguments. `macs`, of one call, sets the budget.
 
+    It builds while the calls are still being made. `samples` have their sizes and writable ranges.
     The first build is the fastest: it runs dataflow processes one after another, and does not say
     where an access strays. A kernel that needs either is built again.
     """
@@ -54,9 +43,8 @@ def run_awaited(
     concurrent = exact = False
     guarded = guard(kernel, samples, steps, concurrent)
     while True:
-        with ThreadPoolExecutor(1) as pool:
-            module, folder = guarded.module(exact), work_dir / "native"
-            program = pool.submit(contextvars.copy_context().run, build, module, folder)
+        with job_threads(1) as pool:
+            program = pool.submit(build, guarded.module(exact), work_dir / "native")
             calls = await_calls()
             result = _run_calls(program, kernel, calls, guarded.has_state, steps, work_dir)
         if not isinstance(result, Fault):
@@ -88,11 +76,8 @@ def _run_calls(
         own = calls[start : start + share]
         return execute(program.result, kernel.arguments, own, work_dir, timeout_s)
 
-    with ThreadPoolExecutor(workers) as pool:
-        running = {
-            start: pool.submit(contextvars.copy_context().run, run_share, start)
-            for start in range(0, len(calls), share)
-        }
+    with job_threads(workers) as pool:
+        running = {start: pool.submit(run_share, start) for start in range(0, len(calls), share)}
     outcomes = []
     for start, future in running.items():
         result = future.result()

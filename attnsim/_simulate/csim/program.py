@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from attnsim._compiler import model_library
-from attnsim._core import Argument, Call, InternalError, KernelError, Outcome
+from attnsim._core import Argument, Call, InternalError, Outcome
 from attnsim._simulate.csim.faults import Fault
 from attnsim._simulate.csim.tables import stream_count, writable_ranges
 from attnsim._toolchain import cached_build, run_tool, tool
@@ -42,8 +42,7 @@ def build(module: str, folder: Path) -> Path:
             timeout_s=BUILD_LIMIT_S,
             readable=(runtime.parent, models.parent),
         )
-        if result.exceeded:
-            raise KernelError("limit", f"the native build passed its {result.exceeded} limit")
+        result.check_limits("the native build")
         if result.returncode:
             raise InternalError("internal", f"the native build failed: {result.stderr[:1000]}")
     return folder / "kernel"

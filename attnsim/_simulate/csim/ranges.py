@@ -57,9 +57,7 @@ class Ranges:
         # A cycle that can be entered in its middle has the function's first block in its "body".
         self._bodies = {h: b for h, b in flow.loop_bodies().items() if flow.order[0] not in b}
         self.definitions = {
-            line.instruction.name: (line.instruction, label)
-            for label in flow.order
-            for line in flow.blocks[label]
+            line.instruction.name: (line.instruction, line.label) for line in flow.lines()
         }
         self._known: dict[str, Range] = {}
         #: A counter's header, and its range in the rest of the loop, once it has passed the test.
@@ -153,12 +151,8 @@ class Ranges:
         return step if made.opcode == "add" else step.scaled(-1)
 
     def _maker(self, operand: Operand) -> Instruction | None:
-        name = operand.value
-        return (
-            self.definitions[name][0]
-            if isinstance(name, str) and name in self.definitions
-            else None
-        )
+        found = self.definitions.get(operand.value) if isinstance(operand.value, str) else None
+        return found[0] if found else None
 
 
 def _arithmetic(opcode: str, a: Range, b: Range, bits: int) -> Range | None:

@@ -1,5 +1,6 @@
 """The objects and source places that a build's checks refer to by number."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -88,10 +89,7 @@ def variable(debug: DebugInfo, node: str | None, size: int, constant: bool = Fal
 
 def stream_count(argument: Argument) -> int:
     """How many streams an argument is: none, one, or an array of them."""
-    count = int(argument.kind == "stream")
-    for extent in argument.shape:
-        count *= extent or 1
-    return count
+    return math.prod(extent or 1 for extent in argument.shape) if argument.kind == "stream" else 0
 
 
 def writable_ranges(argument: Argument, call: Call) -> list[tuple[int, int]]:

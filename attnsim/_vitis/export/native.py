@@ -42,8 +42,7 @@ def run_testbench(sources: Sources, bench_dir: Path, work_dir: Path) -> list[str
     verdicts = [line for line in lines if re.match(r"\S+: (passed|warning|FAILED)\b", line)]
     if result.returncode == 0 and lines[-1:] == ["PASS"]:
         return verdicts
-    if result.exceeded:
-        raise KernelError("limit", f"the testbench passed its {result.exceeded} limit")
+    result.check_limits("the testbench")
     faults = (line for line in lines if re.match(r"\S+: FAILED|error: ", line))
     cause = next(faults, f"it ended early, with status {result.returncode}")
     raise KernelError(
@@ -68,8 +67,7 @@ def _clang(arguments: list[str | Path], work_dir: Path) -> ToolResult:
 
 
 def _check(result: ToolResult) -> None:
-    if result.exceeded:
-        raise KernelError("limit", f"the C++ compiler passed its {result.exceeded} limit")
+    result.check_limits("the C++ compiler")
     if result.returncode == 0:
         return
     if placed := re.search(

@@ -7,7 +7,7 @@ import pytest
 
 from attnsim._compiler import parse
 from attnsim._core import Call, KernelError, Sources
-from attnsim._simulate import csim
+from attnsim._simulate import run_csim
 
 
 def kernel_of(folder, source, name="k.cpp"):
@@ -21,8 +21,14 @@ def call_of(**arrays):
     return Call(buffers, {"out": ((0, len(buffers["out"])),)})
 
 
+def run_calls(kernel, calls, work_dir):
+    """With no workload to set the budget, each byte of a call is worth 32 multiply-adds."""
+    macs = 32 * max(sum(map(len, call.buffers.values())) for call in calls)
+    return run_csim(kernel, calls, lambda: calls, work_dir, macs)
+
+
 def run(folder, source, *, name="k.cpp", **arrays):
-    (outcome,) = csim.run(kernel_of(folder, source, name), [call_of(**arrays)], folder / "work")
+    (outcome,) = run_calls(kernel_of(folder, source, name), [call_of(**arrays)], folder / "work")
     return np.frombuffer(outcome.buffers["out"], arrays["out"].dtype)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from simulate.csim.native import call_of, kernel_of, refusal, run
+from simulate.csim.native import call_of, kernel_of, refusal, run, run_calls
 
 from attnsim._simulate import csim
 from attnsim._simulate.csim.guards import guard
@@ -111,7 +111,7 @@ def test_a_subscript_past_its_dimension_is_named(tmp_path):
 
 def test_pointers_and_copies_may_cross_rows(tmp_path):
     kernel, calls = cases_of(tmp_path, [f"{FILL} {body}" for body in RIGHT])
-    outcomes = csim.run(kernel, calls, tmp_path)
+    outcomes = run_calls(kernel, calls, tmp_path)
     results = [int.from_bytes(outcome.buffers["out"], "little") for outcome in outcomes]
     assert dict(zip(RIGHT, results, strict=True)) == RIGHT
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from simulate.csim.native import call_of, kernel_of, refusal, run
+from simulate.csim.native import call_of, kernel_of, refusal, run, run_calls
 
 from attnsim._core import Call, KernelError
-from attnsim._simulate import csim
 
 COPY_HINT = "\n  Copy it into a local array, and change the copy."
 STRAYS = {
@@ -89,7 +88,7 @@ def test_a_buffer_that_calls_share_is_loaded_again_if_it_may_have_changed(tmp_pa
     source = "void top(const int *in, int *out) { static int calls; *out += *in + calls++; }"
     first = call_of(**{"in": np.int32(10), "out": np.int32(100)})
     other = Call(first.buffers | {"in": np.int32(20).tobytes()}, first.writable)
-    outcomes = csim.run(kernel_of(tmp_path, source), [first, first, other, first], tmp_path)
+    outcomes = run_calls(kernel_of(tmp_path, source), [first, first, other, first], tmp_path)
     sums = [int.from_bytes(outcome.buffers["out"], "little") for outcome in outcomes]
     assert sums == [110, 111, 122, 113]
 
@@ -100,10 +99,10 @@ def test_only_the_writable_ranges_of_each_call_take_stores(tmp_path):
     def call(at, *ranges):
         return Call({"out": bytes(32), "at": np.int32(at).tobytes()}, {"out": ranges})
 
-    outcomes = csim.run(kernel, [call(0, (0, 4), (8, 12)), call(5, (20, 24))], tmp_path)
+    outcomes = run_calls(kernel, [call(0, (0, 4), (8, 12)), call(5, (20, 24))], tmp_path)
     assert [np.frombuffer(o.buffers["out"], np.int32).argmax() for o in outcomes] == [0, 5]
     with pytest.raises(KernelError) as caught:
-        csim.run(kernel, [call(1, (0, 4), (8, 12))], tmp_path)
+        run_calls(kernel, [call(1, (0, 4), (8, 12))], tmp_path)
     assert str(caught.value) == (
         "k.cpp:1: write to a read-only part of `out`, from element 1 (byte offset 4)"
     )
@@ -147,12 +146,12 @@ def test_statics_and_constructed_globals_last_from_call_to_call(tmp_path):
     source = """
         struct Counter { int n; Counter() : n(10) {} } counter;
         void top(int *out) { static int calls; *out = ++calls + counter.n++; }"""
-    outcomes = csim.run(kernel_of(tmp_path, source), [call_of(out=np.int32(0))] * 4, tmp_path)
+    outcomes = run_calls(kernel_of(tmp_path, source), [call_of(out=np.int32(0))] * 4, tmp_path)
     assert [outcome.buffers["out"][0] for outcome in outcomes] == [11, 13, 15, 17]
 
 
 def test_a_carried_argument_keeps_what_the_last_call_left(tmp_path):
     kernel = kernel_of(tmp_path, "int top(int *out) { return 2 * ++*out; }")
     call = Call({"out": b"\5\0\0\0", "ap_return": bytes(4)}, {"out": ((0, 4),)}, frozenset({"out"}))
-    outcomes = csim.run(kernel, [call] * 4, tmp_path)
+    outcomes = run_calls(kernel, [call] * 4, tmp_path)
     assert [outcome.buffers["ap_return"][0] for outcome in outcomes] == [12, 14, 16, 18]
