@@ -1,6 +1,5 @@
 """`attnsim compare`."""
 
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import click
 
 from attnsim import _studies
+from attnsim._cli import flags
 from attnsim._core import OutputFiles, Policy, UsageError
 
 
@@ -26,13 +26,7 @@ from attnsim._core import OutputFiles, Policy, UsageError
     show_default=True,
     help="What to keep when a loop cannot meet both.",
 )
-@click.option(
-    "-j",
-    "--jobs",
-    metavar="N",
-    type=click.IntRange(1, 256),
-    help="Designs to estimate at once.  [default: one for each core]",
-)
+@flags.jobs(help="Designs to estimate at once.  [default: one for each core]")
 @click.option(
     "--time-limit",
     metavar="SECONDS",
@@ -54,7 +48,7 @@ def command(
     paths: tuple[Path, ...],
     only: tuple[str, ...],
     policy: Policy,
-    jobs: int | None,
+    jobs: int,
     time_limit: int,
     plot: Path | None,
     fit: Path | None,
@@ -78,7 +72,7 @@ def command(
     ]
     sources = [file for design in designs for file in design.sources.files]
     outputs = OutputFiles(plot, fit, inputs=[*paths, *sources, *_studies.costs_files(designs)])
-    detailed, jobs = verbose or len(designs) == 1, jobs or len(os.sched_getaffinity(0))
+    detailed = verbose or len(designs) == 1
     finishing = _studies.estimate_designs(
         designs, jobs=jobs, time_limit_s=time_limit, counts_cycles=detailed
     )

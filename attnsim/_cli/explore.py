@@ -13,6 +13,7 @@ import click
 
 from attnsim import _studies, _toolchain
 from attnsim._cli import flags
+from attnsim._core import RESOURCES
 from attnsim._evaluate import duration, printable, table
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 @click.option("--trials", metavar="N", type=click.IntRange(1), help="Stop at this many designs.")
 @click.option("--verify", type=click.Choice(["csim", "cosim"]), default="csim")
 @click.option("--front", metavar="N", type=click.IntRange(1), default=4, help="Designs to verify.")
-@flags.jobs
+@flags.jobs()
 @click.option("--url", metavar="URL", help="Evaluate on this `attnsim serve`.")
 @click.option("--seed", metavar="N", type=click.IntRange(0, 2**32 - 1), default=0)
 @click.option("--out", metavar="DIR", type=Path, default="attnsim-out/explore")
@@ -110,14 +111,7 @@ def _front(space: Space, designs: Sequence[Candidate]) -> list[str]:
     ]
     for design in designs:
         report = design.report
-        counts = (
-            report.latency_cycles,
-            report.dsp,
-            report.bram_18k,
-            report.lut,
-            report.ff,
-            report.uram,
-        )
+        counts = (getattr(report, key) for key in ("latency_cycles", *RESOURCES))
         figures = [duration(design.time_us), *(f"{count or 0:,}" for count in counts)]
         rows.append([*design.point, *figures, f"{design.load:.0%}", report.verified_by or ""])
     return table(rows, ">" * len(rows[0]))

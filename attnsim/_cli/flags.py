@@ -5,6 +5,7 @@ Values stay strings, and `evaluate` checks them: so `--json` answers a bad one w
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -65,7 +66,8 @@ output = _together(
 
 cache = click.option("--cache/--no-cache", default=True, help="Reuse the report of an equal run.")
 
-jobs = click.option(
+jobs = partial(
+    click.option,
     "-j",
     "--jobs",
     metavar="N",

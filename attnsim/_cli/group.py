@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from attnsim._core import VERSION, AttnsimError, internal_error
+from attnsim._core import VERSION, explained
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
@@ -76,10 +76,10 @@ class _Commands(click.Group):
             click.echo("attnsim: interrupted", err=True)
             sys.exit(130)
         except Exception as error:
-            explained = error if isinstance(error, AttnsimError) else internal_error(error)
-            for diagnostic in explained.diagnostics:
+            fault = explained(error)
+            for diagnostic in fault.diagnostics:
                 click.echo(f"{diagnostic.severity}: {diagnostic}", err=True)
-            sys.exit(explained.exit_status)
+            sys.exit(fault.exit_status)
 
 
 @contextmanager

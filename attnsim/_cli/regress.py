@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.option("--junit", "junit_file", metavar="FILE", type=Path, help="Write JUnit XML here.")
 @click.option("-k", "word", metavar="TEXT", default="", help="Only runs with this in their name.")
 @click.option("--list", "list_only", is_flag=True, help="Name the runs, and stop.")
-@flags.jobs
+@flags.jobs()
 @click.option(
     "--out",
     metavar="DIR",
@@ -57,9 +57,8 @@ def command(
     outputs = OutputFiles(junit_file, inputs=inputs)
     folders = _studies.claim_folders(runs, out, inputs)
 
-    _toolchain.tool(
-        "iverilog" if sim == "icarus" else "verilator"
-    )  # here, where an install can be seen
+    simulator = "iverilog" if sim == "icarus" else "verilator"
+    _toolchain.tool(simulator)  # here, where an install can be seen
     click.echo(f"{len(runs)} {'run' if len(runs) == 1 else 'runs'}, {jobs} at a time")
     results = _studies.run_regression(
         runs, folders, {"simulator": sim, "cache": cache}, jobs=jobs, on_result=_show

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         UsageError,
         is_repeatable,
     )
-    from attnsim._core.faults import SHORTAGES, internal_error, shortage
+    from attnsim._core.faults import SHORTAGES, explained, shortage
     from attnsim._core.figures import RESOURCES, Area, Band, Estimate, Fifo, Loop, Resources
     from attnsim._core.outputs import (
         Content,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 Severity = Literal["error", "warning", "note"]
 
@@ -58,6 +58,10 @@ class AttnsimError(Exception):
     ) -> None:
         self.diagnostics = (Diagnostic("error", code, message, file, line, hint), *more)
         super().__init__(str(self.diagnostics[0]))
+
+    @classmethod
+    def of(cls, cause: Diagnostic) -> Self:
+        return cls(cause.code, cause.message, file=cause.file, line=cause.line, hint=cause.hint)
 
 
 class KernelError(AttnsimError):

@@ -31,8 +31,10 @@ def shortage(name: str, said: str) -> UsageError | None:
     )
 
 
-def internal_error(error: Exception) -> AttnsimError:
-    """attnsim's own fault, unless the machine ran out of something."""
+def explained(error: Exception) -> AttnsimError:
+    """One with no diagnostics is attnsim's own fault, unless the machine ran out of something."""
+    if isinstance(error, AttnsimError):
+        return error
     if lack := shortage("attnsim", f"{type(error).__name__}: {error} {error.__context__}"):
         return lack
     if os.environ.get("ATTNSIM_DEBUG"):

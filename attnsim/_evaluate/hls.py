@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,11 +15,12 @@ from attnsim import _compiler, _estimate, _simulate, _workloads
 from attnsim._compiler import Kernel, parse
 from attnsim._core import Call, KernelError, Outcome, Progress, Rtl, Severity, staged
 from attnsim._evaluate import artifacts, figures, results
+from attnsim._evaluate.pool import cancelled_when
 from attnsim._evaluate.preload import preload
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings, binding_text, hls_settings
 from attnsim._evaluate.synthesis import synthesising
-from attnsim._toolchain import Cancelled, Flag, check_cancelled, current_job, running, tool
+from attnsim._toolchain import Cancelled, check_cancelled, current_job, running, tool
 
 if TYPE_CHECKING:
     from attnsim._compiler import Design, Watcher
@@ -102,12 +103,8 @@ def estimate(
         found = _estimate.estimate(design, memory, folder, calls[-1] if calls else None, calls[:-1])
     figures.record_estimate(session.report, found)
     session.note(each for each in found.diagnostics if each.severity != "error")
-    for each in found.diagnostics:
-        if each.severity == "error":
-            return KernelError(
-                each.code, each.message, file=each.file, line=each.line, hint=each.hint
-            )
-    return None
+    errors = (each for each in found.diagnostics if each.severity == "error")
+    return next(map(KernelError.of, errors), None)
 
 
 def write_rtl(session: Session, settings: Settings, design: Design, folder: Path) -> Rtl:
@@ -131,24 +128,15 @@ def _content(kernel: Kernel, settings: Settings) -> list[object]:
     return [kernel.digest, text.encode(errors="replace"), places, settings.sources.macros()]
 
 
-@dataclass(frozen=True)
-class _Endless:
-    """Set once csim has met an endless loop, or the job itself is cancelled."""
-
-    native_run: Future[list[Outcome]] | None
-    cancel: Flag | None
-
-    def is_set(self) -> bool:
-        error = self.native_run.exception() if self.native_run and self.native_run.done() else None
-        is_endless = isinstance(error, KernelError) and error.diagnostics[0].code == "timeout"
-        return is_endless or (self.cancel is not None and self.cancel.is_set())
-
-
 @contextmanager
 def _unless_endless(native_run: Future[list[Outcome]] | None) -> Iterator[None]:
     """The estimate would follow such a loop far longer than csim did, and to no end."""
-    job = current_job()
-    with suppress(Cancelled), running(replace(job, cancel=_Endless(native_run, job.cancel))):
+
+    def is_endless() -> bool:
+        error = native_run.exception() if native_run and native_run.done() else None
+        return isinstance(error, KernelError) and error.diagnostics[0].code == "timeout"
+
+    with suppress(Cancelled), running(cancelled_when(is_endless, current_job())):
         yield
     check_cancelled()
 
@@ -212,14 +200,11 @@ class _Stages:
 
     def _judge_native(self, checker: Checker, run: Future[list[Outcome]]) -> list[Outcome] | None:
         self.session.progress(Progress("csim", detail="running the C++ on each stimulus"))
-        try:
+        outcomes = None
+        with self.session.surviving():
             outcomes = run.result()
-        except Cancelled:
-            raise
-        except KernelError as error:
-            self.session.fail(error)
-            return None
-        checker.judge("csim", outcomes)
+        if outcomes is not None:
+            checker.judge("csim", outcomes)
         return outcomes
 
     def _finish_estimate(self, *, counted_later: bool) -> None:
@@ -255,13 +240,8 @@ class _Stages:
         self, checker: Checker, design: Design, rtl: Rtl, native: list[Outcome] | None
     ) -> None:
         session = self.session
-        try:
+        with session.surviving():
             outcomes = checker.cosimulate(rtl, self.memory, self.report.latency_cycles)
-        except Cancelled:
-            raise
-        except KernelError as error:
-            session.fail(error)
-        else:
             if native is not None:
                 checker.compare_with_native(outcomes, native)
         if self.report.rtl_matches_csim is False or (session.failed and self.report.verified_by):

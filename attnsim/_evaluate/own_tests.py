@@ -12,8 +12,7 @@ from attnsim import _compiler
 from attnsim._core import KernelError, OutputFiles, OutputFolder, Progress, staged
 from attnsim._evaluate import hls
 from attnsim._evaluate.inputs import open_inputs
-from attnsim._evaluate.rtl import files_of
-from attnsim._evaluate.rtl_design import read_design
+from attnsim._evaluate.rtl import read as read_verilog
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding
 from attnsim._simulate import (
@@ -71,17 +70,7 @@ def _build(
     if is_rtl:
         binding = find_binding(options)
         workload, _ = binding.workload(options.workload)
-        design = read_design(
-            options.kernel,
-            binding,
-            workload,
-            session.work_dir,
-            top=options.top,
-            include_dirs=options.include_dirs,
-            defines=options.defines,
-        )
-        session.protect(files_of(design))
-        rtl = design.rtl
+        rtl = read_verilog(session, binding, workload, session.work_dir).rtl
     else:
         settings, kernel = hls.read(session)
         binding, workload = settings.binding, settings.workload

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import TypeVar
 
-from attnsim._toolchain import Flag, Job, running
+from attnsim._toolchain import Job, running
 
 T = TypeVar("T")
 
@@ -25,8 +26,8 @@ class Pool:
     @contextmanager
     def working_for(self, job: Job) -> Iterator[None]:
         """At the end, what has not started is dropped, and what still runs is cancelled."""
-        ended = _Ended(job.cancel)
-        with running(replace(job, cancel=ended)):
+        ended = threading.Event()
+        with running(cancelled_when(ended.is_set, job)):
             try:
                 yield
             finally:
@@ -34,12 +35,7 @@ class Pool:
                 self._executor.shutdown(cancel_futures=True)
 
 
-class _Ended(threading.Event):
-    """Set by the pool, or through the job's own flag."""
-
-    def __init__(self, cancel: Flag | None) -> None:
-        super().__init__()
-        self._cancel = cancel
-
-    def is_set(self) -> bool:
-        return super().is_set() or (self._cancel is not None and self._cancel.is_set())
+def cancelled_when(condition: Callable[[], bool], job: Job) -> Job:
+    """The job, cancelled once the condition holds as well as through its own flag."""
+    own = job.cancel.is_set if job.cancel else lambda: False
+    return replace(job, cancel=SimpleNamespace(is_set=lambda: condition() or own()))

@@ -4,7 +4,7 @@ import re
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from attnsim._core import Diagnostic, KernelError, Loop, Target, UsageError
+from attnsim._core import Diagnostic, Loop, Target, UsageError
 from attnsim._evaluate import figures, results
 from attnsim._evaluate.checking import Checker
 from attnsim._evaluate.report.model import Report
@@ -13,8 +13,9 @@ from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import choose_device, find_binding, with_flags
 from attnsim._evaluate.synthesis import synthesising
 from attnsim._simulate import copy_data_files, data_files
-from attnsim._toolchain import Cancelled, digest, tool
+from attnsim._toolchain import digest, tool
 from attnsim._vitis import SynthesisReport, find_synthesis_report, read_synthesis_report
+from attnsim._workloads import Binding, Workload
 
 
 def run(session: Session) -> None:
@@ -32,17 +33,7 @@ def run(session: Session) -> None:
 
     tool("verilator")  # an install shows its own progress, and is no part of a stage's time
     with session.stage("parse", "reading the Verilog") as folder:
-        design = read_design(
-            options.kernel,
-            binding,
-            workload,
-            folder,
-            top=options.top,
-            include_dirs=options.include_dirs,
-            defines=options.defines,
-            root=options.root,
-        )
-    session.protect(files_of(design))
+        design = read(session, binding, workload, folder)
     rtl, vitis = design.rtl, _vitis_report(session, design)
     report.top = rtl.top
     # Cosim stands in for csim, and Yosys or Vitis's report for the estimate.
@@ -73,15 +64,28 @@ def run(session: Session) -> None:
         if checker:
             with session.stage("stimuli", "drawing the stimuli"):
                 checker.prepare()
-            try:
+            with session.surviving():
                 checker.cosimulate(rtl, device.memory_model(target.clock_ns), None)
-            except Cancelled:
-                raise
-            except KernelError as error:
-                session.fail(error)
 
 
-def files_of(design: RtlInput) -> list[Path]:
+def read(session: Session, binding: Binding, workload: Workload, folder: Path) -> RtlInput:
+    """Read the design that the options name, and keep the outputs off its files."""
+    options = session.options
+    design = read_design(
+        options.kernel,
+        binding,
+        workload,
+        folder,
+        top=options.top,
+        include_dirs=options.include_dirs,
+        defines=options.defines,
+        root=options.root,
+    )
+    session.protect(_files_of(design))
+    return design
+
+
+def _files_of(design: RtlInput) -> list[Path]:
     """A design's sources, the files that they include, and the data that they load."""
     rtl, source = design.rtl, design.source
     included = set(re.findall(r'(?m)^`line \d+ "(.+)"', source.text))

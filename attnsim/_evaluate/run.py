@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from attnsim._core import VERSION, AttnsimError, Diagnostic, Refused, internal_error, valid_utf8
+from attnsim._core import VERSION, Diagnostic, Refused, explained, valid_utf8
 from attnsim._evaluate import artifacts, results
 from attnsim._evaluate.options import check_options, check_path
 from attnsim._evaluate.report.model import Report
@@ -31,7 +31,9 @@ def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
             path = check_path("out", given["out"], None)
             out = artifacts.claim(path, artifacts.named_inputs(given), waves=options.waves)
         with _work_folder() as folder:
-            session = Session(options, report, folder, given["on_progress"], out)
+            session = Session(
+                options, report, folder, given["on_progress"] or (lambda _: None), out
+            )
             log = session.artifacts / artifacts.LOG_FILE
             job = Job(bool(given["sandbox"]), given["cancel"], log=log)
             try:
@@ -40,32 +42,21 @@ def run(given: Mapping[str, Any], work: Callable[[Session], None]) -> Report:
             except Refused:
                 raise  # and leave the folder as it is
             except Exception as error:
-                session.fail(_explained(error))
+                session.fail(explained(error))
             report = session.report
-            _conclude(
-                report,
-                [
-                    folder / "zip0",
-                    folder / "parse" / "design",
-                    folder,
-                    *filter(None, [options.root]),
-                ],
-            )
+            private = [folder / "zip0", folder / "parse" / "design", folder]
+            _conclude(report, [*private, *filter(None, [options.root])])
             results.keep(session)
             _sign(report, given)
             if out and not any(each.code == "cancelled" for each in report.diagnostics):
                 artifacts.deliver(report, session.artifacts, out)
     except Exception as error:
-        fault = _explained(error)
+        fault = explained(error)
         report.status, report.exit_status, report.error = "error", fault.exit_status, None
         report.diagnostics[:0] = fault.diagnostics
         _conclude(report, [])
         _sign(report, given)
     return report
-
-
-def _explained(error: Exception) -> AttnsimError:
-    return error if isinstance(error, AttnsimError) else internal_error(error)
 
 
 @contextmanager

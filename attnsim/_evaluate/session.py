@@ -3,40 +3,36 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._core import AttnsimError, Diagnostic, OutputFolder, Progress
+from attnsim._core import AttnsimError, Diagnostic, KernelError, OutputFolder, Progress
 from attnsim._evaluate.options import Options
 from attnsim._evaluate.pool import Pool
 from attnsim._evaluate.report.model import Report
-from attnsim._toolchain import check_cancelled
+from attnsim._toolchain import Cancelled, check_cancelled
 
 #: A run that ends in one of these has shown the kernel to be wrong, not merely failed to judge it.
 _PROOFS_OF_A_FAULT = {"mismatch", "out_of_bounds", "protocol", "uninitialised"}
 
 
+@dataclass
 class Session:
     """One run in progress."""
 
-    def __init__(
-        self,
-        options: Options,
-        report: Report,
-        work_dir: Path,
-        on_progress: Callable[[Progress], None] | None,
-        out: OutputFolder | None = None,
-    ) -> None:
-        self.options = options
-        self.report = report
-        self.work_dir = work_dir
-        #: The folder that the command will write, if any.
-        self.out = out
+    options: Options
+    report: Report
+    work_dir: Path
+    progress: Callable[[Progress], None]
+    #: The folder that the command will write, if any.
+    out: OutputFolder | None
+    #: Set once the sources are read, if the report may be kept.
+    cache_key: str | None = None
+
+    def __post_init__(self) -> None:
         #: What is put here reaches `out` and the cache.
-        self.artifacts = work_dir / "artifacts"
+        self.artifacts = self.work_dir / "artifacts"
         self.artifacts.mkdir()
-        #: Set once the sources are read, if the report may be kept.
-        self.cache_key: str | None = None
-        self.progress = on_progress or (lambda _: None)
         self.pool = Pool(4)
 
     @contextmanager
@@ -79,6 +75,16 @@ class Session:
         elif error.exit_status > report.exit_status:
             report.status, report.exit_status = "error", error.exit_status
             report.error = str(error.diagnostics[0]).partition("\n")[0]
+
+    @contextmanager
+    def surviving(self) -> Iterator[None]:
+        """A fault of the kernel ends the body and fails the run, but later stages may go on."""
+        try:
+            yield
+        except Cancelled:
+            raise
+        except KernelError as error:
+            self.fail(error)
 
     def reject(self) -> None:
         if self.report.exit_status == 0:

@@ -12,7 +12,7 @@ import yaml
 from pydantic import ValidationError
 
 import attnsim
-from attnsim import Client, Report, ServiceError
+from attnsim import Client, Report
 from attnsim_service._options import RunOptions, Word
 
 __all__ = ["Evaluator"]
@@ -108,11 +108,7 @@ class Evaluator:
             "program_id": hashlib.sha256(kernel.read_bytes()).hexdigest()[:16],
         }
         with Client(settings.url) as client:
-            job = client.submit(kernel, detached=True, **self._options | job_options)
-            report = client.wait(job.id).report
-        if report is None:
-            raise ServiceError(f"job {job.id} was cancelled")
-        return report
+            return client.evaluate(kernel, detached=True, **self._options | job_options)
 
 
 def _with_paths_from(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:

@@ -184,14 +184,15 @@ def test_a_bad_manifest_is_refused_with_its_line(manifest, old, new, line, cause
     assert caught.value.diagnostics[0].line == line
 
 
-def test_a_design_that_hangs_or_crashes_spares_the_others():
-    def estimator(design, _):
+def test_a_design_that_hangs_or_crashes_spares_the_others(monkeypatch):
+    def estimator(design, _, counts_cycles):
         actions = {"hangs": lambda: time.sleep(600), "dies": lambda: os._exit(9)}
         actions |= {"raises": lambda: 1 / 0, "works": lambda: estimate(5)}
         return actions[design.id]()
 
     designs = [design(name) for name in ("hangs", "dies", "raises", "works")]
-    results = measure.measure(designs, jobs=2, time_limit_s=3, estimator=estimator)
+    monkeypatch.setattr(measure, "estimate_design", estimator)
+    results = measure.measure(designs, jobs=2, time_limit_s=3)
     codes = {each.design.id: each.refusal and each.refusal.code for each in results}
     assert codes == {"hangs": "timeout", "dies": "internal", "raises": "internal", "works": None}
 

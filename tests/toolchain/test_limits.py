@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import attnsim
-from attnsim._core import Diagnostic, KernelError, UsageError, internal_error, is_repeatable
+from attnsim._core import Diagnostic, KernelError, UsageError, explained, is_repeatable
 from attnsim._toolchain import Job, Limits, check_cancelled, run_tool, running
 from attnsim._toolchain.process import run_attached
 
@@ -86,7 +86,7 @@ def test_a_kernel_may_use_the_same_words(tmp_path):
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOSPC, "No space left on device")])
 def test_a_shortage_in_our_own_process_is_no_internal_error(error):
-    assert internal_error(error).diagnostics[0].code == "limit"
+    assert explained(error).diagnostics[0].code == "limit"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """A comparison as JSON. An infinite error, that of a miss, is null."""
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -21,7 +20,8 @@ def to_json(results: Sequence[Result]) -> str:
         "groups": {name: asdict(summary) for name, summary in summarise_groups(results).items()},
         "designs": [_design(result) for result in results],
     }
-    return json.dumps(_finite(document), indent=2, allow_nan=False)
+    finite = json.loads(json.dumps(document), parse_constant=lambda _: None)
+    return json.dumps(finite, indent=2)
 
 
 def _design(result: Result) -> dict[str, Any]:
@@ -47,11 +47,3 @@ def _design(result: Result) -> dict[str, Any]:
         ],
         "diagnostics": [asdict(diagnostic) for diagnostic in result.diagnostics],
     }
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
-    return None if value == math.inf else value

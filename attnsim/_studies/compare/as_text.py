@@ -79,15 +79,7 @@ def _loop_row(pair: LoopPair) -> list[str]:
 
 
 def _overview(results: Sequence[Result]) -> list[str]:
-    rows = [
-        [
-            "Design",
-            "Vitis cycles",
-            "attnsim cycles",
-            "error",
-            *(NAMES[key] for key in _BRIEF),
-        ]
-    ]
+    rows = [["Design", "Vitis cycles", "attnsim cycles", "error", *(NAMES[key] for key in _BRIEF)]]
     for result in results:
         ours = _number(result.ours.get(LATENCY)) if result.estimate else "refused"
         errors = [_error(result, key) if result.estimate else "" for key in (LATENCY, *_BRIEF)]

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from attnsim import _compiler, _estimate
-from attnsim._core import AttnsimError, Diagnostic, Estimate, internal_error
+from attnsim._core import Diagnostic, Estimate, explained
 from attnsim._studies.compare.model import ReportedDesign, Result
 from attnsim._toolchain import tool
 from attnsim._workloads import load_device
@@ -40,17 +40,11 @@ def estimate_design(design: ReportedDesign, work_dir: Path, counts_cycles: bool 
 
 
 def measure(
-    designs: Sequence[ReportedDesign],
-    *,
-    jobs: int,
-    time_limit_s: float,
-    estimator: Estimator | None = None,
-    counts_cycles: bool = True,
+    designs: Sequence[ReportedDesign], *, jobs: int, time_limit_s: float, counts_cycles: bool = True
 ) -> Iterator[Result]:
     """A result for every design, in the order in which they finish."""
-    if estimator is None:
-        tool("clang++")  # an install is no part of any design's time
-        estimator = partial(estimate_design, counts_cycles=counts_cycles)
+    tool("clang++")  # an install is no part of any design's time
+    estimator = partial(estimate_design, counts_cycles=counts_cycles)
     waiting = list(reversed(designs))
     running: dict[Connection, _Attempt] = {}
     try:
@@ -128,8 +122,7 @@ def _answer(
         try:
             answer: Estimate | tuple[Diagnostic, ...] = estimator(design, work_dir)
         except Exception as error:
-            explained = error if isinstance(error, AttnsimError) else internal_error(error)
-            answer = explained.diagnostics
+            answer = explained(error).diagnostics
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         sender.send(answer)
     except KeyboardInterrupt:

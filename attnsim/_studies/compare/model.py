@@ -1,7 +1,8 @@
 """A design that Vitis has synthesised, and how attnsim fared on it."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
+from functools import cached_property
 
 from attnsim._core import Diagnostic, Estimate, Sources, Target
 from attnsim._vitis import ReportedLoop, SynthesisReport
@@ -52,10 +53,13 @@ class Result:
     estimate: Estimate | None
     diagnostics: tuple[Diagnostic, ...] = ()
     seconds: float = 0.0
-    ours: Figures = field(init=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "ours", _estimated_figures(self.estimate) if self.estimate else {})
+    @cached_property
+    def ours(self) -> Figures:
+        if not (estimate := self.estimate):
+            return {}
+        ends = (estimate.cycles_max, estimate.cycles_min, estimate.clock_ns)
+        return _known(*ends, *asdict(estimate.resources - estimate.unlisted).values())
 
     @property
     def refusal(self) -> Diagnostic | None:
@@ -66,11 +70,6 @@ def reported_figures(report: SynthesisReport) -> Figures:
     """Those of the compared figures that a report gives."""
     ends = (report.latency_cycles_max, report.latency_cycles_min, report.clock_estimated_ns)
     return _known(*ends, *asdict(report.resources).values())
-
-
-def _estimated_figures(estimate: Estimate) -> Figures:
-    ends = (estimate.cycles_max, estimate.cycles_min, estimate.clock_ns)
-    return _known(*ends, *asdict(estimate.resources - estimate.unlisted).values())
 
 
 def _known(*values: float | None) -> Figures:

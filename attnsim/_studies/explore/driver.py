@@ -9,7 +9,7 @@ from typing import Literal
 
 from attnsim._core import UsageError
 from attnsim._evaluate import Pool, Report
-from attnsim._studies.explore.journal import Entry, Journal
+from attnsim._studies.explore.journal import Journal
 from attnsim._studies.explore.search import Candidate, Search
 from attnsim._studies.explore.space import Point
 from attnsim._toolchain import Job
@@ -50,9 +50,9 @@ class Driver:
     ) -> None:
         self._search, self._evaluate, self._journal = search, evaluate, journal
         self._plan, self._on_design = plan, on_design
-        for entry in journal.earlier:
-            if point := search.space.point(entry.setting):
-                search.record(point, entry.report)
+        for setting, report in journal.earlier:
+            if point := search.space.point(setting):
+                search.record(point, report)
 
     def run(self) -> list[Candidate]:
         """The fastest designs of the front, each of which passed its simulation."""
@@ -108,10 +108,7 @@ class Driver:
 
     def _record(self, point: Point, report: Report) -> None:
         if report.exit_status == 2 and not any(d.works for d in self._search.designs.values()):
-            cause = report.diagnostics[0]
-            raise UsageError(
-                cause.code, cause.message, file=cause.file, line=cause.line, hint=cause.hint
-            )
+            raise UsageError.of(report.diagnostics[0])
         if report.is_repeatable:  # otherwise a resumed search tries the design again
-            self._journal.add(Entry(self._search.space.setting(point), report))
+            self._journal.add(self._search.space.setting(point), report)
         self._on_design(self._search.record(point, report))

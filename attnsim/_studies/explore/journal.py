@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 
 from attnsim._core import OutputFolder, UsageError
@@ -13,14 +13,6 @@ VERSION = 1
 _ENTRY = re.compile(rb'"version": *\d+, *"subject"')
 _START = f'{{"version": {VERSION}, "subject"'.encode()
 _BULKY = {"loops", "fifos", "cases", "heat_map", "figures", "bands", "diagnostics"}
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One setting of the knobs, and its report."""
-
-    setting: Mapping[str, str]
-    report: Report
 
 
 class Journal:
@@ -42,27 +34,18 @@ class Journal:
                 file.write(b"" if text.endswith(b"\n") or not text else b"\n")
         except OSError as error:
             raise UsageError("usage", f"cannot write to {folder}: {error.strerror}") from None
+        #: Each setting of the knobs that was tried, with its report.
         self.earlier = [entry for line in text.splitlines() if (entry := self._read(line))]
 
-    def add(self, entry: Entry) -> None:
-        report = json.loads(entry.report.model_dump_json(exclude=_BULKY, exclude_none=True))
-        line = {
-            "version": VERSION,
-            "subject": self._subject,
-            "knobs": entry.setting,
-            "report": report,
-            # The machine may have had a part in this outcome, so a later search tries it again.
-            **({} if entry.report.is_repeatable else {"retry": True}),
-        }
+    def add(self, setting: Mapping[str, str], report: Report) -> None:
+        brief = json.loads(report.model_dump_json(exclude=_BULKY, exclude_none=True))
+        line = {"version": VERSION, "subject": self._subject, "knobs": setting, "report": brief}
         with self._file.open("a", encoding="utf-8") as file:
             file.write(json.dumps(line) + "\n")
 
-    def _read(self, line: bytes) -> Entry | None:
-        try:
+    def _read(self, line: bytes) -> tuple[dict[str, str], Report] | None:
+        with suppress(ValueError, KeyError, TypeError, AttributeError, UsageError):
             stored = json.loads(line)
-            is_ours = stored["version"] <= VERSION and stored["subject"] == self._subject
-            if is_ours and not stored.get("retry"):
-                return Entry(dict(stored["knobs"]), Report.from_dict(stored["report"]))
-        except (ValueError, KeyError, TypeError, AttributeError, UsageError):
-            pass
+            if stored["version"] <= VERSION and stored["subject"] == self._subject:
+                return dict(stored["knobs"]), Report.from_dict(stored["report"])
         return None

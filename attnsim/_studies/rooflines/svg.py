@@ -57,10 +57,10 @@ def _sweep(phase: str, points: Sequence[Point]) -> Chart:
     for shape, colour in zip(list(bound)[:_NAMED_SHAPES], cycle(COLOURS)):
         size = shape.hidden if phase == "projection" else f"{shape.heads}x{shape.head_dim}"
         groups.append(([shape], f"{size} wide, seq {shape.seq_len}", colour))
+    if rest:
+        groups.insert(0, (rest, f"{len(rest):,} other shapes", "#999999"))
     series = []
-    for shapes, name, colour in [(rest, f"{len(rest):,} other shapes", "#999999")] * bool(
-        rest
-    ) + groups:
+    for shapes, name, colour in groups:
         line = tuple(m for s in shapes for m in (*sorted(bound[s]), (math.nan, math.nan)))
         lone = tuple(bound[shape][0] for shape in shapes if len(bound[shape]) == 1)
         series += [

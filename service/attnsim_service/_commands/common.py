@@ -2,31 +2,13 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from attnsim_service._errors import SetupError
-
 Command = TypeVar("Command", bound=Callable[..., Any])
-
-
-class BadSetup(click.ClickException):
-    """Ends a command with its message and exit status 2."""
-
-    exit_code = 2
-
-
-@contextmanager
-def explaining() -> Iterator[None]:
-    """Show a SetupError as a message, not a traceback."""
-    try:
-        yield
-    except SetupError as error:
-        raise BadSetup(str(error)) from None
 
 
 def database_options(command: Command) -> Command:

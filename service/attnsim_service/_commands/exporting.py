@@ -9,6 +9,7 @@ import click
 
 import attnsim
 from attnsim_service._commands import common
+from attnsim_service._errors import SetupError
 
 
 @click.command("export")
@@ -42,16 +43,12 @@ def command(
     url = common.database_url(data, database)
     stored = url.removeprefix("sqlite:///")
     if database is None and not Path(stored).exists():
-        raise common.BadSetup(f"there is no database at {url}; see --data")
+        raise SetupError(f"there is no database at {url}; see --data")
     equal = {column: value for column, value in filters.items() if value is not None}
     inputs = [stored + ending for ending in ("", "-wal", "-shm", "-journal")]
     outputs = attnsim.OutputFiles(file, inputs=inputs)
 
-    with (
-        common.explaining(),
-        closing(Database(url)) as opened,
-        tempfile.TemporaryDirectory(prefix="attnsim-") as name,
-    ):
+    with closing(Database(url)) as opened, tempfile.TemporaryDirectory(prefix="attnsim-") as name:
         scratch = Path(name)
 
         def table() -> Iterator[dict[str, Cell]]:

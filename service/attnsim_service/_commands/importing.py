@@ -33,15 +33,14 @@ def command(table: Path, decimal: str | None, data: Path | None, database: str |
     from attnsim_service._dataset.table import read
     from attnsim_service._store.database import Database
 
-    with common.explaining():
-        if table.is_dir():
-            found = sorted(table.glob("*.csv"))
-            if len(found) != 1:
-                raise SetupError(f"{table} holds {len(found)} CSV files; name the one to import")
-            table = found[0]
-        parsed = read(table, decimal)
-        with closing(Database(common.database_url(data, database))) as opened:
-            tally = importing.store(opened, parsed)
+    if table.is_dir():
+        found = sorted(table.glob("*.csv"))
+        if len(found) != 1:
+            raise SetupError(f"{table} holds {len(found)} CSV files; name the one to import")
+        table = found[0]
+    parsed = read(table, decimal)
+    with closing(Database(common.database_url(data, database))) as opened:
+        tally = importing.store(opened, parsed)
 
     click.echo(
         f"Imported {len(tally.added)} row{'s' * (len(tally.added) != 1)} as Vitis's figures."

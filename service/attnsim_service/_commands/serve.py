@@ -61,19 +61,18 @@ def command(
     if workers is None:
         workers = min(max((os.cpu_count() or 1) // 2, 1), 8)
     url = common.database_url(data, database)
-    with common.explaining():
-        checked = Limits.parse(limits)
-        tokens = _read_tokens(token_file)
-        if not tokens and not is_loopback(host):
-            raise SetupError(
-                f"others can reach {host}, so it needs tokens: set ATTNSIM_TOKENS or "
-                f"--token-file. {_MAKE_A_TOKEN}."
-            )
-        listener = listen(host, port)
-        if workers and not no_sandbox:
-            require_sandbox()
-        catalogue = attnsim.catalogue()
-        queue = JobQueue(Database(url), checked, catalogue.build_id)
+    checked = Limits.parse(limits)
+    tokens = _read_tokens(token_file)
+    if not tokens and not is_loopback(host):
+        raise SetupError(
+            f"others can reach {host}, so it needs tokens: set ATTNSIM_TOKENS or "
+            f"--token-file. {_MAKE_A_TOKEN}."
+        )
+    listener = listen(host, port)
+    if workers and not no_sandbox:
+        require_sandbox()
+    catalogue = attnsim.catalogue()
+    queue = JobQueue(Database(url), checked, catalogue.build_id)
     server = create_server(Service(queue, catalogue, tokens), listener)
 
     worker = [sys.executable, "-P", "-m", "attnsim", "worker", "--supervised"]

@@ -34,11 +34,10 @@ def command(
     A worker runs one short job and one long one at a time. It needs only the database.
     """
     common.start_logging()
-    with common.explaining():
-        if not no_sandbox and not supervised:
-            require_sandbox()
-        url = common.database_url(data, database)
-        work(url, limits, attnsim.evaluate, sandbox=not no_sandbox, supervised=supervised)
+    if not no_sandbox and not supervised:
+        require_sandbox()
+    url = common.database_url(data, database)
+    work(url, limits, attnsim.evaluate, sandbox=not no_sandbox, supervised=supervised)
 
 
 def require_sandbox() -> None:

@@ -147,11 +147,8 @@ def _file(folder: Path, cell: Cell) -> Path | None:
     try:
         path = (folder / cell.replace("\\", "/")).resolve()
         inside = path.is_relative_to((folder / "kernels").resolve())
-        return (
-            path
-            if inside and path.is_file() and path.stat().st_size <= _LARGEST_FILE_BYTES
-            else None
-        )
+        is_kept = inside and path.is_file() and path.stat().st_size <= _LARGEST_FILE_BYTES
+        return path if is_kept else None
     except (OSError, RuntimeError):
         return None
 

@@ -10,6 +10,7 @@ from attnsim_service._errors import Refusal
 from attnsim_service._queue.lifecycle import JobQueue
 from attnsim_service._store import jobs
 from attnsim_service._store.database import Row
+from attnsim_service._web.models import JobPath
 
 if TYPE_CHECKING:
     from attnsim import Catalogue
@@ -33,7 +34,7 @@ def service() -> Service:
 
 def job_or_404(connection: Connection, job_id: str) -> Row:
     """The job with this id, or else a refusal."""
-    job = jobs.find(connection, job_id)
+    job = jobs.find(connection, JobPath(job_id=job_id).job_id)
     if job is None:
         raise Refusal(404, "not_found", f"there is no job {job_id[:64]}")
     return job

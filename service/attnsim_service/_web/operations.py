@@ -1,12 +1,10 @@
 """Health and metrics, for those who run the service."""
 
-from collections.abc import Iterator
+from functools import partial
 
 from flask import Response, jsonify
 from flask_openapi3.blueprint import APIBlueprint
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import func, select
 
 from attnsim_service._queue.durable import LANES
@@ -30,28 +28,20 @@ def health() -> Response:
 @operations.get("/metrics", responses={200: None})
 def metrics() -> Response:
     """Gauges for Prometheus"""
-    registry = CollectorRegistry()
-    registry.register(_DatabaseGauges())
+    # Read from the database at each scrape, so all servers of a team give the same figures.
+    registry, column = CollectorRegistry(), schema.jobs.c
+    gauge = partial(Gauge, namespace="attnsim", registry=registry)
+    states = gauge("jobs", "Jobs in each state", ["state"])
+    lengths = gauge("queue_length", "Jobs that wait", ["lane"])
+    waits = gauge("queue_wait_seconds", "The longest wait", ["lane"])
+    with service().queue.database.read() as connection:
+        for state, count in jobs.count_by_state(connection).items():
+            states.labels(state).set(count)
+        for lane in LANES:
+            query = select(func.count(), Now() - func.min(column.queued_at))
+            query = query.where(column.state == "queued", column.lane == lane)
+            length, wait_s = connection.execute(query).one()
+            lengths.labels(lane).set(length)
+            waits.labels(lane).set(wait_s or 0)
+        gauge("workers", "Workers with a recent heartbeat").set(len(workers.alive(connection)))
     return Response(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
-
-
-class _DatabaseGauges(Collector):
-    """Read from the database at each scrape, so all servers of a team give the same figures."""
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        column = schema.jobs.c
-        states = GaugeMetricFamily("attnsim_jobs", "Jobs in each state", labels=["state"])
-        lengths = GaugeMetricFamily("attnsim_queue_length", "Jobs that wait", labels=["lane"])
-        waits = GaugeMetricFamily("attnsim_queue_wait_seconds", "The longest wait", labels=["lane"])
-        with service().queue.database.read() as connection:
-            for state, count in jobs.count_by_state(connection).items():
-                states.add_metric([state], count)
-            for lane in LANES:
-                query = select(func.count(), Now() - func.min(column.queued_at))
-                query = query.where(column.state == "queued", column.lane == lane)
-                length, wait_s = connection.execute(query).one()
-                lengths.add_metric([lane], length)
-                waits.add_metric([lane], wait_s or 0)
-            alive = len(workers.alive(connection))
-        yield from (states, lengths, waits)
-        yield GaugeMetricFamily("attnsim_workers", "Workers with a recent heartbeat", value=alive)

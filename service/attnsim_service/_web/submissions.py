@@ -39,7 +39,7 @@ def explain(error: ValidationError) -> Refusal:
 
 
 def read(request: Request, service: Service) -> Submission:
-    """The submission in a JSON or multipart request. Raises Refusal for a bad one."""
+    """The submission in a JSON or multipart request. Raises Refusal or ValidationError."""
     upload = Upload(service.queue.limits)
     try:
         fields = _json_fields(request) if request.is_json else _form_fields(request, upload)
@@ -48,8 +48,6 @@ def read(request: Request, service: Service) -> Submission:
             upload.add(asked.filename or "kernel.cpp", asked.source.encode())
         for name, text in asked.files.items():
             upload.add(name, text.encode())
-    except ValidationError as error:
-        raise explain(error) from None
     except (UnicodeError, RecursionError):
         raise bad_request("the request has broken Unicode, or is nested too deeply") from None
 

@@ -18,7 +18,6 @@ from attnsim_service._web.context import job_or_404, service
 from attnsim_service._web.dashboard import listings
 from attnsim_service._web.dashboard.pages import page
 from attnsim_service._web.dashboard.submit import is_editable
-from attnsim_service._web.models import JobPath
 
 _FILES_SHOWN = 8
 _LOG_BYTES_SHOWN = 30_000
@@ -27,15 +26,11 @@ _CHILDREN_SHOWN = 12
 _PASSING_SHADES = 5
 
 
-def _find(connection: Connection, job_id: str) -> Row:
-    return job_or_404(connection, JobPath(job_id=job_id).job_id)
-
-
 @page("/jobs/<job_id>")
 def design(job_id: str) -> str:
     """A job's verdict, figures, sources, relatives and files."""
     with service().queue.database.read() as connection:
-        job = _find(connection, job_id)
+        job = job_or_404(connection, job_id)
         report = results.report_of(connection, job.number) or {}
         stored = artifacts.by_name(connection, job)
         sources = _sources(connection, job, report)
@@ -67,7 +62,7 @@ def design(job_id: str) -> str:
 def live_design(job_id: str) -> Response:
     """The part of an unfinished job's page that the browser keeps fetching."""
     with service().queue.database.read() as connection:
-        job = _find(connection, job_id)
+        job = job_or_404(connection, job_id)
         if job.state not in UNFINISHED:
             # "Reset Content": the page reloads itself, now with the report.
             return Response(status=205)
@@ -112,12 +107,11 @@ def _anchor(note: Mapping[str, Any], names: list[str]) -> str | None:
 
 def _downloads(stored: Mapping[str, Row]) -> dict[str, int]:
     """The size of each file, with each folder as one zip."""
-    sizes: dict[str, int] = {}
+    sizes: Counter[str] = Counter()
     counts = Counter(name.partition("/")[0] for name in stored)
     for name, file in stored.items():
         folder = name.partition("/")[0]
-        key = f"{folder}.zip" if counts[folder] > 1 else name
-        sizes[key] = sizes.get(key, 0) + file.size_bytes
+        sizes[f"{folder}.zip" if counts[folder] > 1 else name] += file.size_bytes
     return sizes
 
 
@@ -140,7 +134,7 @@ def compare() -> str:
     if len(ids) != 2:
         raise Refusal(400, "bad_request", "tick two designs in a table to compare them")
     with service().queue.database.read() as connection:
-        pair = [_find(connection, job_id) for job_id in ids]
+        pair = [job_or_404(connection, job_id) for job_id in ids]
         reports = [results.report_of(connection, job.number) or {} for job in pair]
         left, right = (_sources(connection, *both) for both in zip(pair, reports, strict=True))
 

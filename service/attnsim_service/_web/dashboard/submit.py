@@ -10,7 +10,6 @@ from attnsim_service._store import files
 from attnsim_service._store.database import Row
 from attnsim_service._web.context import job_or_404, service
 from attnsim_service._web.dashboard.pages import page
-from attnsim_service._web.models import JobPath
 
 _EDITABLE_FILES = 20
 _EDITABLE_BYTES = 500_000
@@ -32,7 +31,7 @@ def submit() -> str:
     if "from" in request.args:
         starter = ""
         with service().queue.database.read() as connection:
-            job = job_or_404(connection, JobPath(job_id=request.args["from"]).job_id)
+            job = job_or_404(connection, request.args["from"])
             if not is_editable(files.listing(connection, job.number)):
                 raise Refusal(400, "bad_request", "that job has too much source for this form")
             sources = files.sources(connection, job.number)
