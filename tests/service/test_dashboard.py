@@ -193,8 +193,9 @@ def test_a_bad_address_gets_a_page(service, path):
     assert (answer.status_code in (400, 404), answer.mimetype) == (True, "text/html")
 
 
-def test_colouring_changes_no_text():
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_colouring_changes_no_text(encoding):
     text = '/* two\r\nlines */ int x = 1; // "é\n#pragma HLS pipeline\n"open\n/* open'
-    lines = listings.lines_of(text.encode("utf-8-sig"))
+    lines = listings.lines_of(text.encode(encoding))
     assert [line.text for line in lines] == text.splitlines()
     assert lines[1].tokens[:3] == [("comment", "lines */"), (None, " "), ("keyword", "int")]

@@ -49,9 +49,9 @@ class Line:
 
 def lines_of(data: bytes) -> list[Line]:
     """The start of a file, up to the limits above. A binary file has no lines."""
-    if b"\0" in data[:MAX_BYTES]:
-        return []
     text = re.sub(r"\r\n?", "\n", decode_text(data)[:MAX_BYTES])
+    if "\0" in text:
+        return []
     lines = [Line(1)]
     for kind, token in _tokens(text.removesuffix("\n")):
         for index, piece in enumerate(token.split("\n")):
