@@ -56,6 +56,20 @@ def test_calls_in_turn_share_an_instance_and_calls_at_once_do_not(tmp_path, call
     assert (scale.count("attnsim_int_operators #"), scale.count("attnsim_ram #")) == (1, 1)
 
 
+def test_inline_holds_inside_a_process(tmp_path):
+    source = SCALE.replace("INLINE off", "INLINE").replace("void top", "static void both")
+    source = (
+        source.replace("CALLS", "scale(a, b, 64, n); scale(c, d, 64, n);")
+        + """
+        void top(int a[64], int b[64], int c[64], int d[64], int n) {
+          #pragma HLS DATAFLOW
+          both(a, b, c, d, n);
+          for (int i = 0; i < 64; i++) a[i] = b[i];
+        }"""
+    )
+    assert "scale" not in dict(instances(design_of(tmp_path, source, flow="ip")))
+
+
 def test_a_shared_instance_computes_each_call(tmp_path):
     calls = "scale(a, b, 64, 77); if (n & 1) scale(b + 8, c + 16, 20, n); scale(c, d, n & 31, 3);"
     (tmp_path / "k.cpp").write_text(SCALE.replace("CALLS", calls).replace("int ", "unsigned "))

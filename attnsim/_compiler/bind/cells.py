@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from attnsim._compiler.bind.rams import site_of
 from attnsim._compiler.ir.ops import Op
 from attnsim._compiler.ir.regions import Arm, Block, If, Invoke, Loop, Node, effects
-from attnsim._compiler.ir.storage import Memory
+from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.lower.interface import Interface
 from attnsim._compiler.netlist import (
     Adapter,
@@ -31,7 +31,7 @@ from attnsim._compiler.schedule.result import Schedule
 from attnsim._compiler.schedule.widths import Widths
 
 _ADDRESS_BITS = 64
-#: A RAM's port has one multiplexer for the address and one for the word.
+#: A port has one multiplexer for the address, and one for the word or the length.
 _MUXES_A_PORT = 2
 
 
@@ -53,7 +53,7 @@ def add_cells(
             module.cells += lister.storage(memory, module.site)
     for memory in (memory for memory in lister.users if memory.is_external):
         top.cells += lister.muxes(memory, site_of(memory)._replace(where=top.site.where))
-    top.cells += _ports(interface, top.site)
+    top.cells += _ports(interface, top.site, lister.drivers)
 
 
 class _Lister:
@@ -65,6 +65,8 @@ class _Lister:
         self._sites: dict[Schedule, Site] = {}
         #: For each memory: by port or kind of access, and bank, how many places drive it.
         self.users: dict[Memory, Counter[tuple[int | str, int]]] = defaultdict(Counter)
+        #: For each bundle: by channel, how many places drive it.
+        self.drivers: dict[Bundle | None, Counter[str]] = defaultdict(Counter)
         #: The banks that any call uses, whichever module serves it.
         self._used: dict[Memory, set[int]] = defaultdict(set)
         for op in effects(netlist.top.body):
@@ -111,6 +113,8 @@ class _Lister:
             if op.target is not None and op.kind != "get" and op.target.bundle is None:
                 way = schedule.port.get(op, op.kind)
                 self.users[op.memory].update((way, bank) for bank in _banks(op))
+            elif op.kind in ("read_request", "write_request", "write_data"):
+                self.drivers[op.memory.bundle][op.kind] += 1
         yield from (Logic(site, unit, number) for unit, number in logic.items())
         states = schedule.ii or schedule.length
         yield Controller(site, states=states, overlapped_iterations=schedule.length // states)
@@ -179,9 +183,12 @@ def _on_a_dsp(op: Op, unit: Unit, schedule: Schedule) -> Unit:
     return unit
 
 
-def _ports(interface: Interface, top: Site) -> Iterator[Cell]:
+def _ports(
+    interface: Interface, top: Site, drivers: Mapping[Bundle | None, Counter[str]]
+) -> Iterator[Cell]:
     for bundle in interface.bundles.values():
-        yield Adapter(Site(bundle.name, "port", top.where), bundle)
+        yield Adapter(site := Site(bundle.name, "port", top.where), bundle)
+        yield from (Mux(site, "ram", inputs, _MUXES_A_PORT) for inputs in drivers[bundle].values())
     bits = sum(
         _ADDRESS_BITS if port.mode == "m_axi" else 8 * port.variable.word_size
         for port in interface.ports

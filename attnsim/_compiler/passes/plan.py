@@ -157,13 +157,15 @@ class Plan:
                 yield node, False
 
     def inline_straight_code(self, body: Sequence[Node], pipelined: bool) -> None:
-        """With no loop left in it, only `INLINE off` keeps a call, and nothing keeps an arm."""
+        """Inline what INLINE names, and any call or arm without a loop, but for `INLINE off`."""
         for node in (node for node in body if not isinstance(node, Block)):
             inside = pipelined or (isinstance(node, Loop) and node.target_ii is not None)
             inside |= isinstance(node, Invoke) and node.call.pipeline_ii is not None
             self.inline_straight_code(node.body, inside)
             is_held = isinstance(node, Invoke) and node.call.inline is False and not pipelined
-            if isinstance(node, Invoke | Arm) and not (is_held or any(self.standing(node.body))):
+            is_asked = isinstance(node, Invoke) and node.call.inline
+            is_straight = isinstance(node, Invoke | Arm) and not any(self.standing(node.body))
+            if is_asked or (is_straight and not is_held):
                 self.inlined.add(node)
 
     def inline_wrapped_nests(self, body: Sequence[Node]) -> None:
