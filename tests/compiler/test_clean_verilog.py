@@ -30,7 +30,7 @@ SHIPPED = {
 LANES = """
 void top(const short in[16], int out[16]) {
 #pragma HLS interface ap_memory port=in
-#pragma HLS interface ap_memory port=out
+#pragma HLS interface m_axi port=out
   short cells[16][12];
 #pragma HLS array_partition variable=cells complete dim=2
   for (int i = 0; i < 16; i++) {
