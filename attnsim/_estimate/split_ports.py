@@ -38,7 +38,8 @@ def split_port_extras(design: Design) -> Iterator[tuple[Site, str, Price]]:
 def reported_ii(schedule: Schedule) -> int:
     """The II that the busiest of those ports would allow."""
     ii, limit = schedule.ii or 1, schedule.limit
-    if not limit or limit.kind != "channel" or not any(op.memory.port_splits for op in limit.ops):
+    crowd = limit.ops if limit and limit.kind == "channel" else ()
+    if not any(op.target and op.target.port_splits for op in crowd):
         return ii
     moves = {op.transfer: op for op in schedule.ops if op.kind in ("read_data", "write_data")}
     words: Counter[Hashable] = Counter()

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from compiler.programs.expressions import bound, condition, expression
+from compiler.programs.expressions import bound, condition, convert, expression
 from compiler.programs.idioms import drain, pipeline
 from compiler.programs.scope import INT, UNSIGNED, Scope, Variable
 from compiler.programs.statements import block, local_array, local_scalar, loop, sink
@@ -29,7 +29,8 @@ def _define(scope, type_, callees=()):
         body += [f"for (int j = 0; j < {scope.pick(8, 'count')}; j++) {{", *pipeline(scope)]
         body += [f"to[j] = {expression(each.seeing(*parameters[:1] * 4), type_)};", "}"]
     for callee, _ in callees * scope.pick(1, 2):
-        body.append(f"{callee}(from, to, gain, {scope.pick(3, 'count')});")
+        gain = convert("gain", parameters[2].type, INT)  # a negative float is no unsigned number
+        body.append(f"{callee}(from, to, {gain}, {scope.pick(3, 'count')});")
     body += block(inner, scope.pick(0, 1, 2), 2)
     body += [f"return {expression(inner, result)};"] if result else []
     signature = f"const {type_} *from, {type_} *to, {parameters[2].type} gain, int count"
