@@ -38,6 +38,7 @@ def follow(folder, stack):
     """The result of each command but `serve`, and the address that the service took."""
     environment = {key: value for key, value in os.environ.items() if key not in SERVICE_SETTINGS}
     environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
+    environment["COLUMNS"] = "120"
     options = {"cwd": folder, "env": environment, "text": True, "stdout": subprocess.PIPE}
     results = []
     for language, block in re.findall(r"```(\w*)\n(.*?)```", PAGE, re.DOTALL):

@@ -61,7 +61,8 @@ def test_the_probe_repeats_why_bubblewrap_failed(tmp_path, monkeypatch):
 
 def test_a_program_is_built_in_one_run_and_executed_in_the_next(work):
     (work / "main.c").write_text('#include <stdio.h>\nint main() { puts("hi"); return 7; }')
-    assert boxed([tool("clang"), "main.c", "-o", "main"], work).returncode == 0
+    roomy = replace(SMALL, memory_bytes=1 << 30)  # clang and its linker together near 200 MB
+    assert boxed([tool("clang"), "main.c", "-o", "main"], work, roomy).returncode == 0
     result = boxed([work / "main"], work)
     assert (result.returncode, result.stdout, result.exceeded) == (7, "hi\n", None)
 

@@ -9,7 +9,8 @@ from workloads.test_marshal import words
 import attnsim
 from attnsim._core import data_dir
 from attnsim._toolchain import tool
-from attnsim._vitis import testbench_source, write_vectors
+from attnsim._vitis import testbench_source as source_of_testbench
+from attnsim._vitis import write_vectors
 from attnsim._workloads.spec.catalogue import load_workload
 from attnsim._workloads.trial import Trial
 
@@ -57,7 +58,7 @@ def copier(tmp_path_factory):
         ' for (int n = std::atoi(std::getenv("WORDS")); n--;) y[n] = x[n]; }'
     )
     (folder / "main.cpp").write_text(
-        testbench_source("copy", [words("x", 64), words("y", 64)], "mine")
+        source_of_testbench("copy", [words("x", 64), words("y", 64)], "mine")
     )
     include = f"-I{data_dir('hls') / 'export'}"
     subprocess.run([tool("clang++"), include, "main.cpp", "-o", "bench"], cwd=folder, check=True)

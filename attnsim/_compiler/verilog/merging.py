@@ -46,6 +46,8 @@ class _Text:
         self.shape: Hashable = (scope.module.site.name, *_TOKEN.sub(self._blank, self.text).split())
 
     def _blank(self, token: re.Match[str]) -> str:
+        if token[0].startswith("//"):
+            return ""  # the comments over the ports name the caller's arrays
         if token["name"] in self._declared:
             return f"<{self.names.setdefault(token[0], len(self.names))}>"
         if token["bits"]:
