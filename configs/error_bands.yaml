@@ -2,10 +2,10 @@
 # as `attnsim compare --fit` prints them.
 version: 1
 ratios:
-  latency_cycles_max: [0.84, 1.08]
+  latency_cycles_max: [0.85, 1.06]
   clock_estimated_ns: [0.96, 1.62]
-  dsp: [0.72, 2.03]
-  bram_18k: [0.0, 1.1]
-  lut: [0.62, 1.75]
-  ff: [0.67, 1.75]
+  dsp: [0.72, 2.0]
+  bram_18k: [0.0, 1.0]
+  lut: [0.59, 1.68]
+  ff: [0.67, 1.72]
   uram: [0.6, 1.0]
