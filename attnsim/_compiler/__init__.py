@@ -31,7 +31,17 @@ if TYPE_CHECKING:
     from attnsim._compiler.frontend.tokens import tokenise
     from attnsim._compiler.ir.affine import Affine, affine
     from attnsim._compiler.ir.facts import is_flag
-    from attnsim._compiler.ir.ops import HELD, Op, Value, bits_for, bounds, is_pure, range_of, walk
+    from attnsim._compiler.ir.ops import (
+        HELD,
+        REQUESTS,
+        Op,
+        Value,
+        bits_for,
+        bounds,
+        is_pure,
+        range_of,
+        walk,
+    )
     from attnsim._compiler.ir.regions import (
         Arm,
         Block,

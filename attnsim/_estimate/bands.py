@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from functools import cache
 
-import yaml
-
-from attnsim._core import Band, data_dir
+from attnsim._core import Band, data_dir, load_yaml
 
 
 @cache
 def _ratios() -> Mapping[str, tuple[float, float]]:
     text = (data_dir("configs") / "error_bands.yaml").read_text(encoding="utf-8")
-    ratios = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["ratios"]
+    ratios = load_yaml(text)["ratios"]
     return {key: (low, high) for key, (low, high) in ratios.items()}
 
 

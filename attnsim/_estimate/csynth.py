@@ -45,8 +45,7 @@ _Channel = tuple[Memory, int]
 
 
 def _channels(op: Op) -> list[_Channel]:
-    lanes = range(op.lanes)
-    return [(op.memory, bank + lane * op.bank_step) for bank in op.banks for lane in lanes]
+    return [(op.memory, bank) for bank in op.lane_banks]
 
 
 class _Run(NamedTuple):

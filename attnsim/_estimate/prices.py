@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import assert_never
 
-import yaml
-
 from attnsim._compiler import (
     MOST_LUTRAM_WORDS,
     OPERATORS,
@@ -27,7 +25,7 @@ from attnsim._compiler import (
     Registers,
     Unit,
 )
-from attnsim._core import data_dir
+from attnsim._core import data_dir, load_yaml
 
 #: Resources by name. One that is absent is zero.
 Price = Mapping[str, int]
@@ -49,7 +47,7 @@ _MUX_ITEMS = {"ram": "port_muxes", "fifo": "port_muxes", "variable": "variables"
 @cache
 def _table() -> dict[str, list[int]]:
     text = (data_dir("configs") / "cell_prices.yaml").read_text()
-    return dict(yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    return dict(load_yaml(text))
 
 
 def _listed(times: int = 1, /, **amounts: float) -> Counter[str]:

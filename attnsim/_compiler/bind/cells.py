@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from attnsim._compiler.bind.rams import site_of
-from attnsim._compiler.ir.ops import Op
+from attnsim._compiler.ir.ops import REQUESTS, Op
 from attnsim._compiler.ir.regions import Arm, Block, If, Invoke, Loop, Node, effects
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.lower.interface import Interface
@@ -113,7 +113,7 @@ class _Lister:
             if op.target is not None and op.kind != "get" and op.target.bundle is None:
                 way = schedule.port.get(op, op.kind)
                 self.users[op.memory].update((way, bank) for bank in _banks(op))
-            elif op.kind in ("read_request", "write_request", "write_data"):
+            elif op.kind in (*REQUESTS, "write_data"):
                 self.drivers[op.memory.bundle][op.kind] += 1
         yield from (Logic(site, unit, number) for unit, number in logic.items())
         states = schedule.ii or schedule.length

@@ -94,8 +94,7 @@ class _Finder:
 def _banks_of(task: Task) -> dict[Memory, set[int]]:
     found: dict[Memory, set[int]] = defaultdict(set)
     for op in (op for op in effects(task.body) if op.kind in ("read", "write")):
-        banks = (bank + lane * op.bank_step for bank in op.banks for lane in range(op.lanes))
-        found[op.memory].update(map(op.memory.channel_of, banks))
+        found[op.memory].update(map(op.memory.channel_of, op.lane_banks))
     return found
 
 

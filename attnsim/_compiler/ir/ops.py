@@ -49,6 +49,8 @@ FENCE = "fence"
 LANE_BORN = -2
 #: Values that a register holds while their loop or call runs.
 HELD = ("counter", "parameter")
+#: The kinds that start an m_axi transfer.
+REQUESTS = ("read_request", "write_request")
 _serials = count()
 
 
@@ -171,6 +173,11 @@ class Op:
     @property
     def predicate(self) -> Value:
         return self.args[0]
+
+    @property
+    def lane_banks(self) -> list[int]:
+        """Each bank that each lane may reach."""
+        return [bank + lane * self.bank_step for bank in self.banks for lane in range(self.lanes)]
 
     @property
     def bank_mask(self) -> int:

@@ -9,14 +9,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from attnsim._compiler.ir.ops import FENCE, Op, Value, bits_for, walk
+from attnsim._compiler.ir.ops import FENCE, REQUESTS, Op, Value, bits_for, walk
 from attnsim._compiler.ir.regions import Loop, Node, block_at, effects, loops
 from attnsim._compiler.ir.replay import Replay
 from attnsim._compiler.ir.storage import register
 from attnsim._compiler.ir.values import Values
 
 _MOST_CORES = 1
-_BEFORE = ("load", "store", "pop", "read_request", "write_request")
+_BEFORE = ("load", "store", "pop", *REQUESTS)
 _AFTER = ("load", "store", "push", "write_request", "write_data", "write_response")
 
 

@@ -13,7 +13,7 @@ import yaml
 from attnsim._compiler.ir.ops import Op, Value
 from attnsim._compiler.operators.catalogue import OPERATORS
 from attnsim._compiler.schedule.widths import Widths
-from attnsim._core import Target, UsageError, data_dir, read_text
+from attnsim._core import Target, UsageError, data_dir, load_yaml, read_text
 
 #: Vitis keeps this share of the clock period for routing, unless told otherwise.
 UNCERTAINTY = 0.27
@@ -59,7 +59,7 @@ def _load(name: str) -> dict[str, Any]:
     path = shipped if shipped.is_file() else Path(name)
     try:
         text = read_text(path, max_bytes=1 << 20)
-        table = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        table = load_yaml(text)
         base = _load(table["base"]) if table.get("base", name) != name else {}
         table["weights"] = {
             resource: {item: float(factor) for item, factor in factors.items()}

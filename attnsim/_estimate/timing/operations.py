@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from attnsim._compiler import AXIS_DEPTH, Op, Value, bits_for
+from attnsim._compiler import AXIS_DEPTH, REQUESTS, Op, Value, bits_for
 from attnsim._estimate.timing.expressions import Scope, type_of, width_of, wrapped
-from attnsim._estimate.timing.slice import REQUESTS, TESTS, Slice, is_channel
+from attnsim._estimate.timing.slice import TESTS, Slice, is_channel
 from attnsim._estimate.timing.state import State
 
 _FIRST_CYCLE = 1

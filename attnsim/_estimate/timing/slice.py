@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator
 
 from attnsim._compiler import (
     HELD,
+    REQUESTS,
     Affine,
     Design,
     Loop,
@@ -27,7 +28,6 @@ from attnsim._compiler import (
 )
 
 TESTS = ("can_pop", "can_push", "level")
-REQUESTS = ("read_request", "write_request")
 _READS = ("get", "read", "pop", "read_data")
 _WRITES = ("set", "write", "push", "write_data")
 #: A range that allows more trips than this is a type's, and says nothing about the loop.
