@@ -93,7 +93,7 @@ if TYPE_CHECKING:
     from attnsim._compiler.schedule.costs import READ_REQUEST_STATES, Costs, Unit
     from attnsim._compiler.schedule.ports import port_demand, ports_for
     from attnsim._compiler.schedule.result import Limit, LongWire, Schedule
-    from attnsim._compiler.verilog.folder import FILE_LIST, write_verilog
+    from attnsim._compiler.verilog.folder import FILE_LIST, is_unedited, write_verilog
     from attnsim._compiler.vitis_rules.pragmas import unbuildable_pragmas
 else:
     __getattr__, __dir__, __all__ = lazy_face(__name__)

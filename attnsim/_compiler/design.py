@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import lcm
 
 from attnsim._compiler.bind import bind
@@ -23,6 +24,7 @@ from attnsim._compiler.ir.regions import (
     free_tasks,
     loops,
 )
+from attnsim._compiler.ir.values import Values
 from attnsim._compiler.lower.calls import Choices
 from attnsim._compiler.lower.frame import Program
 from attnsim._compiler.lower.interface import Interface
@@ -64,6 +66,8 @@ class Design:
     diagnostics: tuple[Diagnostic, ...]
     #: The DEPENDENCE pragmas that the schedule relies on. Those shown to be false are errors.
     waived_dependences: tuple[Diagnostic, ...]
+    #: By every pass of every try, and so a measure of how long the compile took.
+    operations_made: int
 
     def doubts(self) -> Iterator[Diagnostic]:
         """A note for each thing that csim may pass, and the hardware get wrong."""
@@ -85,9 +89,11 @@ class Design:
         is_called = self.interface.protocol != "ap_ctrl_none" and not free_tasks(self.body)
         return not is_called or any(each.kind in ("static", "scalar_port") for each in changed)
 
-    def spread_lanes(self) -> None:
-        """From now on, every operation stands for itself alone. No figure changes."""
-        spread(self.schedules.values(), self.widths)
+    @cached_property
+    def without_lanes(self) -> Design:
+        """The same hardware, with schedules in which every operation stands for itself alone."""
+        schedules, widths = spread(self.schedules, self.widths)
+        return replace(self, schedules=schedules, widths=widths)
 
 
 @without_collection()
@@ -138,6 +144,7 @@ def _synthesise(lowering: _Lowering, merging: Callable[[Op], int]) -> Design:
         netlist=bind(lowered, body, schedules, costs, waves, target.fifo_depth),
         diagnostics=tuple(dict.fromkeys(lowered.notes)),
         waived_dependences=tuple(dict.fromkeys(waivers)),
+        operations_made=lowering.operations_made,
     )
 
 
@@ -146,31 +153,39 @@ def interface_of(kernel: Kernel, target: Target) -> Interface:
     return lower(Program(kernel), target, {}).interface
 
 
-@dataclass
 class _Lowering:
     """Makes a fresh body for each try of a compile."""
 
-    program: Program
-    target: Target
-    watch: Watcher | None
-    #: The arguments that become parameters, which the first try finds.
-    choices: dict[str, Choices] | None = None
+    def __init__(self, program: Program, target: Target, watch: Watcher | None) -> None:
+        self.program, self.target, self.watch = program, target, watch
+        #: The arguments that become parameters, which the first try finds.
+        self._choices: dict[str, Choices] | None = None
+        self._latest, self._made_before = Values(), 0
+
+    @property
+    def operations_made(self) -> int:
+        return self._made_before + self._latest.operations_made
 
     def run(self) -> tuple[Lowered, Plan]:
         """Lower with every argument in sight, and again if some must become parameters."""
-        lowered = lower(self.program, self.target, self.choices or {})
+        lowered = self._lower(self._choices or {})
         plan = prepare(lowered, self.target, self.watch)
-        if self.choices is not None:
+        if self._choices is not None:
             return lowered, plan
-        self.choices = choose_parameters(lowered, plan)
-        while self.choices:
-            shared = lower(self.program, self.target, self.choices)
+        self._choices = choices = choose_parameters(lowered, plan)
+        while choices:
+            shared = self._lower(choices)
             if not (constants := needed_as_constants(plan, shared)):
                 return shared, prepare(shared, self.target, self.watch)
-            self.choices = {
-                name: each for name, each in self.choices.items() if name not in constants
-            }
+            for name in constants:
+                del choices[name]
+        self._latest = lowered.values
         return lowered, plan
+
+    def _lower(self, choices: Mapping[str, Choices]) -> Lowered:
+        lowered = lower(self.program, self.target, choices)
+        self._latest, self._made_before = lowered.values, self.operations_made
+        return lowered
 
 
 def _schedule(

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from attnsim._compiler.frontend.places import Location
 from attnsim._compiler.ir.ops import Op, bits_for
-from attnsim._compiler.ir.regions import Invoke, Loop, Node, Task
+from attnsim._compiler.ir.regions import Block, Invoke, Loop, Node, Task
 from attnsim._compiler.ir.storage import Bundle, Memory
 from attnsim._compiler.lower.interface import Port
 from attnsim._compiler.schedule.costs import Unit
@@ -107,14 +107,14 @@ class Ram:
     #: It lies in LUTs and has two writers, so each has an array and a word is their XOR.
     is_xored: bool = False
     #: By block and the schedule's number for a port, the port that is used.
-    port_for: dict[tuple[Schedule, int], int] = field(default_factory=dict)
+    port_for: dict[tuple[Block, int], int] = field(default_factory=dict)
 
     @property
     def address_bits(self) -> int:
         return bits_for(0, self.memory.bank_words - 1)
 
     def port_of(self, op: Op, schedule: Schedule) -> int:
-        return self.port_for[schedule, schedule.port[op]]
+        return self.port_for[schedule.block, schedule.port[op]]
 
 
 class Fifos(NamedTuple):
@@ -185,7 +185,7 @@ class Pool:
 
     unit: Unit
     #: For each block, the operators that it may use.
-    seats: dict[Schedule, range] = field(default_factory=dict)
+    seats: dict[Block, range] = field(default_factory=dict)
 
     @property
     def size(self) -> int:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from attnsim._estimate.advice.tuning import Tuner
     from attnsim._estimate.advice.variant import Buffer, Conditions, Variant
     from attnsim._estimate.area import itemise
-    from attnsim._estimate.assemble import estimate, without_counting
+    from attnsim._estimate.assemble import Estimator, estimate, without_counting
     from attnsim._estimate.editing.joining import as_one_file
     from attnsim._estimate.synth.stage import Synthesis
     from attnsim._estimate.synth.stage import run as run_yosys

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from attnsim._compiler import Design
-from attnsim._core import Call, Estimate, MemoryModel
+from attnsim._core import Call, Diagnostic, Estimate, MemoryModel
 from attnsim._estimate.advice import advise
 from attnsim._estimate.advice.offers import Offers
 from attnsim._estimate.advice.variant import Conditions, Variant
@@ -23,44 +23,58 @@ from attnsim._estimate.profile import profile_of
 from attnsim._estimate.schedules import pipeline_rows
 from attnsim._estimate.tables import fifo_rows, loop_rows
 from attnsim._estimate.timeline import chrome_trace
+from attnsim._toolchain import job_threads
 
 
-def estimate(
-    design: Design,
-    memory: MemoryModel,
-    work_dir: Path,
-    call: Call | None = None,
-    earlier: Sequence[Call] = (),
-    conditions: Conditions | None = None,
-    tries: int | None = None,
-) -> Estimate:
-    """With a call, whatever depends on data takes its real course; without, its worst.
+class Estimator:
+    """Counts a design's cycles. Its advice can then be worked out while other stages run."""
 
-    `earlier` are the calls before it, and the figures are those of the slowest of them all. With
-    `conditions`, advice is tried: at most `tries` times, or else within a fixed amount of work.
-    """
-    count = count_cycles(design, memory, work_dir, call, earlier)
-    profile = profile_of(design, count.finished)
-    offers = None
-    if conditions:
-        base = Variant(conditions, design, work_dir)
-        base.count, base.profile = count, profile
-        offers = Offers(base, tries)
-    advice = advise(profile, memory, count.model, count.finished, offers)
-    found = without_counting(design)
-    if count.finished and (record := count.finished.record):
-        period_ns = max(design.target.clock_ns, round(found.clock_ns, 3))
-        timeline = chrome_trace(record, design.kernel.top, profile.cycles, period_ns)
-        processes = tuple(process_rows(record, profile.cycles))
-        found = replace(found, processes=processes, timeline=timeline)
-    return replace(
-        found,
-        cycles=profile.cycles if profile.is_counted else None,
-        loops=tuple(loop_rows(profile)),
-        schedules=tuple(pipeline_rows(profile)),
-        fifos=tuple(fifo_rows(design, count.trace)),
-        diagnostics=(*count.diagnostics, *advice, *disagreements(design)),
-    )
+    def __init__(
+        self, design: Design, memory: MemoryModel, work_dir: Path, calls: Sequence[Call] = ()
+    ) -> None:
+        """With calls, the figures are the slowest one's. Without, data takes its worst course."""
+        self._design, self._memory, self._work_dir = design, memory, work_dir
+        with job_threads(1) as pool:  # counting mostly waits for a compiler
+            self._uncounted = pool.submit(without_counting, design)
+            self._count = count_cycles(design, memory, work_dir, calls)
+        self._profile = profile_of(design, self._count.finished)
+
+    def figures(self) -> Estimate:
+        """Its diagnostics say what the cycles rest on, or why there are none."""
+        design, count, profile = self._design, self._count, self._profile
+        found = self._uncounted.result()
+        if count.finished and (record := count.finished.record):
+            period_ns = max(design.target.clock_ns, round(found.clock_ns, 3))
+            timeline = chrome_trace(record, design.kernel.top, profile.cycles, period_ns)
+            processes = tuple(process_rows(record, profile.cycles))
+            found = replace(found, processes=processes, timeline=timeline)
+        return replace(
+            found,
+            cycles=profile.cycles if profile.is_counted else None,
+            loops=tuple(loop_rows(profile)),
+            schedules=tuple(pipeline_rows(profile)),
+            fifos=tuple(fifo_rows(design, count.trace)),
+            diagnostics=count.diagnostics,
+        )
+
+    def advice(
+        self, conditions: Conditions | None = None, tries: int | None = None
+    ) -> list[Diagnostic]:
+        """With `conditions`, edits are tried: at most `tries`, or within a fixed amount of work."""
+        count, profile, offers = self._count, self._profile, None
+        if conditions:
+            base = Variant(conditions, self._design, self._work_dir)
+            base.count, base.profile = count, profile
+            offers = Offers(base, tries)
+        advice = advise(profile, self._memory, count.model, count.finished, offers)
+        return [*advice, *disagreements(self._design)]
+
+
+def estimate(design: Design, memory: MemoryModel, work_dir: Path, *calls: Call) -> Estimate:
+    """The figures, with advice that has not been tried."""
+    estimator = Estimator(design, memory, work_dir, calls)
+    found = estimator.figures()
+    return replace(found, diagnostics=(*found.diagnostics, *estimator.advice()))
 
 
 def without_counting(design: Design) -> Estimate:

@@ -33,13 +33,12 @@ def count_cycles(
     design: Design,
     memory: MemoryModel,
     folder: Path,
-    call: Call | None,
-    earlier: Sequence[Call] = (),
+    calls: Sequence[Call] = (),
     work_limit: int | None = None,
 ) -> Count:
     """Build the design's timing program in `folder`, and run it."""
-    model = Model(design, memory, folder, call, earlier)
-    if call is None and (port := _endless_input(design)):
+    model = Model(design, memory, folder, calls)
+    if not calls and (port := _endless_input(design)):
         message = (
             f"the latency is unknown: the design runs for as long as `{port.memory.name}` has words"
         )
@@ -50,8 +49,8 @@ def count_cycles(
         return Count(model, None, (_about(loop, "note", "latency", message, _NEEDS_DATA),))
     trace, guessed = model.run_slowest(work_limit or WORK_LIMIT), model.slice.guessed
 
-    if trace.ending == "limit" and call is not None and model.slice.reads_data:
-        count = count_cycles(design, memory, folder / "worst", None, (), work_limit)
+    if trace.ending == "limit" and calls and model.slice.reads_data:
+        count = count_cycles(design, memory, folder / "worst", (), work_limit)
         hint = "Following this much data is past the estimate's limit; cosim counts the cycles."
         notes = (replace(d, hint=hint) if d.code == "latency" else d for d in count.diagnostics)
         return replace(count, diagnostics=tuple(notes))
@@ -78,7 +77,7 @@ def count_cycles(
     if trace.ending == "deadlock":
         return Count(model, trace, (explain_deadlock(design, model, trace),))
     loop = _running_loop(design, trace)
-    if call is None and loop and any(map(_reads_a_port, effects(design.body))):
+    if not calls and loop and any(map(_reads_a_port, effects(design.body))):
         message = f"the latency is unknown: loop `{loop.name}` runs for as long as input comes"
         hint = "To be simulated, a call must end: give the loop a count of words."
         return Count(model, None, (_about(loop, "note", "latency", message, hint),))

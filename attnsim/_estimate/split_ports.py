@@ -25,7 +25,7 @@ def split_port_extras(design: Design) -> Iterator[tuple[Site, str, Price]]:
             yield site, "adapters", {key: more * amount for key, amount in price.items()}
     for pool in (pool for module in design.netlist.top.tree() for pool in module.pools.values()):
         size = pool.size
-        for schedule in pool.seats:
+        for schedule in (design.schedules[block] for block in pool.seats):
             if schedule.loop and (ii := reported_ii(schedule)) < (schedule.ii or 1):
                 users = sum(op.lanes for op, unit in schedule.units.items() if unit == pool.unit)
                 more = max(0, -(-users // ii) - size)

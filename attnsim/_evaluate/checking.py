@@ -55,28 +55,23 @@ class Checker:
     """Draws a run's stimuli, and judges what each stage makes of every one of them."""
 
     def __init__(
-        self,
-        session: Session,
-        workload: Workload,
-        binding: Binding,
-        arguments: Sequence[Argument],
-        digest: str,
-        kernel: Kernel | None = None,
+        self, session: Session, workload: Workload, binding: Binding, design: Kernel | Rtl
     ) -> None:
-        """With the `kernel`, a failure is traced to its variables."""
-        self._session, self._arguments = session, arguments
+        """The design's digest gives the seed. A failure of C++ is traced to its variables."""
+        self._session, self._arguments = session, design.arguments
         options, report = session.options, session.report
         if "cosim" in options.stages:
             hint = "Pass `--stages estimate,csim` to check C++, and cosimulate a smaller size."
             workload.require_room_for("cosim", hint)
         self._chosen = () if "all" in options.cases else options.cases
         constants = [e.value for entries in binding.arguments.values() for e in entries if e.value]
-        digest += "".join(f" {value}" for value in constants)  # these, too, could hold answers
+        # These, too, could hold answers.
+        digest = "".join([design.digest, *(f" {value}" for value in constants)])
         report.seed = seed_from(digest) if options.seed is None else options.seed
         only = self._chosen[0] if len(self._chosen) == 1 else None
-        self.trial = Trial(workload, arguments, binding, seed=report.seed, case=only)
+        self.trial = Trial(workload, design.arguments, binding, seed=report.seed, case=only)
         report.format = self.trial.format
-        self.diagnosis = Diagnosis(session, kernel, self.trial) if kernel else None
+        self.diagnosis = None if isinstance(design, Rtl) else Diagnosis(session, design, self.trial)
 
     def prepare(self) -> list[Call]:
         """Draw the stimuli, and start on the golden answers while the kernel runs."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from attnsim._compiler import Design, Dump, Kernel
 from attnsim._core import OutputFolder, UsageError
 from attnsim._evaluate import artifacts, figures, hls
+from attnsim._evaluate.costing import Costing
 from attnsim._evaluate.inputs import open_inputs
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings
@@ -25,9 +26,10 @@ def write_folder(session: Session, dump_dir: Path | None = None) -> None:
             design = _schedule_and_dump(session, settings, kernel, dump_dir)
         else:
             design = hls.schedule(session, settings, kernel)
-        if fault := hls.estimate(session, settings, design):
-            session.note(replace(each, severity="warning") for each in fault.diagnostics)
-        hls.write_rtl(session, settings, design, session.artifacts)
+        with Costing(session, settings) as costing:
+            if fault := costing.estimate(design):
+                session.note(replace(each, severity="warning") for each in fault.diagnostics)
+            hls.write_rtl(session, settings, design, session.artifacts)
 
 
 def _schedule_and_dump(session: Session, settings: Settings, kernel: Kernel, path: Path) -> Design:

@@ -11,11 +11,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attnsim import _compiler, _estimate, _simulate, _workloads
+from attnsim import _compiler, _simulate, _workloads
 from attnsim._compiler import Kernel, parse
 from attnsim._core import Call, KernelError, MemoryModel, Outcome, Progress, Rtl, Sources, staged
 from attnsim._evaluate import artifacts, figures, ranking, results
-from attnsim._evaluate.conditions import conditions_of
+from attnsim._evaluate.costing import Costing
 from attnsim._evaluate.preload import preload
 from attnsim._evaluate.session import Session
 from attnsim._evaluate.settings import Settings, binding_text, hls_settings
@@ -45,14 +45,15 @@ def run(session: Session, sources: Sources | None = None) -> None:
     settings, kernel = read(session, sources)
     if session.out and {"cosim", "synth"} & set(session.options.stages):
         artifacts.claim_verilog(session.out, "rtl", kernel.top)
+    costing = Costing(session, settings)
     if testbench := judging_testbench(
         session, settings.testbench, settings.workload, settings.binding, kernel
     ):
         from attnsim._evaluate.testbench import TestbenchChecker
 
         own_checker = TestbenchChecker(session, kernel, settings.sources, testbench)
-        with figures.deriving(session, settings.device, None):
-            _Stages(session, settings, kernel).run_testbench(own_checker)
+        with figures.deriving(session, settings.device, None), costing:
+            _Stages(session, settings, kernel, costing).run_testbench(own_checker)
         return
     if results.recall(
         session,
@@ -68,16 +69,15 @@ def run(session: Session, sources: Sources | None = None) -> None:
     if session.options.simulates:
         from attnsim._evaluate.checking import Checker  # numpy takes 0.1 s to import
 
-        workload, binding = settings.workload, settings.binding
-        checker = Checker(session, workload, binding, kernel.arguments, kernel.digest, kernel)
+        checker = Checker(session, settings.workload, settings.binding, kernel)
         ranking.name_board(session, checker.trial, settings.target)
     trial = checker.trial if checker else None
     if trial is None and session.report.benchmark:
         with suppress(KernelError):  # costing needs no binding; only the roofline does
             trial = _workloads.Trial(settings.workload, kernel.arguments, settings.binding)
             session.report.format = trial.format
-    with figures.deriving(session, settings.device, trial):
-        _Stages(session, settings, kernel).run(checker)
+    with figures.deriving(session, settings.device, trial), costing:
+        _Stages(session, settings, kernel, costing).run(checker)
 
 
 def read(session: Session, sources: Sources | None = None) -> tuple[Settings, Kernel]:
@@ -119,23 +119,6 @@ def schedule(
     return design
 
 
-def estimate(
-    session: Session, settings: Settings, design: Design, calls: Sequence[Call] = ()
-) -> KernelError | None:
-    """With calls, the slowest one's real trips are counted. Returns why it never ends, if so."""
-
-    call, tries = calls[-1] if calls else None, session.options.tries
-    with session.stage("estimate", "counting cycles and resources") as folder:
-        fixed = conditions_of(session, settings, design.kernel, calls)
-        found = _estimate.estimate(design, fixed.memory, folder, call, calls[:-1], fixed, tries)
-    figures.record_estimate(session.report, found)
-    if found.timeline:
-        (session.artifacts / artifacts.TIMELINE_FILE).write_bytes(found.timeline)
-    session.note(each for each in found.diagnostics if each.severity != "error")
-    errors = (each for each in found.diagnostics if each.severity == "error")
-    return next(map(KernelError.of, errors), None)
-
-
 def write_rtl(session: Session, settings: Settings, design: Design, folder: Path) -> Rtl:
     """The Verilog, and beside it all that `attnsim run` needs to judge the folder."""
 
@@ -171,8 +154,10 @@ def _unless_endless(native_run: Future[list[Outcome]] | None) -> Iterator[None]:
 
 
 class _Stages:
-    def __init__(self, session: Session, settings: Settings, kernel: Kernel) -> None:
-        self.session, self.settings, self.kernel = session, settings, kernel
+    def __init__(
+        self, session: Session, settings: Settings, kernel: Kernel, costing: Costing
+    ) -> None:
+        self.session, self.settings, self.kernel, self.costing = session, settings, kernel, costing
         self.options, self.report = session.options, session.report
         self.memory = settings.device.memory_model(settings.target.clock_ns)
 
@@ -248,12 +233,12 @@ class _Stages:
     def _estimate(self, design: Design, calls: Sequence[Call]) -> KernelError | None:
         """A kernel that cannot run the call is still costed. Returns what stopped it."""
         try:
-            return estimate(self.session, self.settings, design, calls)
+            return self.costing.estimate(design, calls)
         except KernelError as error:
             if not calls or isinstance(error, Cancelled):
                 raise
             with suppress(KernelError):
-                estimate(self.session, self.settings, design)
+                self.costing.estimate(design)
             return error
 
     def _judge_native(self, checker: Checker, run: Future[list[Outcome]]) -> list[Outcome] | None:

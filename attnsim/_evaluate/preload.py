@@ -33,4 +33,4 @@ def _load(*, binds: bool, simulates: bool, schedules: bool) -> Iterator[object]:
         yield _simulate.run_csim
     if schedules:
         yield _compiler.synthesise
-        yield _estimate.estimate
+        yield _estimate.Estimator

@@ -51,7 +51,9 @@ def run(session: Session) -> None:
     if results.recall(session, [content, lines, vitis], binding, workload, device, target):
         return
 
-    checker = Checker(session, workload, binding, rtl.arguments, content) if simulates else None
+    checker = None
+    if simulates:
+        checker = Checker(session, workload, binding, replace(rtl, digest=content))
     report.hbm_channels = design.m_axi_bundles
     if vitis:
         _record_vitis(report, vitis)

@@ -35,7 +35,7 @@ class Session:
         #: What is put here reaches `out` and the cache.
         self.artifacts = self.work_dir / "artifacts"
         self.artifacts.mkdir()
-        self.pool = Pool(4)
+        self.pool = Pool(5)
 
     @contextmanager
     def stage(self, name: str, detail: str | None = None) -> Iterator[Path]:
@@ -66,8 +66,11 @@ class Session:
         if self.out:
             self.out.protect(inputs)
 
-    def note(self, diagnostics: Iterable[Diagnostic]) -> None:
-        self.report.diagnostics = list(dict.fromkeys([*self.report.diagnostics, *diagnostics]))
+    def note(self, diagnostics: Iterable[Diagnostic], *, at: int | None = None) -> None:
+        """Add those that the report lacks: at its end, or after the first `at` that it has."""
+        known = self.report.diagnostics
+        at = len(known) if at is None else at
+        self.report.diagnostics = list(dict.fromkeys([*known[:at], *diagnostics, *known[at:]]))
 
     def keep_printed(self, stage: str, printed: str) -> None:
         """Put what the user's code has printed in the report, if it is anything."""

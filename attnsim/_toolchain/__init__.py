@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING
 from attnsim._core import lazy_face
 
 if TYPE_CHECKING:
-    from attnsim._toolchain.cache import cache_dir, cached_build, digest, drop_damaged_builds
+    from attnsim._toolchain.cache import (
+        cache_dir,
+        cached_build,
+        digest,
+        drop_damaged_builds,
+        optional_build,
+    )
     from attnsim._toolchain.folders import (
         is_complete,
         make_folder,
@@ -34,7 +40,7 @@ if TYPE_CHECKING:
     from attnsim._toolchain.repair import repair as repair_bundle
     from attnsim._toolchain.run import run_tool
     from attnsim._toolchain.sandbox import sandbox_problem
-    from attnsim._toolchain.threads import job_threads
+    from attnsim._toolchain.threads import cores, job_threads, side_by_side
     from attnsim._toolchain.tools import (
         BUNDLES,
         CORE,

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from attnsim._core import UsageError
@@ -60,10 +61,7 @@ def cached_build(
     Sandboxed tools can read the folder from then on, unless it is `private`, as a user's design is.
     Past `most` folders of this name, the least recently used go.
     """
-    key = digest([CHECKSUMS, toolchain_id(), *key_parts])[:20]
-    folder = cache_dir() / "builds"
-    make_folder(folder)
-    folder = folder.resolve() / f"{name}-{key}"
+    folder = _folder_for(name, key_parts)
     if not is_intact(folder):
         with locked(folder):
             if not is_intact(folder):
@@ -79,6 +77,24 @@ def cached_build(
     if not private:
         shared_builds.add(folder)
     return folder
+
+
+def optional_build(
+    name: str, key_parts: Sequence[object], build: Callable[[Path], None], *, most: int
+) -> Path | None:
+    """A private build that only saves time. None if the job would sooner have it made meanwhile."""
+    make = partial(cached_build, name, key_parts, build, private=True, most=most)
+    postpone = current_job().postpone
+    if postpone is None or is_intact(_folder_for(name, key_parts)):
+        return make()
+    postpone(make)
+    return None
+
+
+def _folder_for(name: str, key_parts: Iterable[object]) -> Path:
+    builds = cache_dir() / "builds"
+    make_folder(builds)
+    return builds.resolve() / f"{name}-{digest([CHECKSUMS, toolchain_id(), *key_parts])[:20]}"
 
 
 def drop_damaged_builds() -> list[str]:

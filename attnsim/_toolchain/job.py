@@ -28,6 +28,8 @@ class Job:
     limits: Limits = field(default_factory=Limits)
     #: A file that takes every tool's command line and messages.
     log: Path | None = None
+    #: Takes work that only later runs gain by, and does it on another thread.
+    postpone: Callable[[Callable[[], object]], None] | None = None
     #: What this process held before the job, and so is the caller's.
     resident_before: int = field(default_factory=resident_bytes)
 

@@ -77,9 +77,8 @@ def test_lanes_cost_what_copies_do_and_compute_the_same(tmp_path, body, options)
     ours, theirs = without_counting(wide), without_counting(copied)
     assert (ours.cycles_max, ours.clock_ns) == (theirs.cycles_max, theirs.clock_ns)
     assert vars(ours.resources) == pytest.approx(vars(theirs.resources), rel=0.03)
-    wide.spread_lanes()
-    assert lanes_of(wide) == 1
-    assert without_counting(wide) == ours
+    assert lanes_of(wide.without_lanes) == 1 < lanes_of(wide)
+    assert without_counting(wide.without_lanes) == ours
     check(tmp_path / "kernel.cpp", tmp_path / "run")
 
 
@@ -148,8 +147,8 @@ def test_many_lanes_may_miss_their_ii(tmp_path, rows, columns, lanes):
     assert vars(ours.resources) == pytest.approx(vars(theirs.resources), rel=0.03)
     advice = limit_of(pipeline_of(copied))
     assert limit_of(pipeline_of(wide)) == advice
-    wide.spread_lanes()
-    assert (without_counting(wide), limit_of(pipeline_of(wide))) == (ours, advice)
+    spread = wide.without_lanes
+    assert (without_counting(spread), limit_of(pipeline_of(spread))) == (ours, advice)
     check(tmp_path / "kernel.cpp", tmp_path / "run")
 
 

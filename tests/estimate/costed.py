@@ -30,7 +30,8 @@ def call_of(**arrays):
 
 
 def estimate_of(folder, source, call=None, defines=None, memory=HBM, **target):
-    return estimate(design_of(folder, source, defines, **target), memory, folder / "timing", call)
+    design = design_of(folder, source, defines, **target)
+    return estimate(design, memory, folder / "timing", *filter(None, [call]))
 
 
 def said(found, code):

@@ -62,14 +62,14 @@ def test_a_call_inherits_the_statics_and_carried_arguments_of_earlier_ones(tmp_p
     design, first = design_of(tmp_path, source, flow="ip"), call_of(out=ints(64))
     later = replace(first, carried=frozenset({"out"}))
     trips = [
-        estimate(design, HBM, tmp_path, call, earlier).loops[0].trip_count
-        for call, earlier in ((first, []), (first, [first]), (later, [first, later]))
+        estimate(design, HBM, tmp_path, *calls).loops[0].trip_count
+        for calls in ([first], [first, first], [first, later, later])
     ]
     assert trips == [13 + 7, 23 + 7, 33 + 21]
 
 
 def assert_skips_exactly(design, memory, folder):
-    model = Model(design, memory, folder, None)
+    model = Model(design, memory, folder)
     skipped, stepped = model.run(), model.run(mode="exact")
     assert skipped.ending == "done"
     assert (skipped.cycles, skipped.totals) == (stepped.cycles, stepped.totals)
@@ -106,7 +106,7 @@ def test_cosim_agrees_on_random_networks(tmp_path, seed):
 def test_a_trillion_cycles_take_little_work(tmp_path):
     def run(rounds):
         design = design_of(tmp_path, kernel_text("processes.cpp"), {"N": 60_000, "ROUNDS": rounds})
-        return Model(design, HBM, tmp_path, None).run()
+        return Model(design, HBM, tmp_path).run()
 
     short, longer, longest = run(10), run(11), run(4_000_000)
     assert longest.cycles == short.cycles + (4_000_000 - 10) * (longer.cycles - short.cycles)
@@ -125,9 +125,10 @@ BOUNDED = """
 
 def test_without_data_a_narrow_bound_gives_the_worst_case(tmp_path):
     design = design_of(tmp_path, BOUNDED, {"TYPE": "unsigned char"}, flow="ip")
-    worst, longest, shorter = (
-        estimate(design, HBM, tmp_path, n and call_of(x=ints(64), n=np.uint8(n), out=ints(64)))
-        for n in (None, 255, 55)
+    worst = estimate(design, HBM, tmp_path)
+    longest, shorter = (
+        estimate(design, HBM, tmp_path, call_of(x=ints(64), n=np.uint8(n), out=ints(64)))
+        for n in (255, 55)
     )
     assert worst.cycles == longest.cycles == shorter.cycles + 200
     assert said(worst, "latency").startswith(

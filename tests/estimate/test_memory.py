@@ -162,7 +162,7 @@ def test_skipping_is_exact_for_rivals(tmp_path):
     design = design_of(tmp_path, kernel_text("rivals.cpp"), {"N": 20_000})
     saved = []
     for memory in BOARDS:
-        model = Model(design, memory, tmp_path, None)
+        model = Model(design, memory, tmp_path)
         skipped, stepped = model.run(), model.run(mode="exact")
         assert (skipped.cycles, skipped.stalls) == (stepped.cycles, stepped.stalls)
         saved.append(skipped.work < stepped.work)

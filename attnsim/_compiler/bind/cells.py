@@ -67,7 +67,7 @@ class _Lister:
     ) -> None:
         self._rams, self._schedules, self._widths = netlist.rams, schedules, widths
         self._fifo_depth, self._module = fifo_depth, netlist.top
-        self._sites: dict[Schedule, Site] = {}
+        self._sites: dict[Block, Site] = {}
         #: For each memory, the places that drive it, by the pipeline or module that they are in.
         self.users: dict[Memory, dict[Hashable, list[_Use]]] = defaultdict(
             lambda: defaultdict(list)
@@ -112,7 +112,7 @@ class _Lister:
         return Controller(Site(loop.name, "loop", loop.where), counters=bits)
 
     def _block(self, schedule: Schedule, site: Site) -> Iterator[Cell]:
-        self._sites[schedule] = site
+        self._sites[schedule.block] = site
         logic: Counter[Unit] = Counter()
         for op, unit in schedule.units.items():
             if not unit.is_shared and (unit.lut or unit.dsp or op.kind == "core"):
@@ -135,13 +135,14 @@ class _Lister:
 
     def operators(self, pool: Pool) -> Iterator[Cell]:
         """Each operator is put down to the widest of the blocks that use it."""
-        users = sum(op.lanes for s in pool.seats for op, u in s.units.items() if u == pool.unit)
+        units = (self._schedules[block].units for block in pool.seats)
+        users = sum(op.lanes for each in units for op, unit in each.items() if unit == pool.unit)
         unclaimed = set(range(pool.size))
         turns = -(-users // len(unclaimed))
-        for schedule, seats in sorted(pool.seats.items(), key=lambda each: -len(each[1])):
+        for block, seats in sorted(pool.seats.items(), key=lambda each: -len(each[1])):
             if claimed := unclaimed.intersection(seats):
                 unclaimed -= claimed
-                yield Operators(self._sites[schedule], pool.unit, len(claimed), turns)
+                yield Operators(self._sites[block], pool.unit, len(claimed), turns)
 
     def storage(self, memory: Memory, holder: Site) -> Iterator[Cell]:
         site = site_of(memory) if memory.shape or memory.kind == "stream" else holder

@@ -71,7 +71,7 @@ class _Instantiator:
         self._readers: dict[Block, set[Block]] = defaultdict(set)
         for block, schedule in schedules.items():
             for home in schedule.imports.values():
-                self._readers[home.block].add(block)
+                self._readers[home].add(block)
 
     def fill(self, module: Module) -> None:
         calls = Counter(n.call.symbol for n in own_nodes(module.body) if isinstance(n, Invoke))

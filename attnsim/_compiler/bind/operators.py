@@ -81,7 +81,7 @@ class _Seater:
                 if not (count := self._need(node)[pool.unit]):
                     continue
                 if isinstance(node, Block):
-                    pool.seats.setdefault(self._schedules[node], range(taken, taken + count))
+                    pool.seats.setdefault(node, range(taken, taken + count))
                 for inner in sorted(self._bodies(node), key=lambda b: -self._most([b])[pool.unit]):
                     self._seat(inner, pool, taken)
                 taken += count

@@ -141,9 +141,7 @@ def _plan(
         addresses=1 if shares_address else memory.banks,
         ports=len(order),
         writers=len(order) if memory.is_external else max(1, len(writing)),
-        port_for={
-            (schedule, schedule.port[op]): order.index(port) for op, schedule, port in accesses
-        },
+        port_for={(each.block, each.port[op]): order.index(port) for op, each, port in accesses},
     )
     if not memory.is_external:
         _choose_blocks(ram, order, len(writing))

@@ -20,6 +20,7 @@ from attnsim._toolchain import (
     cached_build,
     current_job,
     explosion,
+    optional_build,
     run_tool,
     tool,
 )
@@ -158,7 +159,7 @@ def _compile(
 
 
 def _precompiled(split: Split, places: Places, flags: Sequence[str]) -> Path | None:
-    """The headers, kept by their text. None if one of the user's macros could touch them."""
+    """The headers, kept by their text. None if they are new, or a user's macro could touch them."""
     text = split.headers.encode(errors="surrogateescape")
 
     def build(folder: Path) -> None:
@@ -168,7 +169,8 @@ def _precompiled(split: Split, places: Places, flags: Sequence[str]) -> Path | N
         (folder / "words").write_text(vocabulary(split.headers), encoding="utf-8")
 
     key = [text, _DIALECT, _CXX, _PRECOMPILE, flags]
-    folder = cached_build("headers", key, build, private=True, most=_KEPT_HEADERS)
+    if not (folder := optional_build("headers", key, build, most=_KEPT_HEADERS)):
+        return None
     words = (folder / "words").read_text(encoding="utf-8")
     return None if any(f" {name} " in words for name in split.macros) else folder / "pch"
 

@@ -46,4 +46,5 @@ def split_headers(text: str, user_files: Container[str]) -> Split | None:
 
 def vocabulary(headers: str) -> str:
     """Every word of the text, each between two spaces."""
-    return f" {' '.join(sorted(set(_WORD.findall(headers))))} "
+    chunks = " ".join(set(headers.split()))  # most of them repeat
+    return f" {' '.join(sorted(set(_WORD.findall(chunks))))} "

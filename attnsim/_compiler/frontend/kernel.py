@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,6 +22,7 @@ from attnsim._compiler.frontend.tokens import Unit, tokenise
 from attnsim._compiler.frontend.top import choose_top
 from attnsim._compiler.vitis_rules import idioms
 from attnsim._core import Argument, Diagnostic, KernelError, Sources
+from attnsim._toolchain import side_by_side
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Kernel:
     doubts: tuple[Diagnostic, ...]
     #: The further flags that the sources needed, for whoever preprocesses them again.
     fallbacks: tuple[str, ...]
+    #: Of the preprocessed text, less the headers at each file's start, which are compiled once.
+    own_characters: int
 
     @cached_property
     def arguments(self) -> tuple[Argument, ...]:
@@ -68,10 +71,18 @@ def parse(sources: Sources, work_dir: Path) -> Kernel:
 def _parse(sources: Sources, work_dir: Path, fallbacks: tuple[str, ...]) -> Kernel:
     places = Places(sources.files[0])
     notes: list[Diagnostic] = []
-    units = [
-        tokenise(clang.preprocess(file, sources, work_dir, places, fallbacks), clang.is_c(file))
-        for file in sources.files
-    ]
+    folders = {file: work_dir / f"unit{number}" for number, file in enumerate(sources.files)}
+
+    def read(file: Path) -> Unit:
+        folders[file].mkdir(exist_ok=True)
+        text = clang.preprocess(file, sources, folders[file], places, fallbacks)
+        return tokenise(text, clang.is_c(file))
+
+    def compiled(texts: Iterable[str]) -> list[str]:
+        jobs = zip(units, texts, folders.values(), strict=True)
+        return side_by_side(lambda job: clang.compile_to_llvm(*job, places), jobs)
+
+    units = side_by_side(read, folders)
     outlines = [definitions(unit) for unit in units]
     for unit in units:
         places.add_user_files(unit.user_files)
@@ -80,15 +91,11 @@ def _parse(sources: Sources, work_dir: Path, fallbacks: tuple[str, ...]) -> Kern
         top = choose_top(everything, sources.top, places, notes)
     except KernelError:
         # A syntax error can hide the top, and is then the better thing to report.
-        for unit in units:
-            clang.compile_to_llvm(unit, unit.text, work_dir, places)
+        compiled(unit.text for unit in units)
         raise
 
     marker = Marker(top, sources.directives, places, notes)
-    texts = [
-        clang.compile_to_llvm(unit, marker.rewrite(unit, outline), work_dir, places)
-        for unit, outline in zip(units, outlines, strict=True)
-    ]
+    texts = compiled(map(marker.rewrite, units, outlines))
     marker.warn_of_unplaced_directives()
 
     text = link.ready_for_tasks(link.link_units(texts, places.main))
@@ -123,6 +130,7 @@ def _parse(sources: Sources, work_dir: Path, fallbacks: tuple[str, ...]) -> Kern
         diagnostics=tuple(dict.fromkeys(notes)),
         doubts=tuple(numbered_addresses(reached, bodies, debug)),
         fallbacks=fallbacks,
+        own_characters=sum(len(unit.text) - unit.tokens[0].start for unit in units if unit.tokens),
     )
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from enum import IntEnum
 from math import gcd
 from typing import NamedTuple
 
-from attnsim._compiler.ir.ops import Op, Value, walk
+from attnsim._compiler.ir.ops import Op, Value
 
 
 class Trust(IntEnum):
@@ -38,51 +37,67 @@ class Affine(NamedTuple):
         total = dict(self.terms)
         for atom, coefficient in other.terms:
             total[atom] = total.get(atom, 0) + scale * coefficient
-        return Affine(_ordered(total.items()), constant)
+        terms = [term for term in total.items() if term[1]]
+        return Affine(tuple(sorted(terms, key=_age) if terms[1:] else terms), constant)
 
     def times(self, scale: int) -> Affine:
-        return Affine().plus(self, scale)
+        terms = [(atom, scale * coefficient) for atom, coefficient in self.terms if scale]
+        return Affine(tuple(terms), scale * self.constant)
 
     def coefficient(self, atom: Op) -> int:
         return next((c for a, c in self.terms if a is atom), 0)
 
     def bounds(self) -> tuple[int, int]:
-        lo = self.constant + sum(c * (a.lo if c > 0 else a.hi) for a, c in self.terms)
-        hi = self.constant + sum(c * (a.hi if c > 0 else a.lo) for a, c in self.terms)
+        lo = hi = self.constant
+        for atom, coefficient in self.terms:
+            lo += coefficient * (atom.lo if coefficient > 0 else atom.hi)
+            hi += coefficient * (atom.hi if coefficient > 0 else atom.lo)
         return lo, hi
 
     def stride(self) -> int:
         """What every change in the value is a multiple of; 0 for a constant."""
-        return gcd(*(coefficient for _, coefficient in self.terms))
+        return gcd(*[coefficient for _, coefficient in self.terms])
 
     def divide(self, divisor: int) -> tuple[Affine, Affine]:
         """`self = quotient * divisor + rest`, where the least `rest` is in [0, divisor)."""
-        whole = tuple((a, c // divisor) for a, c in self.terms if c % divisor == 0)
-        rest = Affine(tuple(term for term in self.terms if term[1] % divisor), self.constant)
-        carry = rest.bounds()[0] // divisor
-        return Affine(whole, carry), Affine(rest.terms, rest.constant - carry * divisor)
+        whole, rest, least = [], [], self.constant
+        for atom, coefficient in self.terms:
+            if coefficient % divisor:
+                rest.append((atom, coefficient))
+                least += coefficient * (atom.lo if coefficient > 0 else atom.hi)
+            else:
+                whole.append((atom, coefficient // divisor))
+        carry = least // divisor
+        return Affine(tuple(whole), carry), Affine(tuple(rest), self.constant - carry * divisor)
 
 
-def _ordered(terms: Iterable[tuple[Op, int]]) -> Terms:
-    return tuple(sorted((t for t in terms if t[1]), key=lambda t: (t[0].born, t[0].serial)))
+def _age(term: tuple[Op, int]) -> tuple[int, int]:
+    return term[0].born, term[0].serial
 
 
 def affine(value: Value, trust: Trust = Trust.PROMISES) -> Affine:
     """The value as a constant plus multiples of other values."""
     if isinstance(value, int):
         return Affine((), value)
-    if value.forms is None or trust not in value.forms:
-
-        def is_open(op: Op) -> bool:
-            return (op.forms is None or trust not in op.forms) and _is_linear(op, trust)
-
-        for op in walk([value], enter=is_open):
-            if op.forms is None:
-                op.forms = {}
-            if trust not in op.forms:
-                op.forms[trust] = _form(op, trust)
-    assert value.forms is not None
-    return value.forms[trust]
+    if value.forms and (known := value.forms.get(trust)):
+        return known
+    pending = [value]
+    while True:
+        op = pending[-1]
+        forms = []
+        for argument in op.args if _is_linear(op, trust) else ():
+            if isinstance(argument, int):
+                forms.append(Affine((), argument))
+            elif argument.forms and trust in argument.forms:
+                forms.append(argument.forms[trust])
+            else:
+                pending.append(argument)
+                break
+        else:
+            op.forms = op.forms or {}
+            form = op.forms[trust] = _form(op, forms)
+            if pending.pop() is value:
+                return form
 
 
 def _is_linear(op: Op, trust: Trust) -> bool:
@@ -93,10 +108,11 @@ def _is_linear(op: Op, trust: Trust) -> bool:
     return op.kind in ("add", "sub") or (op.kind == "within" and trust >= Trust.PROMISES)
 
 
-def _form(op: Op, trust: Trust) -> Affine:
-    if not _is_linear(op, trust):
+def _form(op: Op, operands: list[Affine]) -> Affine:
+    """With no `operands`, the operation is an atom."""
+    if not operands:
         return Affine(((op, 1),))
-    first, *others = (affine(argument, trust) for argument in op.args)
+    first, *others = operands
     if op.kind in ("add", "sub"):
         return first.plus(others[0], 1 if op.kind == "add" else -1)
     if others:

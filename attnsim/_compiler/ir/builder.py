@@ -70,6 +70,7 @@ class Builder:
         span = range_of(bits, target.signed and kind == "load") if bits else (0, 0)
         op = Op(kind, args, *span, detail=detail, target=target, where=self.values.where)
         self._block.effects.append(op)
+        self.values.effects_made += 1
         return op
 
     def load(self, memory: Memory, index: Value, when: Value) -> Value:

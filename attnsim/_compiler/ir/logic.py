@@ -27,8 +27,14 @@ class Logic:
     def __init__(self) -> None:
         #: Given to the operations made next.
         self.where: Location | None = None
+        #: The effects that builders have made with these values.
+        self.effects_made = 0
         self._made: dict[tuple[str, tuple[Value, ...], Detail], Op] = {}
         self._parts: dict[tuple[Op, Facts, bool], Value] = {}
+
+    @property
+    def operations_made(self) -> int:
+        return len(self._made) + self.effects_made
 
     def make(
         self, kind: Kind, args: tuple[Value, ...], lo: int, hi: int, detail: Detail = None

@@ -32,8 +32,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
+from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from attnsim._compiler.frontend.places import Location
@@ -101,8 +102,11 @@ class Op:
 
     __slots__ = (
         *("args", "bank_step", "banks", "binding", "born", "detail", "facts", "forms", "hi"),
-        *("index", "kind", "lanes", "lo", "name", "rotation", "serial", "target", "where"),
+        *("index", "is_pure", "kind", "lanes", "lo", "memory", "name", "rotation", "serial"),
+        *("target", "where"),
     )
+    #: The `target` of an effect. No other operation has it.
+    memory: Memory
 
     def __init__(
         self,
@@ -117,6 +121,10 @@ class Op:
     ) -> None:
         self.kind, self.args, self.lo, self.hi = kind, args, lo, hi
         self.detail, self.target, self.where = detail, target, where
+        if target is not None:
+            self.memory = target
+        #: Whether the result is computed from the arguments alone.
+        self.is_pure = target is None and bool(args) and kind != "parameter"
         self.serial = next(_serials)
         born, lanes = LANE_BORN, hi + 1 if kind == "lane" else 1
         for argument in args:
@@ -144,11 +152,6 @@ class Op:
         self.rotation: tuple[tuple[Value, int], ...] = ()
         self.forms: dict[int, Affine] | None = None
         self.facts: Facts | None = None
-
-    @property
-    def memory(self) -> Memory:
-        assert self.target is not None
-        return self.target
 
     @property
     def wrap(self) -> Wrap:
@@ -208,6 +211,7 @@ def bounds(value: Value) -> tuple[int, int]:
     return (value, value) if isinstance(value, int) else (value.lo, value.hi)
 
 
+@cache
 def range_of(bits: int, signed: bool) -> tuple[int, int]:
     """The least and the greatest value of an integer type."""
     return (-(1 << bits - 1), (1 << bits - 1) - 1) if signed else (0, (1 << bits) - 1)
@@ -241,9 +245,7 @@ def is_lane_number(value: Value) -> bool:
     return isinstance(value, Op) and value.born == LANE_BORN
 
 
-def is_pure(op: Op) -> bool:
-    """Whether the result is computed from the arguments alone."""
-    return op.target is None and bool(op.args) and op.kind != "parameter"
+is_pure: Callable[[Op], bool] = attrgetter("is_pure")
 
 
 def is_wiring(op: Op) -> bool:

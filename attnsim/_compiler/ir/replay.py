@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from attnsim._compiler.ir.builder import Builder
-from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds, is_pure, walk
+from attnsim._compiler.ir.ops import Op, Value, bits_for, bounds
 from attnsim._compiler.ir.patterns import is_index
 from attnsim._compiler.ir.regions import Arm, Block, Dataflow, Invoke, Level, Loop, Node, Task
 from attnsim._compiler.ir.storage import Memory
@@ -30,11 +30,11 @@ def reading(counter: Op) -> Value:
 
 def _is_as_opaque(copy: Value, op: Op) -> bool:
     """Whether folding sees no more in a copy than in its original: only a kind and a range."""
-    if isinstance(copy, int) or (copy.kind, copy.lo, copy.hi) != (op.kind, op.lo, op.hi):
+    if isinstance(copy, int) or copy.kind != op.kind or copy.lo != op.lo or copy.hi != op.hi:
         return False
     if copy.kind == "mul":
         return isinstance(copy.args[1], Op) and not is_index(copy)
-    return copy.kind == "core" or not is_pure(copy)
+    return copy.kind == "core" or not copy.is_pure
 
 
 class Replay:
@@ -59,23 +59,41 @@ class Replay:
         if isinstance(value, int):
             return value
         copies = self._copies
-        if value not in copies:
-            for op in walk([value], copies):
-                if is_pure(op):
-                    copies[op] = self.rebuild(op, [copies.get(a, a) for a in op.args])
+        if value in copies:
+            return copies[value]
+        # This is `walk`, written out because every pass spends most of its time here.
+        pending = [value]
+        while pending:
+            op = pending.pop()
+            if op in copies:
+                continue
+            if not op.is_pure:
+                copies[op] = op
+                self._originals.setdefault(op, op)
+                continue
+            args, missing = [], []
+            for argument in op.args:
+                if argument in copies:
+                    args.append(copies[argument])
+                elif isinstance(argument, int):
+                    args.append(argument)
                 else:
-                    copies[op] = op
-                    self._originals.setdefault(op, op)
+                    missing.append(argument)
+            if missing:
+                pending += (op, *reversed(missing))
+            else:
+                copies[op] = self.rebuild(op, args)
         return copies[value]
 
     def rebuild(self, op: Op, args: list[Value]) -> Value:
         originals = self._originals
-        is_alike = True
-        for old, new in zip(op.args, args, strict=True):
-            if originals.get(new) is not old and isinstance(old, Op):
-                is_alike = False
+        is_alike = is_same = True
+        for position, old in enumerate(op.args):
+            if isinstance(old, Op):
+                is_same &= args[position] is old
+                is_alike &= originals.get(args[position]) is old
         remake = self.values.copy if is_alike else self.values.rebuild
-        copy = op if tuple(args) == op.args else remake(op, args)
+        copy = op if is_same else remake(op, args)
         if is_alike or _is_as_opaque(copy, op):
             originals.setdefault(copy, op)
         return copy
@@ -127,7 +145,8 @@ class Replay:
                 self.guarded(node, self.values.both(when, self.value(node.guard)))
 
     def effect(self, op: Op, when: Value) -> None:
-        when = self.values.both(when, self.value(op.predicate))
+        if op.predicate != 1:
+            when = self.values.both(when, self.value(op.predicate))
         if when == 0:
             self.assign(op, 0)
             return

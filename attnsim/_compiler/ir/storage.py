@@ -160,11 +160,13 @@ class Memory:
 
     def channel_of(self, bank: int) -> int:
         """The first of the banks that make one wide word with this one."""
+        if self.reshaped_banks == 1 or self.is_registers:
+            return bank
         channel, weight = bank, 1
         for _, split in sorted(self.partitions.items(), reverse=True):
             channel -= split.reshaped * (bank // weight % split.factor) * weight
             weight *= split.factor
-        return bank if self.is_registers else channel
+        return channel
 
     @property
     def bank_shape(self) -> tuple[int, ...]:

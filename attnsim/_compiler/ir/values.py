@@ -7,7 +7,7 @@ from itertools import groupby
 from math import gcd
 from typing import Any
 
-from attnsim._compiler.ir.affine import Affine, Trust, affine
+from attnsim._compiler.ir.affine import Affine, Terms, Trust, affine
 from attnsim._compiler.ir.facts import implies, is_flag
 from attnsim._compiler.ir.logic import Logic
 from attnsim._compiler.ir.ops import Op, Value, Wrap, bounds, range_of
@@ -34,6 +34,11 @@ _COMMUTING_CORES = ("_add", "_mul")
 
 class Values(Logic):
     """Makes pure operations. It folds them, and gives equal ones as one object."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._splits: dict[tuple[Op, int, Trust], tuple[Value, Value]] = {}
+        self._sums: dict[Terms, Value] = {}
 
     def rebuild(self, op: Op, args: Sequence[Value]) -> Value:
         """The same operation on other arguments."""
@@ -67,10 +72,11 @@ class Values(Logic):
         if isinstance(b, int):
             if isinstance(a, int) or b == 0:
                 return a + b if isinstance(a, int) else a
-            if inner := with_constant(a, "add"):
-                return self.add(inner[0], inner[1] + b)
-        (a_lo, a_hi), (b_lo, b_hi) = bounds(a), bounds(b)
-        return self.make("add", (a, b), a_lo + b_lo, a_hi + b_hi)
+            if a.kind == "add" and isinstance(a.args[1], int):
+                return self.add(a.args[0], a.args[1] + b)
+            return self.make("add", (a, b), a.lo + b, a.hi + b)
+        assert isinstance(a, Op)
+        return self.make("add", (a, b), a.lo + b.lo, a.hi + b.hi)
 
     def sub(self, a: Value, b: Value) -> Value:
         if isinstance(b, int):
@@ -120,6 +126,13 @@ class Values(Logic):
         """Quotient and remainder of a value that is not negative, with no divider if it can."""
         if divisor == 1:
             return value, 0
+        if isinstance(value, int):
+            return divmod(value, divisor)
+        if (key := (value, divisor, trust)) not in self._splits:
+            self._splits[key] = self._split(value, divisor, trust)
+        return self._splits[key]
+
+    def _split(self, value: Value, divisor: int, trust: Trust) -> tuple[Value, Value]:
         for level in dict.fromkeys((min(trust, Trust.NO_OVERFLOW), trust)):
             quotient, rest = affine(value, level).divide(divisor)
             if rest.bounds()[1] < divisor:
@@ -136,11 +149,13 @@ class Values(Logic):
         return self.add(whole, carry), self.make("rem", (value, divisor), 0, divisor - 1)
 
     def linear(self, form: Affine) -> Value:
-        total: Value = 0
-        for atom, coefficient in form.terms:
-            step = self.add if coefficient > 0 else self.sub
-            total = step(total, self.mul(atom, abs(coefficient)))
-        return self.add(total, form.constant)
+        if form.terms not in self._sums:  # the copies of an unrolled access differ in the constant
+            total: Value = 0
+            for atom, coefficient in form.terms:
+                step = self.add if coefficient > 0 else self.sub
+                total = step(total, self.mul(atom, abs(coefficient)))
+            self._sums[form.terms] = total
+        return self.add(self._sums[form.terms], form.constant)
 
     def _places(self, count: Value) -> Value:
         """A shift's count is never negative, but rebuilding it can loosen its range."""
@@ -150,10 +165,11 @@ class Values(Logic):
     def shl(self, a: Value, b: Value) -> Value:
         b = self._places(b)
         if isinstance(b, int):
-            if b == 0:
-                return a
+            if b == 0 or isinstance(a, int):
+                return a << b if isinstance(a, int) else a
             if inner := with_constant(a, "shl"):
                 return self.shl(inner[0], inner[1] + b)
+            return self.make("shl", (a, b), a.lo << b, a.hi << b)
         corners = [x << y for x in bounds(a) for y in bounds(b)]
         return self.make("shl", (a, b), min(corners), max(corners))
 

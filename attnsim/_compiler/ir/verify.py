@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from attnsim._compiler.frontend.places import Location, place_of
 from attnsim._compiler.ir.facts import is_flag
-from attnsim._compiler.ir.ops import HELD, Op, Value, walk
+from attnsim._compiler.ir.ops import HELD, Op, Value
 from attnsim._compiler.ir.regions import Block, If, Invoke, Loop, Node, Task, control_values
 from attnsim._core import InternalError
 
@@ -56,18 +56,27 @@ class _Verifier:
         for op in block.effects:
             if op.target is None or op in known:
                 yield f"`{op.kind}` is no effect, or stands in two places", op.where
-            if not is_flag(op.predicate):
+            if op.predicate != 1 and not is_flag(op.predicate):
                 yield f"the predicate of a `{op.kind}` is not one bit", op.where
-            if not all(isinstance(value, int) or value in known for value in op.args):
-                yield from self._reads(op.args, op.where)
+            if problem := self._fault_in(op.args):
+                yield problem, op.where
             known.add(op)
 
     def _reads(self, values: Sequence[Value], where: Location | None) -> Iterator[_Problem]:
-        for op in walk(values, self._known):
+        if problem := self._fault_in(values):
+            yield problem, where
+
+    def _fault_in(self, values: Sequence[Value]) -> str | None:
+        pending, known = list(values), self._known
+        while pending:
+            if isinstance(op := pending.pop(), int) or op in known:
+                continue
             if op.kind in HELD:
-                yield f"a {op.kind} is read outside its loop or call", where
-            elif op.target is not None:
-                yield f"the result of a `{op.kind}` of `{op.target.name}` is read before it", where
-            elif op.lo > op.hi:
-                yield f"a `{op.kind}` has an empty range", where
-            self._known.add(op)
+                return f"a {op.kind} is read outside its loop or call"
+            if op.target is not None:
+                return f"the result of a `{op.kind}` of `{op.target.name}` is read before it"
+            if op.lo > op.hi:
+                return f"a `{op.kind}` has an empty range"
+            known.add(op)
+            pending += op.args
+        return None

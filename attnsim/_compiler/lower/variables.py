@@ -250,7 +250,7 @@ def _merged(values: Values, old: Value, part: Value, piece: _Piece) -> Value:
     return values.or_(kept, values.shl(values.wrap(part, bits, False), shift))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Pointer:
     """A byte offset into the one of `targets` whose identity is `which`; 0 is null."""
 
@@ -265,7 +265,8 @@ class Pointer:
         return Pointer((variable,), variable.identity, 0)
 
     def moved(self, values: Values, distance: Value) -> Pointer:
-        return replace(self, offset=values.add(self.offset, distance)) if distance else self
+        offset = values.add(self.offset, distance)
+        return Pointer(self.targets, self.which, offset, self.counts_bytes)
 
     def _may_straddle(self, size: int) -> bool:
         if not self.counts_bytes or isinstance(self.offset, int):

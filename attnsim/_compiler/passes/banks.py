@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
+from functools import lru_cache
 from itertools import pairwise, product
 from math import gcd, prod
 from typing import NamedTuple
@@ -193,7 +194,8 @@ class Place(NamedTuple):
 
 def locate(values: Values, memory: Memory, index: Value, is_guess: bool = True) -> Place:
     """A guess may have any index, so shares a port only if its bank is sure to differ even then."""
-    last_word = memory.bank_words - 1
+    bank_shape = memory.bank_shape
+    last_word = prod(bank_shape) - 1
     if not memory.partitions:
         word = values.within(_by_rows(values, affine(index)), 0, last_word) if last_word > 0 else 0
         return Place(0, word, (0,))
@@ -201,8 +203,9 @@ def locate(values: Values, memory: Memory, index: Value, is_guess: bool = True) 
     address: Value = 0
     row: Value
     choices, rotation, only_rotates = [], [], True
+    weight = memory.banks
     for dimension, position in enumerate(indices_of(values, memory, index)):
-        factor, depth = memory.factor(dimension), memory.bank_shape[dimension]
+        factor, depth = memory.factor(dimension), bank_shape[dimension]
         is_cyclic = factor > 1 and memory.partitions[dimension].kind == "cyclic"
         form = affine(position)
         step = gcd(form.stride(), factor) if is_cyclic else 1
@@ -219,16 +222,23 @@ def locate(values: Values, memory: Memory, index: Value, is_guess: bool = True) 
         fixed: tuple[Value, int] = (-1, lo) if lo == hi else (digit, 0)
         rotation.append((shared, form.constant % factor) if rotates else fixed)
         only_rotates &= rotates or lo == hi
-        weight = prod(memory.factor(inner) for inner in range(dimension + 1, len(memory.shape)))
-        digits = range(max(lo, 0), min(hi, factor - 1) + 1)
-        choices.append([weight * d for d in digits if (d - form.constant) % step == 0] or [0])
+        weight //= factor
+        first = max(lo, 0) + (form.constant - max(lo, 0)) % step
+        digits = range(weight * first, weight * min(hi, factor - 1) + 1, weight * step)
+        choices.append(digits or range(1))
         bank = values.add(values.mul(bank, factor), digit)
         address = values.add(values.mul(address, depth), row)
-    banks = tuple(map(sum, product(*choices)))
+    banks = _sums(*choices)
     address = values.within(_by_rows(values, affine(address)), 0, last_word)
     if len(banks) == 1:
         return Place(banks[0], address, banks)
     return Place(bank, address, banks, tuple(rotation) if only_rotates or not is_guess else ())
+
+
+@lru_cache(maxsize=256)
+def _sums(*choices: range) -> tuple[int, ...]:
+    """Many accesses may each reach the same thousands of banks."""
+    return tuple(map(sum, product(*choices)))
 
 
 def _by_rows(values: Values, address: Affine) -> Value:

@@ -59,7 +59,7 @@ def _drop_stores(body: list[Node], roms: Mapping[Memory, Memory]) -> None:
     for block, _ in _blocks(body, ()):
         block.effects = [op for op in block.effects if op.kind != "store" or op.memory not in roms]
     for op in effects(body):
-        op.target = roms.get(op.memory, op.memory)
+        op.target = op.memory = roms.get(op.memory, op.memory)
     for loop in loops(body):
         loop.locals = [memory for memory in loop.locals if memory not in roms]
 

@@ -63,7 +63,7 @@ class Dependences:
 
     def __init__(self, schedule: Schedule) -> None:
         self._loop: Loop | None = schedule.loop
-        self._effects = [op for op in schedule.ops if op.target is not None]
+        self._effects = schedule.effects
         self._position = {op: i for i, op in enumerate(self._effects)}
         self._distances: dict[Hashable, int | None] = {}
         self._spans: dict[Op, Span] = {}

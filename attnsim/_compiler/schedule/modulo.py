@@ -52,6 +52,7 @@ def fill_in(
         other = replace(schedule, start={})
         Scheduler(other, costs, allocation).run(not keeps_ii, fork)
         schedule.other_policy = OtherPolicy(other.ii, other.critical_ns, fork[1].ii)
+        schedule.rounds = other.rounds
 
 
 class Scheduler:
@@ -118,7 +119,7 @@ class Scheduler:
         schedule = self._schedule
         least, crowd = port_demand(schedule.ops)
         limit = Limit("ports", crowd)
-        for turns in channels([op for op in schedule.ops if op.target is not None]):
+        for turns in channels(schedule.effects):
             if len(turns) > least:
                 least, limit = (
                     len(turns),
@@ -243,6 +244,9 @@ class Scheduler:
         units = self._schedule.units
         counts = Counter(pool_of(op, unit) for op, unit in units.items() if unit.is_shared)
         fewest = {name: -(-count // ii) for name, count in counts.items() if count > 1 and ii > 1}
+        # Sharing only lengthens a recurrence, and takes far longer to place.
+        if fewest and self._carried and (failure := self._settle(ii, self._allocation)):
+            return failure
         while fewest:
             if (failure := self._settle(ii, fewest | self._allocation)) is None:
                 return None
@@ -278,11 +282,13 @@ class Scheduler:
                 worst = max(stuck, key=lambda edge: short[edge] / edge.distance)
                 next_ii = ii - (-short[worst] // worst.distance)
                 break
+            worst = max(short, key=short.__getitem__)
+            if short in history[:-1]:  # the delay goes round a recurrence of several edges
+                short = {e: n for past in history[history.index(short) :] for e, n in past.items()}
+                break
             history.append(short)
             for edge, stages in short.items():
                 floors[edge.after] = max(floors.get(edge.after, 0), start[edge.after] + stages)
-        else:
-            worst = max(short, key=short.__getitem__)
         is_channel = worst.before.kind == worst.after.kind and worst.before.index is None
         is_channel |= worst.before.memory.kind == "stream"
         limit = Limit("channel" if is_channel else "recurrence", tuple(self._on_cycles((worst,))))
@@ -300,6 +306,7 @@ class Scheduler:
         )
         finish: dict[Op, _Time] = {}
         check_cancelled()
+        self._schedule.rounds += 1
         for op in self._schedule.ops:
             arrival = (floors[op], 0.0) if op in floors else (0, 0.0)
             for edge in into.get(op, ()):

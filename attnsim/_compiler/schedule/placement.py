@@ -61,7 +61,8 @@ class _Placer:
                 schedule.operands[op] = sources(op.args)
                 (homes if op.target is None else self._effect_homes)[op] = schedule
             elif is_pure(op) or op.target is not None:
-                home = schedule.imports[op] = homes.get(op) or self._effect_homes[op]
+                home = homes.get(op) or self._effect_homes[op]
+                schedule.imports[op] = home.block
                 home.exports.add(op)
 
 

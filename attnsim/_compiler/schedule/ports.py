@@ -64,11 +64,20 @@ def ports_for(op: Op) -> Sequence[int]:
 
 def users_of_banks(accesses: Iterable[Op]) -> Iterable[tuple[Op, ...]]:
     """The accesses that may reach each bank, once for all the banks that have the same."""
-    users: dict[tuple[Memory | None, int], list[Op]] = defaultdict(list)
+    alike: dict[tuple[Memory, tuple[int, ...]], list[Op]] = defaultdict(list)
+    position: dict[Op, int] = {}
     for op in accesses:
-        for bank in op.banks:
-            users[op.target, bank].append(op)
-    return dict.fromkeys(map(tuple, users.values()))
+        alike[op.memory, op.banks].append(op)
+        position[op] = len(position)
+    groups = list(alike.values())
+    reached_by: dict[tuple[Memory, int], list[int]] = defaultdict(list)
+    for number, (memory, banks) in enumerate(alike):
+        for bank in banks:
+            reached_by[memory, bank].append(number)
+    return [
+        tuple(sorted(chain(*map(groups.__getitem__, numbers)), key=position.__getitem__))
+        for numbers in dict.fromkeys(map(tuple, reached_by.values()))
+    ]
 
 
 def port_demand(ops: Sequence[Op], stop_past: float = inf) -> tuple[int, tuple[Op, ...]]:
@@ -182,21 +191,32 @@ class Reservations:
 
     def take_first(self, op: Op, unit: str, earliest: int) -> int | None:
         """Take the first stage that is free, if any is. Nothing may have been moved yet."""
-        if op in self._groups:
-            banks = (op.kind, *self._groups[op])
-            stages = self._stages_for_access(op, banks, earliest)
-        elif unit in self._unit_limits:
-            stages = self._open_stages(unit, earliest)
-        else:
+        if op not in self._groups:
+            return self._take_operator(unit, earliest) if unit in self._unit_limits else earliest
+        banks = (op.kind, *self._groups[op])
+        # Until these banks have refused an access, none needs a search.
+        if banks not in self._closed and self._take_port(op, earliest, self._slot(earliest)):
+            self._last[banks, op.args[2]] = earliest
             return earliest
-        for stage in stages:
+        for stage in self._stages_for_access(op, banks, earliest):
             if self._ii and stage >= earliest + self._ii:
                 break
-            if self._take(op, unit, stage):
-                if op in self._groups:
-                    self._last[banks, op.args[2]] = stage
+            if self._take_port(op, stage, self._slot(stage)):
+                self._last[banks, op.args[2]] = stage
                 return stage
         return None
+
+    def _take_operator(self, unit: str, earliest: int) -> int | None:
+        closed, stage = self._closed[unit], earliest
+        while True:
+            if stage in closed:
+                stage = _next_open(closed, stage)
+            if self._ii and stage >= earliest + self._ii:
+                return None
+            if self._units[key := (unit, self._slot(stage))] < self._unit_limits[unit]:
+                self._units[key] += 1
+                return stage
+            closed[stage] = stage + 1
 
     def _open_stages(self, manner: Hashable, stage: int) -> Iterator[int]:
         """A stage is closed once the next is asked for."""

@@ -67,7 +67,7 @@ class Schedule:
     #: All that the block computes but wiring, each after its operands. The last is `exit`.
     ops: list[Op]
     #: The block that holds each operand computed elsewhere.
-    imports: dict[Op, Schedule]
+    imports: dict[Op, Block]
     #: Each operation's operands, through wiring.
     operands: dict[Op, list[Op]] = field(default_factory=dict)
     units: dict[Op, Unit] = field(default_factory=dict)
@@ -87,6 +87,8 @@ class Schedule:
     critical_path: tuple[Op, ...] = ()
     #: None where the policy has no say.
     other_policy: OtherPolicy | None = None
+    #: How often the scheduler has placed all of `ops`.
+    rounds: int = 0
     #: Those of `ops` that other blocks read.
     exports: set[Op] = field(default_factory=set)
 
@@ -94,6 +96,11 @@ class Schedule:
     def exit(self) -> Op:
         """It decides what runs next: in stage `ii - 1` of a pipeline, else in the last."""
         return self.ops[-1]
+
+    @property
+    def effects(self) -> list[Op]:
+        """Those of the block, in every lane that has been spread."""
+        return [op for op in self.ops if op.target is not None]
 
     def ready(self, op: Op) -> int:
         return self.start[op] + self.units[op].latency

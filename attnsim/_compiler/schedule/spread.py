@@ -7,52 +7,57 @@ from dataclasses import replace
 from typing import TypeVar
 
 from attnsim._compiler.ir.ops import Op, Value, is_lane_number, sources, walk
+from attnsim._compiler.ir.regions import Block
 from attnsim._compiler.ir.values import Values
 from attnsim._compiler.schedule.check import check
-from attnsim._compiler.schedule.result import Schedule
+from attnsim._compiler.schedule.result import Edge, Schedule
 from attnsim._compiler.schedule.widths import Widths
 
 _T = TypeVar("_T")
 
 
-def spread(schedules: Collection[Schedule], widths: Widths) -> None:
-    """Rewrite each schedule with an operation for each lane, and check it."""
-    spreader = _Spreader(widths)
-    for schedule in schedules:
-        if any(op.lanes > 1 for op in schedule.ops):
-            spreader.rewrite(schedule)
-            check(schedule)
+def spread(
+    schedules: Mapping[Block, Schedule], widths: Widths
+) -> tuple[dict[Block, Schedule], Widths]:
+    """The schedules with an operation for each lane, checked; and the widths of them all."""
+    spreader = _Spreader(widths.copy())
+    return {block: spreader.spread(each) for block, each in schedules.items()}, spreader.widths
 
 
 class _Spreader:
     def __init__(self, widths: Widths) -> None:
-        self._widths, self._values = widths, Values()
+        self.widths, self._values = widths, Values()
         self._numbers: dict[Op, Sequence[Value]] = {}
         self._copies: dict[Op, list[Op]] = {}
 
-    def rewrite(self, schedule: Schedule) -> None:
-        wide = [op for op in schedule.ops if op.lanes > 1]
+    def spread(self, schedule: Schedule) -> Schedule:
+        if not (wide := [op for op in schedule.ops if op.lanes > 1]):
+            return schedule
         for op in walk(wide, self._copies, enter=lambda op: op.lanes > 1):
             if is_lane_number(op):
                 self._numbers[op] = self._count(op)
             elif op.lanes > 1:
                 self._copies[op] = self._copy(op)
-        schedule.block.effects = self._all(schedule.block.effects)
-        schedule.ops = self._all(schedule.ops)
-        schedule.operands = {op: sources(op.args) for op in schedule.ops}
-        schedule.units = self._for_all(schedule.units)
-        schedule.start = self._for_all(schedule.start)
-        schedule.port = self._for_all(schedule.port)
-        schedule.imports = self._for_all(schedule.imports)
-        schedule.exports = set(self._all(schedule.exports))
-        schedule.critical_path = self._in_first_lane(schedule.critical_path)
-        if limit := schedule.limit:
-            schedule.limit = replace(limit, ops=self._in_first_lane(limit.ops))
-        schedule.edges = [
-            edge._replace(before=self._in_lane(edge.before, n), after=self._in_lane(edge.after, n))
-            for edge in schedule.edges
-            for n in range(max(edge.before.lanes, edge.after.lanes))
-        ]
+        ops, limit = self._all(schedule.ops), schedule.limit
+        made = replace(
+            schedule,
+            ops=ops,
+            operands={op: sources(op.args) for op in ops},
+            units=self._for_all(schedule.units),
+            start=self._for_all(schedule.start),
+            port=self._for_all(schedule.port),
+            imports=self._for_all(schedule.imports),
+            exports=set(self._all(schedule.exports)),
+            critical_path=self._in_first_lane(schedule.critical_path),
+            limit=limit and replace(limit, ops=self._in_first_lane(limit.ops)),
+            edges=[
+                Edge(self._in_lane(before, lane), self._in_lane(after, lane), gap, distance)
+                for before, after, gap, distance in schedule.edges
+                for lane in range(max(before.lanes, after.lanes))
+            ],
+        )
+        check(made)
+        return made
 
     def _count(self, op: Op) -> Sequence[Value]:
         if op.kind == "lane":
@@ -68,7 +73,7 @@ class _Spreader:
             copy.name, copy.binding, copy.rotation = op.name, op.binding, op.rotation
             copy.index = None if lane else op.index
             copy.banks = tuple(bank + lane * op.bank_step for bank in op.banks)
-            self._widths[copy] = self._widths[op]
+            self.widths[copy] = self.widths[op]
             copies.append(copy)
         return copies
 

@@ -36,6 +36,11 @@ class Widths:
     def __setitem__(self, op: Op, bits: int) -> None:
         self._bits[op] = bits
 
+    def copy(self) -> Widths:
+        copy = Widths([])
+        copy._bits = dict(self._bits)
+        return copy
+
 
 def _needs(op: Op, bits: int) -> Iterator[int]:
     last = op.args[-1] if op.args else 0

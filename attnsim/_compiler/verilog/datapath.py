@@ -113,7 +113,8 @@ class Datapath:
             return scope.reach(context.top, pin)
         if op.kind in HELD and (op not in self._counters or stage < (schedule.ii or 1)):
             return scope.reach(*context.held[op])
-        if home := schedule.imports.get(op):
+        if op in schedule.imports:
+            home = context.design.schedules[schedule.imports[op]]
             return scope.reach(context.scopes[home], context.delayed(op, home, 0))
         if op.kind == "get" and op.memory not in self._written and isinstance(op.args[1], int):
             return self.register(op, op.args[1])

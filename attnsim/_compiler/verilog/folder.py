@@ -36,13 +36,13 @@ It has a state for each block of straight-line code, and a valid bit for each st
 @without_collection()
 def write_verilog(design: Design, folder: Path) -> Rtl:
     """Print a design's netlist, with a file list and a clock constraint for synthesis."""
-    design.spread_lanes()
+    design = design.without_lanes
     scopes = list(_scopes(design, design.netlist.top, None, set()))
     top, pins = scopes[0], Pins(design, scopes[0])
     seats: dict[Schedule, dict[Op, Seat]] = {}
     for scope in scopes:
         _hold_memories(design, scope)
-        seats |= hold_pools(scope, design.widths)
+        seats |= hold_pools(scope, design)
     runners = {
         design.schedules[node]: scope
         for scope in scopes
@@ -82,6 +82,11 @@ def write_verilog(design: Design, folder: Path) -> Rtl:
         has_free_ports=bool(design.interface.free_ports),
         digest=digest(folder / name for name in files),
     )
+
+
+def is_unedited(rtl: Rtl) -> bool:
+    """Whether the Verilog is just as `write_verilog` left it."""
+    return rtl.generated and rtl.digest == digest(rtl.folder / name for name in rtl.files)
 
 
 def _scopes(

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from attnsim._compiler.design import Design
 from attnsim._compiler.ir.ops import Op, Value, bounds
 from attnsim._compiler.netlist import Pool
 from attnsim._compiler.operators.catalogue import OPERATORS
@@ -53,7 +54,7 @@ class Seat(NamedTuple):
         return self.issue + self.row.stages
 
 
-def hold_pools(scope: Scope, widths: Widths) -> dict[Schedule, dict[Op, Seat]]:
+def hold_pools(scope: Scope, design: Design) -> dict[Schedule, dict[Op, Seat]]:
     """Build a module's pools, and seat all the operations that they serve.
 
     Nearly every float operation has a pipeline register just before or after it. A row that is one
@@ -61,7 +62,7 @@ def hold_pools(scope: Scope, widths: Widths) -> dict[Schedule, dict[Op, Seat]]:
     would move every operand. So a pool has such a row, and a plain one of as few seats as will do.
     """
     pools = scope.module.pools
-    schedules = dict.fromkeys(schedule for pool in pools.values() for schedule in pool.seats)
+    schedules = dict.fromkeys(design.schedules[b] for pool in pools.values() for b in pool.seats)
     plain = {unit: 0 if unit.name in OPERATORS else pool.size for unit, pool in pools.items()}
     while True:
         rows = {
@@ -80,7 +81,7 @@ def hold_pools(scope: Scope, widths: Widths) -> dict[Schedule, dict[Op, Seat]]:
     for op, seat in (pair for seated in seats.values() for pair in seated.items()):
         users.setdefault(seat.row, []).append(op)
     for row, ops in users.items():
-        _build(scope, row, ops, widths)
+        _build(scope, row, ops, design.widths)
     return seats
 
 
@@ -102,7 +103,7 @@ def _seat(
         unit, on_wire[op] = schedule.units[op], start[op] + (op.kind == "read")
         if not unit.is_shared:
             continue
-        (plain, deep), allowed = rows[unit], pools[unit].seats[schedule]
+        (plain, deep), allowed = rows[unit], pools[unit].seats[schedule.block]
         can_enter_early = (
             max((on_wire.get(s, 0) for s in schedule.operands[op]), default=0) < start[op]
         )

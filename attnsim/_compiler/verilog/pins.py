@@ -48,8 +48,8 @@ class Pins:
         self._design, self._scope, self._module = design, scope, scope.text
         #: The kinds of operation on each argument, and on each port of its RAM.
         self._kinds: dict[Memory | tuple[Memory, int], set[str]] = defaultdict(set)
-        for block, schedule in design.schedules.items():
-            for op in (op for op in (*block.effects, *schedule.ops) if op.target):
+        for schedule in design.schedules.values():
+            for op in schedule.effects:
                 self._kinds[op.memory].add(op.kind)
                 if op.memory.kind == "array_port" and op in schedule.port:
                     port = design.netlist.rams[op.memory].port_of(op, schedule)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -82,11 +82,14 @@ def _shared_channels(uses: Sequence[_Use]) -> Iterator[Diagnostic]:
     values = Values()
     banks = cache(lambda memory, index: locate(values, memory, index).banks)
     written = {use.op.memory for use in uses if use.op.kind == "store"}
+    sharers_of = Counter(memory for memory, _ in {(use.op.memory, use.process) for use in uses})
     users: dict[Hashable, dict[Task, Op]] = defaultdict(dict)
     for process, op, _ in uses:
         memory, claims = op.memory, list[Hashable]()
         if memory.bundle is not None:
             claims = [(memory.bundle, op.kind)]
+        elif sharers_of[memory] <= _most_users(memory):
+            continue
         elif memory.kind == "stream":
             claims = [(memory, bank, op.kind) for bank in banks(memory, op.args[1])]
         elif memory in written and _is_exclusive(process, op):
@@ -96,17 +99,20 @@ def _shared_channels(uses: Sequence[_Use]) -> Iterator[Diagnostic]:
     reported = set[Hashable]()
     for sharers in users.values():
         memory = (op := list(sharers.values())[-1]).memory
-        subject = memory.bundle or memory
-        rule, most = rules.SHARED_ARRAY, 2
+        subject, most = memory.bundle or memory, _most_users(memory)
+        rule = rules.SHARED_RESULT if memory.is_external else rules.SHARED_ARRAY
         if memory.bundle or memory.kind == "stream":
-            rule, most = rules.SHARED_BUNDLE if memory.bundle else rules.SHARED_STREAM, 1
-        elif memory.is_external:
-            rule, most = rules.SHARED_RESULT, 1
+            rule = rules.SHARED_BUNDLE if memory.bundle else rules.SHARED_STREAM
         if len(sharers) > most and (subject, op.kind) not in reported:
             reported.add((subject, op.kind))
             *first, (last, op) = list(sharers.items())[: most + 1]
             names = f"{', '.join(f'`{task.name}`' for task, _ in first)} and `{last.name}`"
             yield rule.broken_at(op.where, processes=names, verb=_VERBS[op.kind], name=subject.name)
+
+
+def _most_users(memory: Memory) -> int:
+    """Of a bank, of one end of a FIFO, or of one side of a bundle."""
+    return 1 if memory.kind == "stream" or memory.is_external else 2
 
 
 def _is_exclusive(process: Task, op: Op) -> bool:

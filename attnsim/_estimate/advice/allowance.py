@@ -20,6 +20,7 @@ class Allowance:
         uses_headers = str(data_dir("hls") / "include") in base.design.kernel.linked_text
         is_slow = uses_headers or len(base.conditions.sources.files) > 1
         self._work = (_WORK_ALLOWED_IF_SLOW if is_slow else _WORK_ALLOWED) - work_of(base)
+        self._foreseen = 0
 
     def covers(self, variant: Variant, move: Move | None = None) -> bool:
         """Whether enough is left for this trial, or for the smallest that there could be."""
@@ -30,15 +31,24 @@ class Allowance:
         if not self.covers(variant, move):
             return False
         self._work -= work_of(variant, move)
+        self._foreseen += _compiling(variant, move)
         self._tries = self._tries and self._tries - 1
         return True
 
+    def settle(self, compiling_work: int) -> None:
+        """Pay the rest, if what was built since the last settlement took more than was foreseen."""
+        self._work -= max(0, compiling_work - self._foreseen)
+        self._foreseen = 0
+
 
 def work_of(variant: Variant, move: Move | None = None) -> int:
-    """That of parsing, scheduling and counting a variant, or what a move makes of it."""
+    """That of parsing, compiling and counting a variant, or what a move makes of it."""
     kernel, files = variant.design.kernel, len(variant.conditions.sources.files)
-    parsing = 110 * files + len(kernel.linked_text) // 3000
-    lowering = len(kernel.inlined_text) // 2000
-    scheduling = variant.operations // 8 + (move.growth // 5 if move else 0)
-    counting = 70 + (variant.count.trace.work // 130_000 if variant.count.trace else 0)
-    return parsing + lowering + scheduling + counting
+    parsing = 60 + 50 * files + (kernel.own_characters + len(kernel.linked_text)) // 3000
+    count = variant.count
+    counting = 60 + count.model.lines // 20 + (count.trace.work // 130_000 if count.trace else 0)
+    return parsing + _compiling(variant, move) + counting
+
+
+def _compiling(variant: Variant, move: Move | None) -> int:
+    return variant.compiling_work + (move.growth // 5 if move else 0)

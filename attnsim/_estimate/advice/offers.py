@@ -48,6 +48,7 @@ class Offers:
                         continue  # to a smaller one
                     break
                 self._trials[key] = attempt(self.base, move, self._allowance.spend)
+                self._allowance.settle(self._trials[key].compiling_work)
             trial = self._trials[key]
             if trial.variant and is_new:
                 return self._patched(found, trial.summary, trial.variant), True

@@ -28,27 +28,28 @@ class Trial:
     #: None if it does not help, and then `objection` says why; or if it could not be finished.
     variant: Variant | None
     objection: str | None = None
+    #: Of all the variants that it built.
+    compiling_work: int = 0
 
 
 def attempt(base: Variant, move: Move, may_go_on: Callable[[Variant, Move], bool]) -> Trial:
     """If the move leaves its pipelines short of ports or of time, that is mended on top of it."""
     try:
         made = base.after(move.splices, move.growth)
-        rest = _follow_up(base, made, move)
+        summary, work, rest = move.summary, made.compiling_work, _follow_up(base, made, move)
         if rest and not may_go_on(made, rest):
-            return Trial(move.summary, None if _objection(base, made) else made)
+            return Trial(summary, None if _objection(base, made) else made, None, work)
         if rest:
             mended = made.after(rest.splices, rest.growth)
-            if not (objection := _objection(base, mended)):
-                return Trial(move.summary + rest.summary, mended)
-            if _objection(base, made):
-                return Trial(move.summary + rest.summary, None, objection)
+            work += mended.compiling_work
+            if not _objection(base, mended) or _objection(base, made):
+                summary, made = summary + rest.summary, mended
         objection = _objection(base, made)
     except Cancelled:
         raise
     except Exception:  # whatever an edit of ours runs into, the user's own design has its estimate
-        objection = "cannot be built, or grows too large"
-    return Trial(move.summary, None if objection else made, objection)
+        return Trial(move.summary, None, "cannot be built, or grows too large")
+    return Trial(summary, None if objection else made, objection, work)
 
 
 def _objection(base: Variant, made: Variant) -> str | None:

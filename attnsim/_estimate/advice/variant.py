@@ -77,8 +77,7 @@ class Variant:
     @cached_property
     def count(self) -> Count:
         calls, memory = self.conditions.calls, self.conditions.memory
-        last = calls[-1] if calls else None
-        return count_cycles(self.design, memory, self.work_dir, last, calls[:-1], self.work_limit)
+        return count_cycles(self.design, memory, self.work_dir, calls, self.work_limit)
 
     @cached_property
     def profile(self) -> Profile:
@@ -117,6 +116,15 @@ class Variant:
     @property
     def operations(self) -> int:
         return sum(len(schedule.ops) for schedule in self.design.schedules.values())
+
+    @cached_property
+    def compiling_work(self) -> int:
+        """About the milliseconds that its compile took, from counts that no machine changes."""
+        design, schedules = self.design, self.design.schedules.values()
+        placed = sum(each.rounds * len(each.ops) for each in schedules)
+        banks = sum(len(op.banks) for each in schedules for op in each.ops)
+        lowered = len(design.kernel.inlined_text)
+        return lowered // 2700 + design.operations_made // 46 + placed // 1000 + banks // 500
 
     def source_at(self, where: Location | None) -> Source:
         """The user's file that a place lies in."""

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from attnsim._compiler import FILE_LIST
+from attnsim._compiler import FILE_LIST, is_unedited
 from attnsim._core import Diagnostic, KernelError, Resources, Rtl
 from attnsim._estimate.synth import script
 from attnsim._estimate.synth.cells import leaf_cells, tally
-from attnsim._toolchain import ToolResult, digest, positive_setting, run_tool, tool
+from attnsim._toolchain import ToolResult, positive_setting, run_tool, tool
 
 _LIMIT_SETTING = "ATTNSIM_SYNTH_SECONDS"
 _DEFAULT_LIMIT_S = 1800.0
@@ -75,8 +75,7 @@ def run(rtl: Rtl, work_dir: Path, *, uram: bool = True) -> Synthesis:
 
 def _is_as_compiled(rtl: Rtl) -> bool:
     """Unedited, and with a module for each function, as the folders that have a file list are."""
-    has_modules = (rtl.folder / FILE_LIST).is_file()
-    return has_modules and rtl.digest == digest(rtl.folder / name for name in rtl.files)
+    return (rtl.folder / FILE_LIST).is_file() and is_unedited(rtl)
 
 
 def _fault(result: ToolResult, work_dir: Path, rtl: Rtl) -> KernelError:

@@ -68,25 +68,26 @@ class Model:
     """A design's timing program, which can be run with other FIFO depths."""
 
     def __init__(
-        self,
-        design: Design,
-        memory: MemoryModel,
-        folder: Path,
-        call: Call | None,
-        earlier: Sequence[Call] = (),
+        self, design: Design, memory: MemoryModel, folder: Path, calls: Sequence[Call] = ()
     ) -> None:
-        """The `earlier` calls count too, if control reads an argument or a static variable."""
-        self.slice = Slice(design, memory, has_data=call is not None)
+        """One call stands for all, unless control reads an argument or a static variable."""
+        self.slice = Slice(design, memory, has_data=bool(calls))
         if any(op.lanes > 1 for op in self.slice.ops):
-            design.spread_lanes()
-            self.slice = Slice(design, memory, has_data=call is not None)
+            design = design.without_lanes
+            self.slice = Slice(design, memory, has_data=bool(calls))
         self._design, self._memory, self._folder = design, memory, folder
         self._lasting = self.slice.lasting_memories()
         self._statics = [memory for memory in self._lasting if not memory.is_external]
-        self._calls = [*earlier, call] if self._lasting or self.slice.reads_data else [call]
+        counted = calls if self._lasting or self.slice.reads_data else calls[-1:]
+        self._calls: Sequence[Call | None] = counted or [None]
         self._executable = _Executable(folder)
         #: The static variables through which a later call may be slower than those that count.
         self.unsettled: list[Memory] = []
+
+    @property
+    def lines(self) -> int:
+        """Of its program in C."""
+        return self._executable.source.count("\n")
 
     def run_slowest(self, work_limit: int) -> Trace:
         """Run the calls in turn, and return the slowest, or the first that does not finish.

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 
 from attnsim._compiler import (
     REQUESTS,
     Affine,
+    Block,
     Design,
     Invoke,
     Loop,
@@ -48,7 +49,8 @@ class Slice:
     def __init__(self, design: Design, memory_model: MemoryModel, has_data: bool) -> None:
         self._body, self._values, self._memory_model = design.body, Values(), memory_model
         self._accesses: dict[Memory, list[Op]] = defaultdict(list)
-        for op in effects(design.body):
+        self._schedules = design.schedules
+        for op in self._effects(design.body):
             self._accesses[op.memory].append(op)
         calls = (node for node in nodes(design.body) if isinstance(node, Invoke) and node.sharing)
         #: The calls that share a body each set these anew.
@@ -109,6 +111,10 @@ class Slice:
         if op.kind in REQUESTS and op.memory in self.memories:
             return (self._controls[op][0], op.args[1], self._controls[op][2])
         return self._controls[op] + op.args[-1:] * carries
+
+    def _effects(self, body: Sequence[Node]) -> list[Op]:
+        blocks = (node for node in nodes(body) if isinstance(node, Block))
+        return [op for block in blocks for op in self._schedules[block].effects]
 
     def _choose_transfers(self, design: Design) -> Iterator[tuple[Hashable, Value]]:
         """Requests in one stage exclude each other. Where data would choose, the longest runs."""
@@ -188,7 +194,8 @@ class Slice:
 
     def _find_unknown(self) -> set[Op]:
         """All that an argument's value can reach, through operands, memories and trip counts."""
-        roots = [*effects(self._body), *(v for node in nodes(self._body) for v in decisions(node))]
+        roots = [value for node in nodes(self._body) for value in decisions(node)]
+        roots += self._effects(self._body)
         reaches: dict[Op | Memory, list[Op | Memory]] = defaultdict(list)
         pending: list[Op | Memory] = [memory for memory in self._accesses if memory.is_external]
         for op in walk(roots, enter=lambda _: True):
@@ -214,7 +221,7 @@ class Slice:
         return {each for each in reached if isinstance(each, Op)}
 
     def _results_of(self, node: Node) -> list[Memory]:
-        inside = set(effects([node]))
+        inside = set(self._effects([node]))
         return [
             memory
             for memory in {op.memory for op in inside if op.kind in _WRITES}

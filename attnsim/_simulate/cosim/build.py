@@ -15,7 +15,7 @@ from attnsim._simulate.cosim.runtime import FAST, SLOW, Command
 from attnsim._simulate.cosim.screen import WRAPPER
 from attnsim._simulate.cosim.source import Source, TopPin
 from attnsim._simulate.cosim.tools import LENIENT, run_compiler, verilate
-from attnsim._toolchain import cached_build, digest, tool
+from attnsim._toolchain import cached_build, cores, tool
 
 _KEPT_BUILDS = 256
 #: A shorter run is over before the optimiser would be. Both times grow with the design's size.
@@ -41,7 +41,7 @@ def model_options(rtl: Rtl, source: Source) -> list[str]:
         # Keep the guards that make idle stages free, a state's statements under one test of the
         # state, and wide moves as loops.
         options += ["-fno-dfg", "-fno-split", "--expand-limit", "8"]
-    if not (rtl.generated and rtl.digest == digest(rtl.folder / name for name in rtl.files)):
+    if not _compiler.is_unedited(rtl):
         # This pass of Verilator 5.052 lets a loop read what it has just assigned with `<=`.
         # It doubles the speed, so stays for our own unedited Verilog, which has no such loop.
         options.append("-fno-life-post")
@@ -201,9 +201,9 @@ def compile_model(
         return [model_dir / f"{name}.cpp" for name in re.findall(r"\w+", " ".join(blocks))]
 
     if level == SLOW:
-        fast, slow = _shares(listed("FAST") + listed("SLOW"), runtime.cores()), []
+        fast, slow = _shares(listed("FAST") + listed("SLOW"), cores()), []
     else:
-        fast, slow = _shares(listed("FAST"), runtime.cores()), _shares(listed("SLOW"), 1)
+        fast, slow = _shares(listed("FAST"), cores()), _shares(listed("SLOW"), 1)
     # Beside the root's scheduling functions, so that they are inlined into the clock's loop.
     next((s for s in fast if any("root__0" in f.name for f in s)), fast[0]).extend(extra)
     commands: list[Command] = []

@@ -15,6 +15,7 @@ from attnsim._simulate.cosim.plan import WAVES_FILE, Host, Plan, Wiring
 from attnsim._simulate.cosim.shares import cut, simulate_shares
 from attnsim._simulate.cosim.source import PATH, Source, data_folders, read_source
 from attnsim._simulate.cosim.wiring import wire
+from attnsim._toolchain import cores
 
 #: Waves take about a megabyte for each thousand cycles of a busy design.
 DEFAULT_WAVE_CYCLES = range(200_000)
@@ -90,7 +91,7 @@ def cosimulate(
     # Waves are of one simulator, and so is the order of the stalls that a seed gives.
     is_long = (expected_cycles or 0) >= _SHARED_FROM_CYCLES
     is_shared = is_long and not (waves or stalls or pin_level)
-    shares = cut(calls, restarts, runtime.cores() if is_shared else 1)
+    shares = cut(calls, restarts, cores() if is_shared else 1)
     try:
         return simulate_shares(run, shares, run_dir, on_progress)
     finally:

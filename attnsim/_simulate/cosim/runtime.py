@@ -1,7 +1,7 @@
 """What is compiled once and serves every design: Verilator's runtime, the harness and the shell."""
 
 import functools
-import os
+import operator
 import platform
 import re
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,7 @@ from cocotb_tools import config
 
 from attnsim._core import data_dir
 from attnsim._simulate.cosim.tools import run_compiler, verilate
-from attnsim._toolchain import cached_build, job_threads, run_tool, tool
+from attnsim._toolchain import cached_build, run_tool, side_by_side, tool
 
 #: For what runs every cycle, and for what runs once.
 FAST, SLOW = "-O2", "-O0"
@@ -19,15 +19,9 @@ FAST, SLOW = "-O2", "-O0"
 Command = Sequence[str | Path]
 
 
-def cores() -> int:
-    """How many compilers to run at once."""
-    return min(len(os.sched_getaffinity(0)), 8)
-
-
 def run_all(commands: Iterable[Command], cwd: Path, readable: Sequence[Path] = ()) -> None:
     """Run compilers side by side, and stop at the first that fails."""
-    with job_threads(cores()) as pool:
-        list(pool.map(lambda command: run_compiler(command, cwd, readable), commands))
+    side_by_side(lambda command: run_compiler(command, cwd, readable), commands)
 
 
 @functools.cache
@@ -182,6 +176,4 @@ def shell() -> Path:
 def prepare() -> None:
     """Build all that every design needs, side by side."""
     tool("clang++")
-    with job_threads(2) as pool:
-        for job in [pool.submit(shell), pool.submit(harness_object)]:
-            job.result()
+    side_by_side(operator.call, [shell, harness_object])

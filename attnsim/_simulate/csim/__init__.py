@@ -4,7 +4,6 @@ It shares only the front end with the compiler, so the two can be held against e
 """
 
 import contextvars
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -18,7 +17,7 @@ from attnsim._simulate.csim.faults import Fault, explain
 from attnsim._simulate.csim.guards import guard
 from attnsim._simulate.csim.processes import has_tasks
 from attnsim._simulate.csim.program import build, execute
-from attnsim._toolchain import job_threads
+from attnsim._toolchain import cores, job_threads
 
 _SLOWEST_FEED_BYTES_PER_S = 5_000_000
 _MOST_PROCESSES = 2
@@ -73,7 +72,7 @@ def _run_calls(
 ) -> list[Outcome] | Fault:
     """Calls that cannot affect each other are shared between processes, unless they are huge."""
     in_order = has_state or any(call.carried or call.on_demand for call in calls)
-    workers = 1 if in_order else min(_MOST_PROCESSES, len(os.sched_getaffinity(0)))
+    workers = 1 if in_order else min(_MOST_PROCESSES, cores())
     share = -(-len(calls) // workers)
     timeout_s = seconds_for(share * steps)
     timeout_s += sum(sum(call.on_demand.values()) for call in calls) // _SLOWEST_FEED_BYTES_PER_S

@@ -5,7 +5,7 @@ from compiler.compiling import design_of
 from simulate.cosim.designs import AXI_COPY, copy_call, run
 
 from attnsim._simulate import SimulationError
-from attnsim._simulate.cosim import runtime
+from attnsim._simulate.cosim import runner
 from attnsim._simulate.cosim.shares import cut
 
 SHARED = {"expected_cycles": 10**6, "restarts": [1, 2, 3]}
@@ -13,7 +13,7 @@ SHARED = {"expected_cycles": 10**6, "restarts": [1, 2, 3]}
 
 @pytest.fixture(autouse=True)
 def two_cores(monkeypatch):
-    monkeypatch.setattr(runtime, "cores", lambda: 2)
+    monkeypatch.setattr(runner, "cores", lambda: 2)
 
 
 @pytest.mark.parametrize(
