@@ -33,8 +33,12 @@ module attnsim_ram #(
 
   // verilator lint_off WIDTHCONCAT
   initial begin
-    if (PRELOADED) $readmemh(FILE, rows);
-    else for (int row = 0; row < DEPTH; row++) rows[row] = ZEROED ? '0 : '1;
+    if (PRELOADED) begin
+      $readmemh(FILE, rows);
+    end else begin
+      /* verilator unroll_disable */
+      for (int row = 0; row < DEPTH; row++) rows[row] = ZEROED ? '0 : '1;
+    end
   end
   // verilator lint_on WIDTHCONCAT
 

@@ -13,6 +13,7 @@ from attnsim._compiler.frontend.kernel import parse
 from attnsim._core import Call, MemoryModel, Sources, Target
 from attnsim._estimate import estimate
 from attnsim._simulate import cosimulate, run_csim
+from attnsim._simulate.csim import LONG_CALL_MACS
 
 CALLS = 2
 MAX_CYCLES = 2_000_000
@@ -58,7 +59,7 @@ def check(source, work_dir, until="estimate", settings=None):
     kernel = parse(Sources((source,), top="top"), work_dir / "parse")
     calls = [random_call(kernel.arguments, settings.seed, number) for number in range(CALLS)]
     macs = 32 * max(sum(map(len, call.buffers.values())) for call in calls)
-    native = run_csim(kernel, calls, lambda: calls, work_dir / "csim", macs)
+    native = run_csim(kernel, calls, lambda: calls, work_dir / "csim", max(macs, LONG_CALL_MACS))
     if until == "csim":
         return
     design = synthesise(kernel, settings.target)

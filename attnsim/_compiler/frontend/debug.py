@@ -13,6 +13,7 @@ from attnsim._compiler.frontend.llvm import Type, unescape
 from attnsim._compiler.frontend.places import Location, Places
 
 _FIELD = re.compile(r'\b(\w+): ("[^"]*"|[^,)]*)')
+_LOCATION = re.compile(r"\(line: (\d+),[^!]*scope: (!\d+)(?:, inlinedAt: (!\d+))?")
 #: clang names a lambda by its file's whole path, which no report should show.
 _FOLDER_IN_NAME = re.compile(r'(?<=\w at )/[^":]*/(?=[^"/:]*:\d+:\d+\))')
 _AP_TYPE = re.compile(r"ap_u?(int|fixed)(_base)?<")
@@ -146,12 +147,12 @@ class DebugInfo:
         if node is None:
             return None
         if node not in self._locations:
-            fields = self.fields(node)
-            scope, line = fields.get("scope"), int(fields.get("line", 0))
-            if line and self.is_users(scope):
-                self._locations[node] = Location(self._places.show(self.file(scope)), line)
+            found = _LOCATION.search(self._texts.get(node, ""))
+            line, scope, inlined_at = found.groups() if found else ("0", None, None)
+            if line != "0" and self.is_users(scope):
+                self._locations[node] = Location(self._places.show(self.file(scope)), int(line))
             else:
-                self._locations[node] = self.location(fields.get("inlinedAt"))
+                self._locations[node] = self.location(inlined_at)
         return self._locations[node]
 
     def scopes_of(self, node: str | None) -> list[str]:

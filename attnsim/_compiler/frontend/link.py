@@ -41,6 +41,7 @@ _INEXACT = "|".join(name for name, function in CMATH.items() if not function.is_
 _INEXACT_CALL = re.compile(rf"= call [^@\n]*@(?:llvm\.)?(?:{_INEXACT})(?:f|\.f\d+)?\([^()\n]*\)")
 _INTRINSIC_CALL = re.compile(r"@llvm\.([a-z0-9]+)\.(?:i\d+\.)?f(32|64)(?:\.i32)?\(")
 _CONSTNESS_NOTE = re.compile(r"\n  %\S+ = call ptr @llvm\.invariant\.start.*")
+_END_OF_LIFE = re.compile(r"\n  call void @llvm\.lifetime\.end.*")
 _FLOAT_REMAINDER = re.compile(r"= frem (?:\w+ )*?(float|double) (\S+), ([^\s,]+)")
 
 
@@ -215,9 +216,8 @@ def inline_into_entry(text: str) -> str:
     # Calls through constant pointers only become direct once SROA has run, hence two rounds.
     passes = ["global_dead_code_eliminate", "sroa", *["always_inliner", "sroa", "simplify_cfg"] * 2]
     passes += ["sroa", "dead_code_elimination", "global_dead_code_eliminate"]
-    return thread_locals.THREAD_LOCAL.sub(
-        r"freeze ptr \1", run_passes(text, [*passes, "loop_simplify", "lcssa"])
-    )
+    text = _END_OF_LIFE.sub("", run_passes(text, [*passes, "loop_simplify", "lcssa"]))
+    return thread_locals.THREAD_LOCAL.sub(r"freeze ptr \1", text)
 
 
 def _name_allocas(body: str) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import struct
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from attnsim._toolchain import check_cancelled
 
-_TOKEN = re.compile(r'[%@!#$]?"[^"]*"|c"[^"]*"|[%@!#$]?[-\w.$+]+|\S')
+_TOKEN = re.compile(r' *+([%@!#$c]?"[^"]*"|[%@!#$]?[-\w.$+]+|\S)', re.ASCII)
 #: The lines of a function, up to its closing brace.
 BODY = r"(?:(?!}).*\n)*"
 #: The metadata that names an alloca's variable.
@@ -73,6 +73,12 @@ class Type:
 
 def _round_up(size: int, alignment: int) -> int:
     return -(-size // alignment) * alignment
+
+
+@lru_cache(maxsize=1024)
+def _row_of(kind: str, count: int, element: Type) -> Type:
+    """One object for each such type, so that its layout is worked out once."""
+    return Type(kind, count=count, members=(element,))
 
 
 VOID, POINTER = Type("void"), Type("ptr", 64)
@@ -166,8 +172,8 @@ class Module:
         for text in filter(None, body.split("\n")):
             if text[0] != " ":
                 current = blocks["%" + _TOKEN.findall(text)[0]] = []
-            elif "#dbg_label" not in text and "noalias.scope.decl(" not in text:
                 check_cancelled()
+            elif "#dbg_label" not in text and "noalias.scope.decl(" not in text:
                 current.append(_Line(self, text).instruction())
         return Function(re.findall(r"%[\w.]+", found[1]), blocks)
 
@@ -188,7 +194,7 @@ class _Line:
         return self._tokens[self._next - 1]
 
     def _accept(self, token: str) -> bool:
-        found = self.peek() == token
+        found = self._tokens[self._next] == token
         self._next += found
         return found
 
@@ -220,19 +226,17 @@ class _Line:
         return self.take() if is_flag else self._skip_word()
 
     def type(self) -> Type:
-        token = self.take()
+        if named := self._module.named_type(token := self.take()):
+            return named
         if token == "{" or (token == "<" and self._accept("{")):
             members = []
             while not self._accept("}"):
                 members.append(self.type())
                 self._accept(",")
             return Type("struct", members=tuple(members), packed=token == "<" and self._accept(">"))
-        if token in "[<":
-            count, _, element, _ = int(self.take()), self.take(), self.type(), self.take()
-            return Type("array" if token == "[" else "vector", count=count, members=(element,))
-        named = self._module.named_type(token)
-        assert named is not None, token
-        return named
+        assert token in "[<", token
+        count, _, element, _ = int(self.take()), self.take(), self.type(), self.take()
+        return _row_of("array" if token == "[" else "vector", count, element)
 
     def operand(self) -> Operand:
         return self.value(self.type())
@@ -245,6 +249,9 @@ class _Line:
         return operands
 
     def value(self, type_: Type) -> Operand:
+        if (token := self._tokens[self._next])[0] in "%@":
+            self._next += 1
+            return Operand(type_, token)
         while self.peek()[0].isalpha() and self.peek() not in _CONSTANT_WORDS:
             if self.peek().startswith('c"'):
                 return Operand(type_, unescape(self.take()[2:-1]))

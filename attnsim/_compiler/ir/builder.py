@@ -123,10 +123,8 @@ class Builder:
 
     def _flush(self, memory: Memory, but: Terms | None = None) -> None:
         """Emit the waiting stores that an access by another index could see."""
-        groups = self._cells.get(memory, {})
         # A store drops every other group, so only the first can hold waiting stores.
-        terms = next(iter(groups), but)
-        if terms is None or terms == but:
+        if not (groups := self._cells.get(memory)) or (terms := next(iter(groups))) == but:
             return
         where = self.values.where
         for cell in groups[terms].values():

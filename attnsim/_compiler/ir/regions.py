@@ -267,10 +267,11 @@ Node = Block | Region | If
 
 def nodes(body: Sequence[Node]) -> Iterator[Node]:
     """Every node, each before those that it holds."""
-    for node in body:
-        yield node
+    pending = list(reversed(body))
+    while pending:
+        yield (node := pending.pop())
         if not isinstance(node, Block):
-            yield from nodes(node.body)
+            pending += reversed(node.body)
 
 
 def own_nodes(body: Sequence[Node], *, through_calls: bool = False) -> Iterator[Node]:

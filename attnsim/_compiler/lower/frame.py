@@ -42,16 +42,22 @@ class Program:
         self.module = Module(kernel.inlined_text)
         self.debug = DebugInfo(kernel.inlined_text, kernel.places)
         self.function = self.module.function(ENTRY)
+        #: The calls that mark an argument, and the instructions that read each, by its name.
+        self.markers: dict[str, Instruction] = {}
+        self.users: dict[str, list[Instruction]] = {}
+        code = [each for block in self.function.blocks.values() for each in block]
+        for call in code:
+            if call.opcode == "call" and call.words[0].startswith(f"@{ARGUMENT}") and call.name:
+                self.markers[call.name], self.users[call.name] = call, []
+        for instruction in code if self.markers else ():
+            for operand in instruction.operands:
+                if isinstance(operand.value, str) and operand.value in self.users:
+                    self.users[operand.value].append(instruction)
 
 
-def _with_arguments(function: Function, hidden: Container[str]) -> Function:
+def _with_arguments(program: Program, hidden: Container[str]) -> Function:
     """Each marker becomes a `parameter`, or an `argument` that nothing reads any more."""
-    markers = {
-        call.name: call
-        for code in function.blocks.values()
-        for call in code
-        if call.opcode == "call" and call.words[0].startswith(f"@{ARGUMENT}") and call.name
-    }
+    markers = program.markers
     passed = {name: call.operands[0] for name, call in markers.items() if name not in hidden}
 
     def source(operand: Operand) -> Operand:
@@ -63,14 +69,14 @@ def _with_arguments(function: Function, hidden: Container[str]) -> Function:
         operands, opcode = [*map(source, instruction.operands)], instruction.opcode
         if instruction.name in markers:
             opcode = "argument" if instruction.name in passed else "parameter"
-        elif operands == instruction.operands:
-            return instruction
         return replace(instruction, opcode=opcode, operands=operands)
 
-    if not markers:
-        return function
-    blocks = {name: [*map(rewired, code)] for name, code in function.blocks.items()}
-    return Function(function.parameters, blocks)
+    changed = {*markers.values(), *(user for name in passed for user in program.users[name])}
+    blocks = {
+        name: [rewired(each) if each in changed else each for each in code]
+        for name, code in program.function.blocks.items()
+    }
+    return Function(program.function.parameters, blocks)
 
 
 class Frame:
@@ -80,7 +86,7 @@ class Frame:
         """`hidden` names the arguments that become parameters. A body sees through the rest."""
         self.kernel, self.fifo_depth = program.kernel, fifo_depth
         self.module, self.debug = program.module, program.debug
-        self.function = _with_arguments(program.function, hidden)
+        self.function = _with_arguments(program, hidden)
         self.values = Values()
         self.builder = Builder(self.values)
         self.maths = Arithmetic(self.values)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 from attnsim._compiler.frontend.llvm import Instruction, Operand
@@ -42,8 +43,7 @@ class Analysis:
         self._frame, self._values, self._when = frame, frame.values, when
         code = [i for block in loop.blocks for i in frame.function.blocks[block]]
         self._inside = {i.name: i for i in code if i.name}
-        self._code, self._latch, self._starts = code, loop.latch, starts
-        self._passed_on = _passed_through_memory(frame, loop)
+        self._code, self._loop, self._latch, self._starts = code, loop, loop.latch, starts
         self._written: set[Variable] | None = None
         self.inductions: dict[str, Induction] = {}
         for name, start in starts.items():
@@ -86,7 +86,7 @@ class Analysis:
         if made.opcode == "call" and (name := intrinsic_name(made.words[0])):
             arguments = [number(item_of(operand)) for operand in made.operands]
             return call_intrinsic(maths, name, [o.type for o in made.operands], arguments)
-        if made.name in self._passed_on:
+        if made.opcode == "load" and made.name in self._passed_on:
             return item_of(self._passed_on[made.name])
         if made.opcode == "load" and made.type.kind == "int":
             source = pointer(self._ahead(made.operands[0], {}))
@@ -98,6 +98,10 @@ class Analysis:
                     made.type,
                 )
         raise _UnknownError
+
+    @cached_property
+    def _passed_on(self) -> dict[str | None, Operand]:
+        return _passed_through_memory(self._frame, self._loop)
 
     def _stored_to(self) -> set[Variable]:
         if self._written is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from attnsim._compiler.frontend.link import MATHS_CALL
 from attnsim._compiler.frontend.llvm import Type
@@ -19,6 +20,7 @@ _CHECKED = re.compile(r"@llvm\.([su](?:add|sub|mul)\.(?:with\.overflow|sat))\.i\
 _SINGLE = Type("float", 32)
 
 
+@lru_cache(maxsize=256)
 def intrinsic_name(callee: str) -> str | None:
     """The name under which `call_intrinsic` computes a callee, if it does."""
     if found := MATHS_CALL.fullmatch(callee):

@@ -31,9 +31,8 @@ _STREAM_QUESTIONS: dict[str, tuple[Kind, int]] = {
     "size": ("level", 32),
 }
 _IGNORED = (
-    *("@llvm.lifetime.end", "@llvm.assume", "@llvm.experimental.noalias"),
-    *("@llvm.stacksave", "@llvm.stackrestore", "@llvm.prefetch", "@atexit", "@_ZNSt8ios_base"),
-    f"@{TOP}",
+    *("@llvm.assume", "@llvm.stacksave", "@llvm.stackrestore", "@llvm.prefetch", "@atexit"),
+    *("@_ZNSt8ios_base", f"@{TOP}"),
 )
 _HEAP = ("@malloc", "@calloc", "@realloc", "@free", "@aligned_alloc", "@_Zn", "@_Zd")
 

@@ -160,8 +160,8 @@ class _Walker:
         *code, jump = self._blocks[name]
         if name in ("%construct", "%run") and self._frame.scopes[-1].owner is self._top:
             self._statements.constructing = set() if name == "%construct" else None
+        check_cancelled()
         for instruction in code:
-            check_cancelled()
             if instruction.opcode != "phi":
                 self._statements.lower(instruction, when)
         targets = self._graph.successors[name] if only is None else (only,)

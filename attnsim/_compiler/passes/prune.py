@@ -59,7 +59,7 @@ def _live_effects(body: list[Node]) -> set[Op]:
             continue
         live.add(value)
         pending += value.args
-        if value.kind in _READS and (waiting := writers.get(value.memory)):
+        if not value.is_pure and value.kind in _READS and (waiting := writers.get(value.memory)):
             place = _place(value)
             for key in list(waiting) if place is None else (place, None):
                 pending += waiting.pop(key, ())

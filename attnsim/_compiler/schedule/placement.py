@@ -69,8 +69,9 @@ class _Placer:
 def _invariants(loop: Loop) -> list[Op]:
     if loop.is_endless:  # it outlasts the call, and so must follow the arguments as they change
         return []
-    found = walk(values_in([loop]), enter=lambda op: is_pure(op) and not loop.is_invariant(op))
-    return [op for op in found if is_pure(op) and loop.is_invariant(op)]
+    start = loop.levels[0].counter.serial
+    found = walk(values_in([loop]), enter=lambda op: op.is_pure and op.born >= start)
+    return [op for op in found if op.is_pure and op.born < start]
 
 
 def _rank(op: Op) -> int:

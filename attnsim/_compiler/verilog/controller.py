@@ -79,7 +79,7 @@ class Controller:
                 register = text.register(f"{loop.name}_count", bits_for(0, counter.hi))
                 context.held[counter] = scope, register
         self._usage = usage_of(context, self._schedules)
-        self._hold_operators()
+        self._holding = list(self._hold_operators())
         self._declare_handshake()
         self._children = [Controller(context, child) for child in scope.children]
         self._serving = {
@@ -91,11 +91,12 @@ class Controller:
         self._drives: _ByState = {}
         self._updates: _ByState = {}
 
-    def _hold_operators(self) -> None:
+    def _hold_operators(self) -> Iterator[Statement]:
         """While this module stalls, so do the operators that it has started."""
         text = self._scope.text
         if self._stall and self._usage.seats:
-            text.wires.append(Assign(stalled := text.net("stalled"), f"!{self._stall[0]}"))
+            # A wire would lead out of the block and back, so a simulator would run that twice.
+            yield Assign(stalled := text.driven(text.net("stalled")), f"!{self._stall[0]}", "=")
             for row in self._usage.seats:
                 self._scope.offer(row.stall, [f"{row.unit.name}_stall"], Driver([stalled]))
 
@@ -135,6 +136,7 @@ class Controller:
             self._build_top()
         self._sequence(self._body, self._loop, [self._move_to(self._final)])
         driving: list[Statement] = [Case(self._state, self._stalls)] if self._stalls else []
+        driving += self._holding
         driving += when(run, [Case(self._state, self._drives)] if self._drives else [])
         # Most modules are idle in most cycles, and then cost a simulator only this test.
         is_busy = f"{self._state} != {self._idle}"

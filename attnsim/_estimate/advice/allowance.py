@@ -9,7 +9,7 @@ from attnsim._estimate.advice.variant import Variant
 #: For an estimate and its trials together. A unit of work takes about a millisecond.
 _WORK_ALLOWED = 1000
 #: For sources that take clang several times as long: several files, or Vitis's headers.
-_WORK_ALLOWED_IF_SLOW = 1800
+_WORK_ALLOWED_IF_SLOW = 1600
 
 
 class Allowance:

@@ -18,8 +18,6 @@ from attnsim._simulate.cosim.tools import LENIENT, run_compiler, verilate
 from attnsim._toolchain import cached_build, cores, tool
 
 _KEPT_BUILDS = 256
-#: A shorter run is over before the optimiser would be. Both times grow with the design's size.
-_OPTIMISED_FROM_CYCLES = 150_000
 #: C++ that takes the compiler about as long as starting it does.
 _SMALL_BYTES = 150_000
 #: The most C++ for one run of the compiler, which bounds its memory.
@@ -36,7 +34,7 @@ def model_options(rtl: Rtl, source: Source) -> list[str]:
     """Verilator's options for this design."""
     # Registers start at zero, as on an FPGA. Vitis leaves some without a reset.
     options = ["--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "--no-decoration"]
-    options += ["--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"]
+    options += ["--output-split", "5000", "--output-split-cfuncs", "2000", "--output-groups", "0"]
     if rtl.generated:
         # Keep the guards that make idle stages free, a state's statements under one test of the
         # state, and wide moves as loops.
@@ -55,16 +53,13 @@ def build_library(
     source: Source,
     wiring: Wiring,
     work_dir: Path,
-    cycles: int,
     *,
+    optimised: bool,
     fast_models: bool,
     waves: bool,
 ) -> None:
-    """Leave `LIBRARY_FILE` in `work_dir`, built for a run of about so many `cycles`.
-
-    It comes from the cache if this design was built before.
-    """
-    level = FAST if cycles >= _OPTIMISED_FROM_CYCLES else SLOW
+    """Leave `LIBRARY_FILE` in `work_dir`, from the cache if this design was built before."""
+    level = FAST if optimised else SLOW
     pins = sorted({pin for m in (wiring.control, *wiring.models) for pin in m.pins.values()})
     wrapper = _wrapper(rtl, source, wiring, pins)
     files = source.files(rtl, fast_models=fast_models)

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,6 @@ class Simulator:
     argv: tuple[str | Path, ...]
     environment: dict[str, str] = field(default_factory=dict)
     readable: tuple[Path, ...] = ()
-    loads_cocotb: bool = True
 
 
 class SimulationError(KernelError):
@@ -66,7 +66,14 @@ def libpython() -> str | None:
 def without_cocotb() -> Simulator:
     """The batched bench as a plain Python program."""
     argv = (sys.executable, "-P", "-m", "attnsim._simulate.cosim.bench")
-    return Simulator(argv, {"PYTHONPATH": str(_PACKAGE.parent)}, loads_cocotb=False)
+    return Simulator(argv, {"PYTHONPATH": str(_PACKAGE.parent)})
+
+
+def entry_point() -> str:
+    """As `config.pygpi_entry_point`, which would import cocotb and pytest to find this one file."""
+    found = PathFinder.find_spec("simulator", [str(config.libs_dir.parent)])
+    assert found and found.origin
+    return f"{Path(found.origin).resolve()},initialize"
 
 
 def cocotb_environment(top: str) -> dict[str, str]:
@@ -79,7 +86,7 @@ def cocotb_environment(top: str) -> dict[str, str]:
             "LIBPYTHON_LOC.",
         )
     return {
-        "GPI_USERS": f"{libpython()};{config.pygpi_entry_point()}",
+        "GPI_USERS": f"{libpython()};{entry_point()}",
         "PYGPI_PYTHON_BIN": sys.executable,
         "PYTHONPATH": os.pathsep.join([str(data_dir("sim")), str(_PACKAGE.parent)]),
         "COCOTB_TOPLEVEL": top,
@@ -99,8 +106,7 @@ def simulate(
     """Run a plan, and return each call's outcome or raise the fault that stopped it."""
     (run_dir / RESULT_FILE).unlink(missing_ok=True)
     write_plan(plan, calls, run_dir)
-    top = plan.rtl.top if plan.pin_level else "attnsim_shell"
-    environment = cocotb_environment(top) if program.loads_cocotb else {}
+    environment = cocotb_environment(plan.rtl.top) if plan.pin_level else {}
     quiet = {
         "COCOTB_REWRITE_ASSERTION_FILES": "",
         "COCOTB_LOG_LEVEL": "WARNING",

@@ -9,7 +9,13 @@ from pathlib import Path
 from attnsim._core import Call, KernelError, MemoryModel, Outcome, Progress, Rtl, UsageError
 from attnsim._simulate.cosim import runtime
 from attnsim._simulate.cosim.build import build_library
-from attnsim._simulate.cosim.launch import Simulator, libpython, simulate, without_cocotb
+from attnsim._simulate.cosim.launch import (
+    Simulator,
+    cocotb_environment,
+    libpython,
+    simulate,
+    without_cocotb,
+)
 from attnsim._simulate.cosim.pin_level import build_icarus
 from attnsim._simulate.cosim.plan import WAVES_FILE, Host, Plan, Wiring
 from attnsim._simulate.cosim.shares import cut, simulate_shares
@@ -21,8 +27,10 @@ from attnsim._toolchain import cores
 DEFAULT_WAVE_CYCLES = range(200_000)
 #: Of one call. Python wakes on each, so this many take the better part of an hour.
 ICARUS_MAX_CYCLES = 2_000_000
-#: Of one call. A shorter one takes less time than starting another simulator.
-_SHARED_FROM_CYCLES = 200_000
+#: A shorter run is over before the optimiser would be. Both times grow with the design's size.
+_OPTIMISED_FROM_CYCLES = 150_000
+#: By whether it is optimised. A shorter run takes less time than starting another simulator.
+_SHARED_FROM_CYCLES = {True: 1_200_000, False: 30_000}
 _RESERVED_SUFFIXES = (".py", ".pyc", ".so", ".pickle", ".json", ".sv", ".vvp")
 
 
@@ -63,25 +71,22 @@ def cosimulate(
     if on_progress:
         on_progress(Progress("cosim", detail="building the simulator"))
     run_dir = work_dir.resolve() / "cosim"
-    source = read_source(rtl, run_dir, fast_models=fast_models and simulator == "verilator")
+    pin_level = simulator == "icarus"
+    source = read_source(rtl, run_dir, fast_models=fast_models and not pin_level)
     wiring = wire(rtl, source)
     if host:
         wiring = _arrays_may_stop_short(wiring, rtl)
     copy_data_files(rtl, source, run_dir)
-    limit = min(max_cycles, ICARUS_MAX_CYCLES) if simulator == "icarus" else max_cycles
+    limit = min(max_cycles, ICARUS_MAX_CYCLES) if pin_level else max_cycles
     wave_cycles = wave_cycles if waves else range(0)
-    pin_level = simulator == "icarus"
     plan = Plan(rtl, wiring, memory, limit, stalls, seed, wave_cycles, pin_level, host, as_in_vitis)
-    if plan.pin_level:
+    optimised = (expected_cycles or max_cycles) * len(calls) >= _OPTIMISED_FROM_CYCLES
+    if pin_level:
         program = build_icarus(rtl, source, run_dir, waves=bool(waves))
     else:
-        runtime.prepare()
-        cycles = (expected_cycles or max_cycles) * len(calls)
-        build_library(
-            rtl, source, wiring, run_dir, cycles, fast_models=fast_models, waves=bool(waves)
-        )
-        shell = runtime.shell()
-        program = Simulator((shell,), readable=(shell.parent,)) if libpython() else without_cocotb()
+        program = _shell()
+        choices = {"optimised": optimised, "fast_models": fast_models, "waves": bool(waves)}
+        build_library(rtl, source, wiring, run_dir, **choices)
 
     def run(
         share: Sequence[Call], folder: Path, progress: Callable[[Progress], None] | None
@@ -89,7 +94,7 @@ def cosimulate(
         return simulate(plan, share, program, folder, expected_cycles, progress)
 
     # Waves are of one simulator, and so is the order of the stalls that a seed gives.
-    is_long = (expected_cycles or 0) >= _SHARED_FROM_CYCLES
+    is_long = (expected_cycles or 0) * len(calls) >= _SHARED_FROM_CYCLES[optimised]
     is_shared = is_long and not (waves or stalls or pin_level)
     shares = cut(calls, restarts, cores() if is_shared else 1)
     try:
@@ -98,6 +103,15 @@ def cosimulate(
         if waves and (run_dir / WAVES_FILE).exists():
             waves.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(run_dir / WAVES_FILE, waves)
+
+
+def _shell() -> Simulator:
+    """The program that loads a design's library, with all else that no design changes."""
+    runtime.prepare()
+    if not libpython():
+        return without_cocotb()
+    shell = runtime.shell()
+    return Simulator((shell,), cocotb_environment("attnsim_shell"), readable=(shell.parent,))
 
 
 def _arrays_may_stop_short(wiring: Wiring, rtl: Rtl) -> Wiring:

@@ -21,6 +21,8 @@ from attnsim._toolchain import cores, job_threads
 
 _SLOWEST_FEED_BYTES_PER_S = 5_000_000
 _MOST_PROCESSES = 2
+#: A call with fewer multiply-adds is over sooner than the compiler could make vectors of it.
+LONG_CALL_MACS = 2_000_000
 
 
 def run(
@@ -45,7 +47,9 @@ def run(
     guarded = guard(kernel, samples, steps, concurrent)
     while True:
         with job_threads(1) as pool:
-            program = pool.submit(build, guarded.module(exact), work_dir / "native")
+            program = pool.submit(
+                build, guarded.module(exact), work_dir / "native", vectorised=macs >= LONG_CALL_MACS
+            )
             calls = await_calls()
             result = _run_calls(
                 program, kernel, calls, guarded.has_state, steps, work_dir, on_printed

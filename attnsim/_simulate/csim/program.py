@@ -32,12 +32,12 @@ _VECTORS = (
 _RUNTIME = Path(__file__).with_name("runtime")
 
 
-def build(module: str, folder: Path) -> Path:
+def build(module: str, folder: Path, *, vectorised: bool = True) -> Path:
     """Compile a guarded module for this machine, and return the program."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "kernel.ll").write_text(module, encoding="utf-8", errors="surrogateescape")
     runtime, models = _runtime_object(), model_library()
-    is_small = module.count("\n") <= _LARGE_LINES
+    link = [str(runtime), str(models), "-lm", "-o", "kernel"]
 
     def clang(arguments: list[str], cpu_s: int) -> ToolResult:
         return run_tool(
@@ -48,12 +48,17 @@ def build(module: str, folder: Path) -> Path:
             readable=(runtime.parent, models.parent),
         )
 
-    # A check with run-time bounds leaves its loop only once counters are widened and invariants
-    # hoisted, which takes LLVM one round. The second can then vectorise.
-    _check(clang([*_LIGHTLY, "-c", "-emit-llvm", "kernel.ll", "-o", "kernel.bc"], _BUILD_CPU_S))
-    link = [*_VECTORS, "kernel.bc", str(runtime), str(models), "-lm", "-o", "kernel"]
-    result = clang(["-O2", *link], _VECTORISING_CPU_S) if is_small else None
-    _check(clang([*_LIGHTLY, *link], _BUILD_CPU_S) if result is None or result.exceeded else result)
+    source, result = "kernel.ll", None
+    if vectorised:
+        # A check with run-time bounds leaves its loop only once counters are widened and invariants
+        # hoisted, which takes LLVM one round. The second can then vectorise.
+        _check(clang([*_LIGHTLY, "-c", "-emit-llvm", source, "-o", "kernel.bc"], _BUILD_CPU_S))
+        source = "kernel.bc"
+        if module.count("\n") <= _LARGE_LINES:
+            result = clang(["-O2", *_VECTORS, source, *link], _VECTORISING_CPU_S)
+    if result is None or result.exceeded:
+        result = clang([*_LIGHTLY, *_VECTORS, source, *link], _BUILD_CPU_S)
+    _check(result)
     return folder / "kernel"
 
 

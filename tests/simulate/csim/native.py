@@ -8,6 +8,7 @@ import pytest
 from attnsim._compiler import parse
 from attnsim._core import Call, KernelError, Sources
 from attnsim._simulate import run_csim
+from attnsim._simulate.csim import LONG_CALL_MACS
 
 
 def kernel_of(folder, source, name="k.cpp"):
@@ -24,7 +25,7 @@ def call_of(**arrays):
 def run_calls(kernel, calls, work_dir):
     """With no workload to set the budget, each byte of a call is worth 32 multiply-adds."""
     macs = 32 * max(sum(map(len, call.buffers.values())) for call in calls)
-    return run_csim(kernel, calls, lambda: calls, work_dir, macs)
+    return run_csim(kernel, calls, lambda: calls, work_dir, max(macs, LONG_CALL_MACS))
 
 
 def run(folder, source, *, name="k.cpp", **arrays):
