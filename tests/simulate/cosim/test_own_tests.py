@@ -6,8 +6,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from cocotb_tools import config
 
 from attnsim._core import data_dir
+from attnsim._simulate.cosim.launch import entry_point
 from attnsim._toolchain import tool
 
 DESIGN = Path(__file__).parents[1] / "rtl" / "first_value.yaml"
@@ -78,3 +80,7 @@ def test_with_no_module_make_checks_the_workload(tmp_path):
     results = {"every_stimulus_matches_the_golden_model": True}
     assert make(tmp_path, "SIM=icarus", "STALLS=0.3", "WAVES=1") == (True, results)
     assert (tmp_path / "sim_build" / "waves.fst").stat().st_size > 500
+
+
+def test_the_entry_point_is_the_one_that_cocotb_names():
+    assert entry_point() == config.pygpi_entry_point()
