@@ -182,10 +182,7 @@ class Checker:
             session.note([Diagnostic("note", "cosim", message)])
             record_waves_up_to(error.call, error.cycle)
             raise
-        cycles = _slowest(outcomes)
-        figures.record(report, "simulated", {"cosim_cycles": cycles})
-        if not options.stalls:
-            figures.record(report, "simulated", {"latency_cycles": cycles})
+        figures.record_cosim(session, _slowest(outcomes))
         if not self.judge("cosim", outcomes, run_alone):
             last = self._end_of_first_failure()
             record_waves_up_to(last, sum(outcome.cycles or 0 for outcome in outcomes[: last + 1]))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from attnsim._core import RESOURCES, Estimate, Target
+from attnsim._core import RESOURCES, Diagnostic, Estimate, Target
 from attnsim._evaluate.fit import judge_fit
 from attnsim._evaluate.report.model import Report, Source
 from attnsim._evaluate.session import Session
@@ -48,6 +48,23 @@ def record_estimate(report: Report, estimate: Estimate) -> None:
     report.loops, report.fifos = list(estimate.loops), list(estimate.fifos)
     report.processes, report.schedules = list(estimate.processes), list(estimate.schedules)
     report.area, report.bands = list(estimate.area), dict(estimate.bands)
+
+
+def record_cosim(session: Session, cycles: int | None, *, is_foreseen: bool = True) -> None:
+    """Cosim's count replaces a lower estimate, and one that has not foreseen all of its calls."""
+    report, options = session.report, session.options
+    record(report, "simulated", {"cosim_cycles": cycles})
+    if options.stalls or cycles is None:
+        return
+    estimated = report.latency_cycles
+    if not is_foreseen:
+        report.figure_sources.pop("latency_cycles", None)
+    elif estimated is not None and estimated < cycles and options.simulator == "verilator":
+        del report.figure_sources["latency_cycles"]
+        message = f"the latency is cosim's {cycles:,} cycles; the estimate counted {estimated:,}"
+        hint = "Look for a loop or a branch that is steered by an array before it is written."
+        session.note([Diagnostic("warning", "latency", message, hint=hint)])
+    record(report, "simulated", {"latency_cycles": cycles})
 
 
 @contextmanager

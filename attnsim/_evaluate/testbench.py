@@ -108,12 +108,8 @@ class TestbenchChecker:
                     self._keep_printing("cosim", host.printed.read_text("utf-8", "replace"))
             run = self._read("cosim", folder)
         report.call_cycles = [outcome.cycles or 0 for outcome in outcomes]
-        cycles = max(report.call_cycles, default=None)
-        figures.record(report, "simulated", {"cosim_cycles": cycles})
-        if not options.stalls and cycles is not None:
-            if not is_foreseen:
-                report.figure_sources.pop("latency_cycles", None)
-            figures.record(report, "simulated", {"latency_cycles": cycles})
+        slowest = max(report.call_cycles, default=None)
+        figures.record_cosim(session, slowest, is_foreseen=is_foreseen)
         self._compare(run, native)
         self._judge("cosim", run)
 

@@ -188,3 +188,13 @@ def test_results_that_a_task_writes_after_done_need_cosim(run):
     hls_thread_local hls::task late(S::work, go, x, y);""")
     assert (report.status, report.ranked) == ("correct", False)
     assert "a task writes `y`" in said(report, "unconfirmed")
+
+
+def test_cosim_has_the_last_word_on_the_cycles(run):
+    narrow = "int u[64]; u[x[0] > 1e30f] = char(x[1]); if (u[2 + (x[0] > 1e30f)] != char(0xAA))"
+    report = run(f"{narrow} {PLAIN}", "estimate,csim,cosim")
+    assert report.figures["estimated"]["latency_cycles"] < report.cosim_cycles
+    assert report.latency_cycles == report.cosim_cycles
+    assert report.objective_us == pytest.approx(report.cosim_cycles * 0.004)
+    assert report.figure_sources["latency_cycles"] == "simulated"
+    assert "the estimate counted" in said(report, "latency")
