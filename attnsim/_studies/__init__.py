@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from attnsim._studies.compare.fit import costs_files, fitted_costs
     from attnsim._studies.compare.inputs import read_designs
     from attnsim._studies.compare.measure import measure as estimate_designs
-    from attnsim._studies.compare.model import LATENCY, NAMES, Result
+    from attnsim._studies.compare.model import LATENCY, NAMES, ReportedDesign, Result
     from attnsim._studies.compare.statistics import (
         summarise,
         summarise_groups,

@@ -128,3 +128,27 @@ def test_a_row_that_a_flag_chooses_keeps_each_column_in_its_bank(tmp_path, row):
     sums = pipelines(design)["sums"]
     assert sums.ii == 1
     assert sorted(bank for op in sums.ops if op.kind == "read" for bank in op.banks) == [*range(8)]
+
+
+def test_a_recurrence_of_logic_through_many_registers_is_chained_whole(tmp_path):
+    source = """
+        #include <ap_fixed.h>
+        using Number = ap_fixed<32, 16, AP_TRN, AP_SAT>;
+        void top(const Number x[64], const Number gains[16], Number y[64]) {
+        #pragma HLS ARRAY_PARTITION variable=gains complete
+          Number taps[16] = {}, back = 0;
+          lattice: for (int i = 0; i < 64; i++) {
+        #pragma HLS PIPELINE II=1
+            Number on = x[i];
+            for (int j = 1; j < 16; j++) {
+              const Number was = on, tap = taps[j];
+              taps[j] = back;
+              on = gains[j - 1] * was - gains[j] * tap;
+              back = gains[j - 1] * tap + gains[j] * was;
+            }
+            y[i] = on + back;
+          }
+        }"""
+    schedule = pipelines(design_of(tmp_path, source, flow="ip", clock_ns=5))["lattice"]
+    assert schedule.ii == 1
+    assert schedule.critical_ns > 50

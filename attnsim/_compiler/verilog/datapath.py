@@ -19,7 +19,8 @@ from attnsim._compiler.verilog.scope import Wire
 from attnsim._compiler.verilog.syntax import Assign, Signal, Statement, constant, when
 
 _QUESTIONS = ("can_pop", "can_push", "level")
-#: A narrow value that waits this long moves through one shift register.
+#: A value that waits this long moves through a line, whose steps have one enable, as those of a
+#: shift register in LUTs must. A narrow value's line is one register.
 _LEAST_LINE_STEPS, _WIDEST_LINE_BITS = 3, 64
 
 
@@ -66,7 +67,8 @@ class Datapath:
         ties = [e for e in schedule.edges if e.before.kind == e.after.kind == "set" and not e.gap]
         self._overwriting = {op for edge in ties for op in (edge.before, edge.after)}
         self._loads: dict[int, dict[tuple[Op, int], None]] = defaultdict(dict)
-        self._lines: dict[Op, Signal | None] = {}
+        #: The steps of each line, and its one register if it has no register for each step.
+        self._lines: dict[Op, tuple[int, Signal | None]] = {}
         for op in schedule.ops:
             if op in schedule.exports:
                 self._chain(op, 0)
@@ -84,26 +86,33 @@ class Datapath:
 
     def _chain(self, op: Op, steps: int) -> Signal:
         """The last stage asks first, and so for the most steps."""
-        bits = self.context.design.widths[op]
-        if steps and op not in self._lines:
-            is_line = steps >= _LEAST_LINE_STEPS and bits <= _WIDEST_LINE_BITS
-            self._lines[op] = self.context.line(op, self.schedule, steps) if is_line else None
-        if steps and (line := self._lines[op]):
-            self._chain(op, 0)
-            return line.lane(steps - 1, bits)
-        self._loads[self.born_in(op) + steps * (self.schedule.ii or 0)][op, steps] = None
-        return self.context.delayed(op, self.schedule, steps)
+        context, bits = self.context, self.context.design.widths[op]
+        if steps >= _LEAST_LINE_STEPS and op not in self._lines:
+            is_narrow = bits <= _WIDEST_LINE_BITS
+            self._lines[op] = steps, context.line(op, self.schedule, steps) if is_narrow else None
+        if not steps or op not in self._lines:
+            self._loads[self.born_in(op) + steps * (self.schedule.ii or 0)][op, steps] = None
+            return context.delayed(op, self.schedule, steps)
+        self._chain(op, 0)
+        line = self._lines[op][1]
+        return line.lane(steps - 1, bits) if line else context.delayed(op, self.schedule, steps)
 
     def shifts(self, valid: Signal) -> Iterator[Statement]:
         """Once the stages are built: the steps of a line all move in the same cycle of the II."""
-        for op, line in self._lines.items():
+        ii = self.schedule.ii or 1
+        moves: dict[str, dict[int, list[Statement]]] = defaultdict(lambda: defaultdict(list))
+        for op, (steps, line) in self._lines.items():
+            stages = sum(1 << self.born_in(op) + step * ii for step in range(1, steps + 1))
+            is_due = f"({valid} & {constant(stages, valid.bits)}) != '0"
             if line:
-                first, ii = self._chain(op, 0), self.schedule.ii or 1
-                steps = range(1, line.bits // first.bits + 1)
-                stages = sum(1 << self.born_in(op) + step * ii for step in steps)
-                is_due = f"({valid} & {constant(stages, valid.bits)}) != '0" if ii > 1 else None
-                kept = line.part(0, line.bits - first.bits)
-                yield from when(is_due, [Assign(line, f"{{{kept}, {first}}}")])
+                first = self._chain(op, 0)
+                shift = Assign(line, f"{{{line.part(0, line.bits - first.bits)}, {first}}}")
+                yield from when(is_due if ii > 1 else None, [shift])
+                continue
+            for step in range(steps, 0, -1):
+                moves[is_due][step].append(Assign(self._chain(op, step), self._chain(op, step - 1)))
+        for condition, by_step in moves.items():
+            yield from when(condition, [each for lanes in by_step.values() for each in roll(lanes)])
 
     def held(self, op: Op, stage: int) -> Signal | None:
         """The register or pin that has a value in a stage; None if that stage must compute it."""

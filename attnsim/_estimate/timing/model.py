@@ -19,7 +19,7 @@ from attnsim._estimate.timing.state import State
 #: Counted, not timed, so that a result never depends on the machine. About ten seconds.
 WORK_LIMIT = 10_000_000_000
 #: Optimising a line takes as long as this much work does without it.
-_WORK_A_LINE = 150_000
+_WORK_A_LINE = 30_000
 _MOST_OPTIMISED_LINES = 20_000
 #: A kernel whose course depends on its static variables is called about this often at most.
 _CALLS_TO_SETTLE = 18
