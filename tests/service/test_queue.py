@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -159,7 +161,10 @@ def test_another_worker_takes_over(tmp_path, service, database, fate, counted):
     with stand_in_cluster(tmp_path, database) as cluster, service.listening() as url:
         first = cluster.start_worker()
         job_id = held(Client(url), tmp_path, **SHORT)
-        first.send_signal(fate)
+        # A worker that froze while it held SQLite's one write lock would stop every other.
+        with closing(sqlite3.connect(database.removeprefix("sqlite:///"), timeout=60)) as store:
+            store.execute("BEGIN IMMEDIATE")
+            first.send_signal(fate)
         cluster.start_worker()
         eventually(lambda: len(attempts(tmp_path)) == 2)
         # A worker that was only frozen finds that the job is no longer its own.

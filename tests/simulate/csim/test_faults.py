@@ -10,7 +10,7 @@ SYSTEM = (
     "  Pass data in as arguments, and put test code under `#ifndef __SYNTHESIS__`."
 )
 ENDLESS = (
-    "this loop has not ended after 67,110,912 steps\n"
+    "this loop has not ended after 69,108,864 steps\n"
     "  Check that its condition can become false, and that its counter is wide enough."
 )
 PRELUDE = """#include <assert.h>
@@ -55,7 +55,7 @@ FAULTS = {
     "endless round a finite loop": (
         "while (in[1]) {\nfor (int i = 0; i < in[7]; i++) out[i] ^= 1; }",
         "timeout",
-        ENDLESS.replace("67,110,912", "268,443,648"),
+        ENDLESS.replace("69,108,864", "276,435,456"),
     ),
     "goto": ("again: if (in[1]) goto again;", "timeout", ENDLESS),
     "malloc": (
