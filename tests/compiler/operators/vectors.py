@@ -46,7 +46,8 @@ def float_corners(dtype):
         1 / info.eps,
         2 / float(info.eps),
     ]
-    centres = to_bits(np.abs(np.array(values).astype(dtype)))
+    with np.errstate(over="ignore"):  # some become infinity, which is an edge too
+        centres = to_bits(np.abs(np.array(values).astype(dtype)))
     sizes = np.unique([centres, centres + 1, np.maximum(centres, 1) - 1])
     return np.concatenate([sizes, sizes | (1 << (info.bits - 1))])
 
