@@ -146,11 +146,12 @@ def by_module(*, uram: bool) -> list[str]:
         "opt -fast -full",
         "techmap -map +/techmap.v -D LUT_SIZE=6 -map +/xilinx/arith_map.v",
         "opt -fast -mux_undef",
+        # Yosys does this only after it has mapped every flip-flop, which can double its memory.
+        "xilinx_srl -fixed -minlen 3",
         f"{_SYNTH} -run map_cells:map_luts",
         # Yosys's own step keeps three copies of the design, and ends with a slow SAT search.
         "abc -lut 6 -script +strash;&get,-n;&dc2;&put;dch,-f;if,-a",
         "clean",
-        "xilinx_srl -fixed -minlen 3",
         "techmap -map +/xilinx/lut_map.v -map +/xilinx/cells_map.v -D LUT_WIDTH=6",
         "xilinx_dffopt",
         "opt_lut_ins -tech xilinx",
