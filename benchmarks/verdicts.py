@@ -2,9 +2,10 @@
 
     python benchmarks/verdicts.py [ANOTHER/bin/attnsim]
 
-The rows are a first verdict on `qwen3_tiny`, a second after one function has been edited, and a
-verdict at full size. Another installation, such as an earlier release, runs the same rows, with one
-stimulus at full size. Times are of the wall clock, so they need a quiet machine.
+The times are of a first verdict on `qwen3_tiny`, a second after one function has been edited, a
+third that finds its whole simulator built, and a verdict at full size. Another installation, such
+as an earlier release, does the same, with one stimulus at full size. Times are of the wall clock,
+so they need a quiet machine.
 """
 
 import os
@@ -40,8 +41,9 @@ def measure(command: Sequence[str], *stimuli: str) -> str:
     first = unseen_kernel()
     edited = first.replace("PIPELINE II=ROW_II", "PIPELINE II=16", 1)
     times = [seconds(command, source, *TINY) for source in (first, edited)]
+    times.append(seconds(command, edited, *TINY, "--no-cache"))
     times.append(seconds(command, unseen_kernel(), *stimuli))
-    return "first {:.1f} s, edited {:.1f} s, full size {:.1f} s".format(*times)
+    return "first {:.1f} s, edited {:.1f} s, built {:.1f} s, full size {:.1f} s".format(*times)
 
 
 if __name__ == "__main__":
