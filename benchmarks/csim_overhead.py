@@ -143,7 +143,7 @@ def measure(name: str, source: Path, kernel: Kernel, call: Call, folder: Path) -
 
     def run() -> None:
         built = folder / "native" / "kernel"
-        result = execute_csim(lambda: built, kernel.arguments, calls, folder, 600)
+        result = execute_csim(lambda: built, kernel.parameters, calls, folder, 600)
         assert isinstance(result, list), result
 
     checked, plain = best_seconds(run, REPEATS), plain_seconds(source, kernel, call, folder)

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from attnsim._toolchain.tools import (
         BUNDLES,
         CORE,
+        SOUND_OPTIMISER,
         TOOLS,
         own_copy,
         tool,

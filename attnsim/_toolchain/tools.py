@@ -83,6 +83,15 @@ TOOLS = {
     "yosys": Tool(YOSYS, (0, 40)),
 }
 
+#: For each optimised build of code that comes from a user's. These parts of LLVM 22 miscompile.
+SOUND_OPTIMISER = (
+    # `(float)(uint64_t)x` for a negative 32-bit x, and masked loads of scattered lanes.
+    "-fno-slp-vectorize",
+    # To assume that indices do not wrap, it tests only the widest, as in `a[i % 8] += b[i % 32]`.
+    *("-mllvm", "-vectorize-scev-check-threshold=0"),
+    *("-mllvm", "-loop-load-elimination-scev-check-threshold=0"),
+)
+
 
 def tools_dir() -> Path:
     """Not under `ATTNSIM_CACHE`, so that a fresh cache costs no download."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attnsim._compiler import MODELS, model_library
 from attnsim._core import InternalError, KernelError
-from attnsim._toolchain import cached_build, run_tool, tool
+from attnsim._toolchain import SOUND_OPTIMISER, cached_build, run_tool, tool
 
 _TIMEOUT_S = 600
 _ENGINE = Path(__file__).with_name("engine")
@@ -23,7 +23,11 @@ def build(folder: Path, source: str, *, optimised: bool, uses_operators: bool) -
     libraries = [runtime / "engine.o", *([model_library()] if uses_operators else [])]
     libraries.append(runtime / "builtins.a")
     options = ["-O1" if optimised else "-O0", "-w", f"-I{_ENGINE}", f"-I{MODELS}"]
-    _call([tool("clang"), *_FLAGS, *options, "-c", "timing.c"], folder, [_ENGINE, MODELS])
+    _call(
+        [tool("clang"), *_FLAGS, *SOUND_OPTIMISER, *options, "-c", "timing.c"],
+        folder,
+        [_ENGINE, MODELS],
+    )
     _call(
         ["ld", "-shared", "-Bsymbolic", "timing.o", *libraries, "-o", "timing.so"],
         folder,

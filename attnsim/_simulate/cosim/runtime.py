@@ -11,7 +11,7 @@ from cocotb_tools import config
 
 from attnsim._core import data_dir
 from attnsim._simulate.cosim.tools import run_compiler, verilate
-from attnsim._toolchain import cached_build, run_tool, side_by_side, tool
+from attnsim._toolchain import SOUND_OPTIMISER, cached_build, run_tool, side_by_side, tool
 
 #: For what runs every cycle, and for what runs once.
 FAST, SLOW = "-O2", "-O0"
@@ -99,9 +99,7 @@ def model_compiler(optimisation: str) -> list[str | Path]:
     unscheduled = ["-mllvm", "-enable-misched=false", "-mllvm", "-disable-post-ra"]
     # GVN looks far back for each load, which is most of the time where every stage has a guard.
     short_sighted = ["-mllvm", "-memdep-block-number-limit=20"]
-    # LLVM 22's SLP vectoriser can use a masked load of scattered lanes before it is made.
-    scalar = "-fno-slp-vectorize"
-    return [*compiler(optimisation), *precompiled, *unscheduled, *short_sighted, scalar]
+    return [*compiler(optimisation), *precompiled, *unscheduled, *short_sighted, *SOUND_OPTIMISER]
 
 
 def _object(name: str, source: Path, key: Iterable[Path], *flags: str) -> Path:

@@ -12,7 +12,7 @@ from attnsim._compiler import Parameter, model_library
 from attnsim._core import Argument, Call, InternalError, Outcome
 from attnsim._simulate.csim.faults import Fault
 from attnsim._simulate.csim.tables import writable_ranges
-from attnsim._toolchain import ToolResult, cached_build, run_tool, tool
+from attnsim._toolchain import SOUND_OPTIMISER, ToolResult, cached_build, run_tool, tool
 
 #: Processor time decides whether a build is too slow, so that a busy machine fails no kernel.
 _BUILD_CPU_S, _BUILD_LIMIT_S = 120, 1200
@@ -22,9 +22,7 @@ _LARGE_LINES = 150_000
 _VECTORISING_CPU_S = 8
 _LIGHTLY = ("-O1", "-fno-unroll-loops")
 _VECTORS = (
-    # LLVM 22's SLP vectoriser miscompiles `(float)(uint64_t)x` for a negative 32-bit x.
-    "-fno-slp-vectorize",
-    # So only loops become vectors, and one that would fill a vector must stay a loop.
+    # Only loops become vectors, and one that would fill a vector must stay a loop.
     *("-mllvm", "-unroll-full-max-count=8"),
     # Two stores merged into one, through a chosen pointer, would keep their loop scalar.
     *("-mllvm", "-simplifycfg-sink-common=false"),
@@ -41,7 +39,14 @@ def build(module: str, folder: Path, *, vectorised: bool = True) -> Path:
 
     def clang(arguments: list[str], cpu_s: int) -> ToolResult:
         return run_tool(
-            [tool("clang"), "-march=native", "-ffp-contract=off", "-w", *arguments],
+            [
+                tool("clang"),
+                "-march=native",
+                "-ffp-contract=off",
+                "-w",
+                *SOUND_OPTIMISER,
+                *arguments,
+            ],
             cwd=folder,
             timeout_s=_BUILD_LIMIT_S,
             cpu_s=cpu_s,

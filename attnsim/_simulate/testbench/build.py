@@ -19,6 +19,7 @@ from attnsim._simulate.csim import maths
 from attnsim._simulate.csim.processes import has_tasks
 from attnsim._simulate.testbench.hook import hook, list_locals
 from attnsim._toolchain import (
+    SOUND_OPTIMISER,
     ToolResult,
     cached_build,
     current_job,
@@ -34,6 +35,7 @@ _BUILD_LIMIT_S = 600
 _RUNTIME = Path(__file__).with_name("runtime")
 _CODE = [
     "-O1",
+    *SOUND_OPTIMISER,
     "-ffp-contract=off",
     "-fno-pie",
     "-gline-tables-only",

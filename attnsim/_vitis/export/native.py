@@ -5,13 +5,20 @@ from pathlib import Path
 
 from attnsim._compiler import is_c, tokenise
 from attnsim._core import KernelError, Sources, data_dir
-from attnsim._toolchain import ToolResult, run_tool, tool
+from attnsim._toolchain import SOUND_OPTIMISER, ToolResult, run_tool, tool
 
 TIME_LIMIT_S = 600
 _BUILD_LIMIT_S = 300
 
 # Vitis's C simulation leaves __SYNTHESIS__ undefined.
-_FLAGS = ("-w", "-O2", "-ffp-contract=off", "-fno-strict-aliasing", "-fsigned-char")
+_FLAGS = (
+    "-w",
+    "-O2",
+    *SOUND_OPTIMISER,
+    "-ffp-contract=off",
+    "-fno-strict-aliasing",
+    "-fsigned-char",
+)
 _C = ("-x", "c", "-std=gnu17", "-fgnu89-inline")
 _CXX = ("-x", "c++", "-std=gnu++17", "-Wno-register", "-Wno-c++11-narrowing")
 

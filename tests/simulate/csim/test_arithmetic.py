@@ -63,3 +63,16 @@ def test_half_rounds_after_every_operation(tmp_path):
         }"""
     out = run(tmp_path, source, x=x, out=np.zeros_like(x))
     np.testing.assert_array_equal(out, x * x[::-1] + x / x[0])
+
+
+def test_indices_that_wrap_at_different_lengths_stay_in_their_arrays(tmp_path):
+    source = """
+        void top(const long terms[32], const unsigned char count[1], long out[8]) {
+          long sums[8] = {}, ring[32];
+          for (int i = 0; i < 32; i++) ring[i] = terms[i];
+          for (long i = 0, end = count[0] % 33; i < end; i++) sums[i % 8] += ring[(i + 2) % 32];
+          for (int i = 0; i < 8; i++) out[i] = sums[i];
+        }"""
+    terms = np.arange(32) ** 2
+    out = run(tmp_path, source, terms=terms, count=np.uint8([24]), out=np.zeros(8, np.int64))
+    assert out.view(np.int64).tolist() == terms[2:26].reshape(3, 8).sum(axis=0).tolist()
