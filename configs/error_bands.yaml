@@ -7,5 +7,5 @@ ratios:
   dsp: {usual: [0.83, 1.2], widened: [0.51, 1.95]}
   bram_18k: {usual: [0.75, 1.33], widened: [0.61, 1.63]}
   lut: {usual: [0.65, 1.53], widened: [0.62, 1.59]}
-  ff: {usual: [0.64, 1.54], widened: [0.59, 1.69]}
+  ff: {usual: [0.56, 1.78], widened: [0.54, 1.83]}
   uram: {usual: [0.83, 1.2], widened: [0.83, 1.2]}
