@@ -4,6 +4,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+# pip compiles no editable install, which costs each command a second if Python may not cache.
+PRECOMPILE := $(BIN)/python -m compileall -q attnsim service
 DEMO_KERNEL := hls/kernels/qwen3_parallel.cpp
 
 .PHONY: help install demo test lint constraints clean
@@ -47,8 +49,10 @@ $(BIN)/pip:
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --constraint constraints.txt --editable .
+	$(PRECOMPILE)
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	$(PRECOMPILE)
 	@touch $@ $(VENV)/.installed
