@@ -143,9 +143,9 @@ def by_module(*, uram: bool) -> list[str]:
         *_ARITHMETIC,
         *_memories(uram),
         "memory_map",
-        "opt -fast -full",
+        *_library_first("opt -fast -full"),
         "techmap -map +/techmap.v -D LUT_SIZE=6 -map +/xilinx/arith_map.v",
-        "opt -fast -mux_undef",
+        *_library_first("opt -fast -mux_undef"),
         # Yosys does this only after it has mapped every flip-flop, which can double its memory.
         "xilinx_srl -fixed -minlen 3",
         f"{_SYNTH} -run map_cells:map_luts",
@@ -158,6 +158,11 @@ def by_module(*, uram: bool) -> list[str]:
         "clean",
         *_RESULTS,
     ]
+
+
+def _library_first(command: str) -> list[str]:
+    """A constant passes one stage of a delay line in a round, and rounds of the top are slow."""
+    return [f"{command} *attnsim_*", command]
 
 
 def _processes(command: str) -> list[str]:
