@@ -16,7 +16,7 @@ typedef uint32_t __attribute__((may_alias)) Lane32;
 typedef uint64_t __attribute__((may_alias, aligned(4))) Lane64;
 
 #if defined(__x86_64__) && defined(__linux__)
-#define WIDE_VECTORS __attribute__((target_clones("avx2", "default")))
+#define WIDE_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define WIDE_VECTORS
 #endif
