@@ -2,7 +2,6 @@
 
 PYTHON ?= python3
 VENV ?= .venv
-EXTRAS ?= dev
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 # pip compiles no editable install, which costs each command a second if Python may not cache.
@@ -54,6 +53,10 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	$(PRECOMPILE)
 	@touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-reference: $(VENV)/.installed-dev
+	$(INSTALL) --constraint constraints.txt --editable '.[reference]'
+	@touch $@
