@@ -1,7 +1,9 @@
 import shutil
+import time
 from contextlib import ExitStack, closing
 
 import pytest
+from flask import Flask
 from service.harness import Harness
 from service_cluster import running_postgresql
 
@@ -87,3 +89,15 @@ def page(browser, service):
         page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
         yield page
     assert faults == []
+
+
+@pytest.fixture
+def late_scripts(monkeypatch):
+    """The scripts come well after the page, as they do over a slow link."""
+    send = Flask.send_static_file
+
+    def send_late(app, filename):
+        time.sleep(0.5 if filename == "page.js" else 0)
+        return send(app, filename)
+
+    monkeypatch.setattr(Flask, "send_static_file", send_late)

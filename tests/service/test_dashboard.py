@@ -174,6 +174,12 @@ def test_a_job_is_run_again_with_waves_and_deleted(page, service):
     expect(page.locator("#history a.name")).to_have_count(1)
 
 
+def test_a_button_works_as_soon_as_it_shows(page, service, late_scripts):
+    page.goto(f"/jobs/{service.design('k.cpp')}", wait_until="commit")
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+
+
 def test_gpu_figures_stay_while_the_roof_changes(page):
     table = b"n,d,seqlen,bs,latency,series\n2,8,4,1024,0.5,dense\n"
     page.goto("/roofline")

@@ -59,12 +59,17 @@ def test_text_outlives_a_reload_another_starter_and_another_tab(page, service):
 
 def test_a_refusal_names_its_field_and_costs_no_text(page, service):
     page.goto("/submit")
-    page.locator("#tabs button").first.wait_for()
     page.get_by_role("textbox", name="Clock").fill("abc")
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_role("alert")).to_contain_text("“Clock” is 'abc'")
     page.get_by_role("textbox", name="Clock").fill("250MHz")
     assert submit(page, service)["options"]["workload"] == "qwen3_tiny"
+
+
+def test_what_is_typed_as_soon_as_the_form_shows_is_kept(page, service, late_scripts):
+    page.goto("/submit", wait_until="commit")
+    page.get_by_role("textbox", name="Clock").fill("5")
+    assert submit(page, service)["options"]["clock"] == 5
 
 
 def test_a_copy_is_faithful_and_takes_more_files(page, service):

@@ -103,9 +103,10 @@ async function act(button) {
   try {
     const request = { method: post ? "POST" : "DELETE", headers: { "Idempotency-Key": key } };
     const body = await call(post ?? doomed, request);
-    if (opens) location.href = opens + body.id;
-    else if (then) location.replace(then);
-    else await refresh();
+    // A button that leaves the page stays off, or a second click would load the next page twice.
+    if (opens) return location.assign(opens + body.id);
+    if (then) return location.replace(then);
+    await refresh();
   } catch (error) {
     tell(error.message);
   }
@@ -121,6 +122,7 @@ document.addEventListener("click", ({ target }) => {
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;
   key = newKey();
+  for (const button of main.querySelectorAll("[aria-disabled]")) button.ariaDisabled = null;
   document.querySelector("[data-auto]")?.reset();
 });
 

@@ -21,6 +21,8 @@ const start = stored ?? JSON.parse(byId("start-data").textContent);
 let lent = stored ? stored.lent : start.isStarter && start.fields.workload;
 let isUntouchedStarter = !stored && start.isStarter;
 
+// Shown only now, since the start would overwrite whatever was typed while the drafts were read.
+form.hidden = byId("starts").hidden = false;
 const editor = new Editor(filesChanged);
 const draft = new Draft(stored, state, showDraft);
 
