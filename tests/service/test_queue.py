@@ -5,6 +5,7 @@ import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from service.harness import STAND_IN_WORKER, on_both_databases, orders
@@ -112,6 +113,18 @@ def test_what_killed_and_finished_jobs_leave_is_cleared(tmp_path, service, datab
         cluster.start_worker()
         assert Client(url).wait(job_id).state == "done"
         eventually(lambda: not Path(folder).parent.exists() and workflows() == 0)
+
+
+def test_a_worker_that_is_stopped_leaves_no_folder(tmp_path, service, database, monkeypatch):
+    with TemporaryDirectory() as scratch:  # `tmp_path` is too long for a socket
+        monkeypatch.setenv("TMPDIR", scratch)
+        with stand_in_cluster(tmp_path, database) as cluster, service.listening() as url:
+            worker = cluster.start_worker()
+            held(Client(url), tmp_path, **SHORT)
+            assert any(Path(scratch).iterdir())
+            worker.terminate()
+            worker.wait()
+        assert list(Path(scratch).iterdir()) == []
 
 
 def test_a_crash_costs_one_job(client, tmp_path):

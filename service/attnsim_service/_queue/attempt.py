@@ -7,6 +7,7 @@ and a crash of it costs one job and not the worker.
 import dataclasses
 import fcntl
 import multiprocessing.forkserver
+import multiprocessing.util
 import os
 import shutil
 import signal
@@ -39,6 +40,11 @@ _processes.set_forkserver_preload([__name__, "attnsim_service._queue.preloaded"]
 def prepare() -> None:
     """Start the fork server now, so that the first job does not wait for its imports."""
     multiprocessing.forkserver.ensure_running()
+
+
+def remove_fork_servers_folder() -> None:
+    """Python would do this at exit, but a worker ends with `os._exit`."""
+    shutil.rmtree(multiprocessing.util.get_temp_dir(), ignore_errors=True)
 
 
 @dataclass(frozen=True)

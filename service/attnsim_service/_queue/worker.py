@@ -21,6 +21,7 @@ from attnsim_service._queue.attempt import (
     Task,
     prepare,
     remove_abandoned_folders,
+    remove_fork_servers_folder,
 )
 from attnsim_service._queue.lifecycle import JobQueue, error_report
 from attnsim_service._store import files, workers
@@ -84,6 +85,7 @@ class Worker:
             self._running_changed.wait_for(lambda: self._running == 0, timeout=10)
         with suppress(DBAPIError), self._queue.database.write() as connection:
             workers.forget(connection, self._id)
+        remove_fork_servers_folder()
 
     def _beat(self) -> None:
         disk_full = _disk.is_full(tempfile.gettempdir())
