@@ -94,7 +94,6 @@ def test_a_copy_is_faithful_and_takes_more_files(page, service):
     assert kept == [5, "r", "a", first["id"]]
 
     page.go_back()
-    source_of(page)
     page.get_by_label("File name").fill("src/renamed.cpp")
     page.keyboard.press("Enter")
     add(page, upload("missing.h", b"int y;"))
